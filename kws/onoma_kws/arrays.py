@@ -1,0 +1,73 @@
+"""Array types, ragged arrays, and arrays on disk that worker processes share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onoma_kws.errors import InputError
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """Rows of ids: row `i` is `values[offsets[i]:offsets[i + 1]]`."""
+
+    values: Ints  # int32
+    offsets: Ints  # int64, one more than there are rows
+
+    @staticmethod
+    def from_rows(rows: Iterable[Sequence[int] | Ints]) -> "Ragged":
+        rows = list(rows)
+        offsets = offsets_of([len(row) for row in rows])
+        return Ragged(np.fromiter(chain.from_iterable(rows), np.int32, offsets[-1]), offsets)
+
+    @staticmethod
+    def concatenate(parts: Sequence["Ragged"]) -> "Ragged":
+        lengths = np.concatenate([part.lengths for part in parts])
+        return Ragged(np.concatenate([part.values for part in parts]), offsets_of(lengths))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, row: int) -> Ints:
+        return self.values[self.offsets[row] : self.offsets[row + 1]]
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def take(self, rows: Ints) -> "Ragged":
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        offsets = offsets_of(lengths)
+        positions = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+        return Ragged(self.values[positions], offsets)
+
+
+def offsets_of(lengths: Sequence[int] | Ints) -> Ints:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    offsets[1:] = np.cumsum(lengths)
+    return offsets
+
+
+def save_arrays(directory: Path, **arrays: NDArray[Any]) -> None:
+    directory.mkdir(parents=True, exist_ok=True)
+    for name, array in arrays.items():
+        np.save(directory / f"{name}.npy", array, allow_pickle=False)
+
+
+def load_array(directory: Path, name: str) -> NDArray[Any]:
+    """Map an array into memory, copy on write: numba then compiles one version of each kernel."""
+    path = directory / f"{name}.npy"
+    try:
+        return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(path, f"missing or damaged array ({error})") from error

@@ -1,0 +1,19 @@
+"""The errors that a user can mend. The command line prints them in one line."""
+
+from pathlib import Path
+
+
+class OnomaError(Exception):
+    """Something in the input, the options or the installation is wrong."""
+
+
+class InputError(OnomaError):
+    """A file is missing or malformed."""
+
+    def __init__(self, path: Path | str, cause: str, line: int | None = None) -> None:
+        super().__init__(path, cause, line)
+        self.path, self.cause, self.line = path, cause, line
+
+    def __str__(self) -> str:
+        place = self.path if self.line is None else f"{self.path}:{self.line}"
+        return f"{place}: {self.cause}"

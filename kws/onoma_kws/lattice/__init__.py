@@ -1,0 +1,1 @@
+"""The word lattice that every reader gives, and algorithms on it."""

@@ -1,0 +1,106 @@
+"""Best paths, posteriors and expected counts."""
+
+from collections import Counter
+
+import numpy as np
+from numba import njit
+
+from onoma_kws.arrays import Floats, Ints
+from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.spelling import is_filler, lower
+
+
+@njit(cache=True)
+def _sweep(
+    source: Ints, target: Ints, scores: Floats, num_states: int, summed: bool
+) -> tuple[Floats, Floats]:
+    forward, backward = np.full(num_states, -np.inf), np.full(num_states, -np.inf)
+    forward[0] = backward[-1] = 0.0
+    for arc in range(len(source)):
+        old, new = forward[target[arc]], forward[source[arc]] + scores[arc]
+        forward[target[arc]] = np.logaddexp(old, new) if summed else max(old, new)
+    for arc in range(len(source) - 1, -1, -1):
+        old, new = backward[source[arc]], backward[target[arc]] + scores[arc]
+        backward[source[arc]] = np.logaddexp(old, new) if summed else max(old, new)
+    return forward, backward
+
+
+def forward_backward(lattice: Lattice, summed: bool = True) -> tuple[Floats, Floats]:
+    """Each state's score from the start and to the end: over all paths, or of the best one."""
+    return _sweep(lattice.source, lattice.target, lattice.scores, lattice.num_states, summed)
+
+
+def arc_posteriors(lattice: Lattice) -> Floats:
+    forward, backward = forward_backward(lattice)
+    return np.exp(forward[lattice.source] + lattice.scores + backward[lattice.target] - forward[-1])
+
+
+@njit(cache=True)
+def _follow(source: Ints, target: Ints, onward: Floats) -> Ints:
+    path, state, arc = [np.int64(each) for each in range(0)], 0, 0
+    while True:
+        best = -1
+        while arc < len(source) and source[arc] <= state:
+            if source[arc] == state and (best < 0 or onward[arc] > onward[best]):
+                best = arc
+            arc += 1
+        if best < 0:
+            return np.array(path, np.int64)
+        path.append(np.int64(best))
+        state = target[best]
+
+
+def best_arcs(lattice: Lattice) -> Ints:
+    """The arcs of the best path, in order, epsilons included."""
+    _, backward = forward_backward(lattice, summed=False)
+    return _follow(lattice.source, lattice.target, lattice.scores + backward[lattice.target])
+
+
+def word_confidences(lattice: Lattice, arcs: Ints) -> Floats:
+    """For each given arc, the posterior of its word at its midpoint, over all arcs."""
+    if lattice.confidence is not None:
+        return lattice.confidence[arcs]
+    start = lattice.time[lattice.source]
+    return _mass_at_midpoints(lattice.word, start, lattice.end, arc_posteriors(lattice), arcs)
+
+
+@njit(cache=True)
+def _mass_at_midpoints(
+    word: Ints, start: Floats, end: Floats, posterior: Floats, arcs: Ints
+) -> Floats:
+    order = np.argsort(word)
+    ordered = word[order]
+    mass = np.zeros(len(arcs))
+    for index, arc in enumerate(arcs):
+        middle = (start[arc] + end[arc]) / 2
+        first, last = np.searchsorted(ordered, word[arc]), np.searchsorted(ordered, word[arc] + 1)
+        for other in order[first:last]:
+            if other == arc or start[other] <= middle < end[other]:
+                mass[index] += posterior[other]
+    return np.minimum(mass, 1.0)
+
+
+def best_words(lattice: Lattice) -> list[TimedWord]:
+    """The words of the best path with their posteriors, fillers left out."""
+    arcs = best_arcs(lattice)
+    columns = (
+        lattice.word[arcs],
+        lattice.time[lattice.source[arcs]],
+        lattice.end[arcs],
+        word_confidences(lattice, arcs),
+    )
+    return [
+        TimedWord(lattice.words[word], start, end, confidence)
+        for word, start, end, confidence in zip(*(each.tolist() for each in columns), strict=True)
+        if not is_filler(lattice.words[word])
+    ]
+
+
+def expected_counts(lattice: Lattice) -> dict[str, float]:
+    """How often each word, in lower case, is expected to have been said."""
+    ids, inverse = np.unique(lattice.word, return_inverse=True)
+    counts: dict[str, float] = Counter()  # type: ignore[assignment]
+    for word, count in zip(ids, np.bincount(inverse, arc_posteriors(lattice)), strict=True):
+        if not is_filler(lattice.words[word]):
+            counts[lower(lattice.words[word])] += float(count)
+    return dict(counts)

@@ -1,0 +1,71 @@
+"""The records that carry a recogniser's output."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+from onoma_kws.arrays import Floats
+from onoma_kws.lattice.record import Lattice
+from onoma_kws.spelling import lower
+
+
+@dataclass(frozen=True)
+class Segment:
+    id: str
+    recording: str
+    start: float  # seconds in the recording
+    end: float
+    channel: str = "1"
+
+
+@dataclass(frozen=True)
+class TokenSet:
+    """The outputs of a CTC model: SentencePiece pieces, or letters with a word separator."""
+
+    symbols: tuple[str, ...]
+    blank: int
+
+    @cached_property
+    def spellings(self) -> tuple[str, ...]:
+        """What each token writes, in lower case with " " between words; "" for special tokens."""
+        return tuple(
+            ""
+            if token == self.blank or (len(symbol) > 1 and symbol[0] in "<[#")
+            else lower(symbol).replace("▁", " ").replace("|", " ")
+            for token, symbol in enumerate(self.symbols)
+        )
+
+
+@dataclass(frozen=True)
+class Posteriors:
+    log_probs: Floats  # [frame, token] float32, natural logs; each frame sums to one
+    tokens: TokenSet
+    frame_shift: float  # seconds
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """A segment with whatever evidence there is. A CTM comes as a lattice with one path."""
+
+    segment: Segment
+    lattice: Lattice | None = None
+    posteriors: Posteriors | None = None
+    problem: str | None = None  # why some of its evidence could not be read
+
+
+class Speech(Protocol):
+    """A set of documents, read a segment at a time. It pickles cheaply, to go to workers."""
+
+    @property
+    def documents(self) -> Mapping[str, Sequence[Segment]]:
+        """Each document's segments, in the order spoken."""
+
+    @property
+    def vocabulary(self) -> Sequence[str] | None:
+        """The recogniser's words, where the source states them."""
+
+    def load(self, segment: Segment) -> Utterance: ...
+
+    def load_lattice(self, segment: Segment) -> Lattice | None:
+        """The lattice alone, without the cost of reading posteriors."""

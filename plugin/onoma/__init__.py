@@ -1,0 +1,1 @@
+"""Gets new proper names into speech transcripts."""
