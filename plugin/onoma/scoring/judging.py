@@ -1,0 +1,94 @@
+"""Judging one document's transcript against its reference."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from onoma.scoring.alignment import ABSENT, Alignment, align
+from onoma.scoring.words import KnownWords, scored_parts, stem
+from onoma_kws.arrays import Bools, Ints
+
+
+@dataclass(frozen=True)
+class Reference:
+    id: str
+    words: Sequence[str]  # in scored form
+    names: Sequence[int]  # indexes into `words`
+    title: str = ""
+
+
+class Counts(NamedTuple):
+    words: int  # of the reference
+    substitutions: int
+    deletions: int
+    insertions: int
+    name_errors: int  # of those three: names lost, and words outside the vocabulary inserted
+    names: int
+    hits: int
+    false_alarms: int
+    others_missed: int  # reference words that are not names and are not paired with themselves
+
+
+@dataclass(frozen=True)
+class Judgement:
+    reference: Reference
+    words: Sequence[str]  # the hypothesis in scored form, where Covid-19 is two words
+    origin: Ints  # [word] index of the transcript's word that it came from
+    alignment: Alignment  # of `reference.words` with `words`, possessive endings ignored
+    found: Bools  # [reference word] paired with the same word
+    right: Bools  # [word] paired with the same word
+    hit: Bools  # [word] right, and a name in the reference
+    false_alarm: Bools  # [word] not right, and outside the vocabulary
+    counts: Counts
+
+    def right_as_written(self, count: int) -> Bools:
+        """For each of the transcript's `count` words, whether all its parts are right."""
+        parts = np.bincount(self.origin, minlength=count)
+        return (parts > 0) & (np.bincount(self.origin, self.right, count) == parts)
+
+
+def judge(reference: Reference, transcript: Sequence[str], known: KnownWords | None) -> Judgement:
+    """Judge words as a recogniser wrote them. With no vocabulary there are no false alarms."""
+    parts = [scored_parts(word) for word in transcript]
+    words = [part for each in parts for part in each]
+    origin = np.repeat(np.arange(len(parts)), np.array([len(each) for each in parts], np.int64))
+    unknown = np.array([known is not None and word not in known for word in words], bool)
+    is_name = _marked(len(reference.words), np.array(reference.names, np.int64))
+
+    pairs = align([stem(word) for word in reference.words], [stem(word) for word in words])
+    paired_reference, paired = pairs.reference[pairs.correct], pairs.hypothesis[pairs.correct]
+    found, right = _marked(len(is_name), paired_reference), _marked(len(words), paired)
+    hit, false_alarm = _marked(len(words), paired[is_name[paired_reference]]), unknown & ~right
+
+    edits = align(reference.words, words)
+    inserted, deleted = edits.reference == ABSENT, edits.hypothesis == ABSENT
+    lost = edits.reference[~edits.correct & ~inserted]
+    counts = Counts(
+        words=len(is_name),
+        substitutions=len(lost) - int(deleted.sum()),
+        deletions=int(deleted.sum()),
+        insertions=int(inserted.sum()),
+        name_errors=int(is_name[lost].sum() + unknown[edits.hypothesis[inserted]].sum()),
+        names=int(is_name.sum()),
+        hits=int(hit.sum()),
+        false_alarms=int(false_alarm.sum()),
+        others_missed=int((~found & ~is_name).sum()),
+    )
+    return Judgement(reference, words, origin, pairs, found, right, hit, false_alarm, counts)
+
+
+def judge_all(
+    references: Sequence[Reference],
+    transcripts: Mapping[str, Sequence[str]],
+    known: KnownWords | None,
+) -> list[Judgement]:
+    """Judge each reference's transcript. One that is missing counts as wholly deleted."""
+    return [judge(each, transcripts.get(each.id, ()), known) for each in references]
+
+
+def _marked(length: int, indexes: Ints) -> Bools:
+    marks = np.zeros(length, bool)
+    marks[indexes] = True
+    return marks

@@ -1,0 +1,38 @@
+"""The form in which words are scored."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from onoma_kws.spelling import fold, is_filler
+
+_PARTS = re.compile(r"[^\s_\-‐‑–—]+")
+_PUNCTUATION = '.,;:!?¡¿"“”„«»‹›()…。，、？！'
+
+
+def written_parts(word: str) -> list[str]:
+    """A word cut at hyphens, without the punctuation around it. A filler has no parts."""
+    if is_filler(word):
+        return []
+    return [bare for part in _PARTS.findall(word) if (bare := part.strip(_PUNCTUATION))]
+
+
+@lru_cache(maxsize=1 << 17)
+def scored_parts(word: str) -> tuple[str, ...]:
+    """The parts of a word, without case or accents."""
+    return tuple(map(fold, written_parts(word)))
+
+
+def stem(word: str) -> str:
+    """A name counts as found with or without its possessive ending."""
+    return word.removesuffix("'s")
+
+
+class KnownWords:
+    """The recogniser's vocabulary, as scoring sees it."""
+
+    def __init__(self, vocabulary: Iterable[str]) -> None:
+        self._words = {part for word in vocabulary for part in scored_parts(word)}
+
+    def __contains__(self, scored_word: str) -> bool:
+        return scored_word in self._words or stem(scored_word) in self._words

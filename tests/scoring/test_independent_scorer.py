@@ -1,0 +1,39 @@
+"""Our figures against those of the scorer that comes with the evaluation data."""
+
+import random
+import runpy
+
+import pytest
+
+from onoma.scoring.judging import judge_all
+from onoma.scoring.measures import summarise
+from onoma.scoring.references import read_references
+from onoma.scoring.words import KnownWords
+
+
+def garble(words, rate, draw):
+    for word in words:
+        if draw.random() > rate:
+            yield word
+        else:
+            other = draw.choice(words)
+            changes = [[], [other], [word, other], [word + "’s"], ["Zürn"], [f"{other}-{word}"]]
+            yield from draw.choice([*changes, [word.upper()], ["<unk>"], [word, word]])
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.7])
+def test_every_figure_agrees(shared_data, tmp_path, rate):
+    tool = runpy.run_path(str(shared_data.parent / "tools" / "score_names.py"))
+    stories, draw = tool["read_stories"]("dev"), random.Random(1)
+    said = {each["id"]: list(garble(each["words"].split(), rate, draw)) for each in stories[1:]}
+    text = tmp_path / "text"
+    text.write_text("".join(f"{id} {' '.join(words)}\n" for id, words in said.items()), "utf-8")
+    expected = tool["score"](stories, tool["read_hypotheses"](text, set(said)))
+
+    known = KnownWords((shared_data / "news-en/vocabulary.txt").read_text().split())
+    references = read_references(shared_data / "voa/dev/stories.jsonl", known)
+    ours = summarise([each.counts for each in judge_all(references, said, known)])
+    assert expected["false_alarms"] > 0
+    for key, value in expected.items():
+        rounding = 5.1e-5 if key in ("wer", "other_missed") else 5.1e-4
+        assert ours[key] == pytest.approx(value, abs=rounding), key
