@@ -1,0 +1,102 @@
+"""An n-gram model: its words and its trie."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from onoma_kws.arrays import Floats, Ints, Ragged, load_array, save_arrays
+from onoma_kws.errors import InputError
+from onoma_kws.ngram.trie import ROOT, Trie, score_rows, step
+
+BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"
+LOG_ZERO = -99 * float(np.log(10))  # as ARPA files write it
+FORMAT_VERSION = 1
+
+
+def with_markers(words: Sequence[str]) -> list[str]:
+    """The words, followed by those of <s>, </s> and <unk> that they lack."""
+    return [*words, *(marker for marker in (BEGIN, END, UNKNOWN) if marker not in words)]
+
+
+@dataclass(frozen=True, eq=False)
+class NgramModel:
+    words: Sequence[str]  # by id; <s>, </s> and <unk> are among them
+    sizes: tuple[int, ...]  # how many n-grams there are of each order
+    trie: Trie
+
+    @property
+    def order(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self.words)), strict=True))
+
+    @property
+    def begin(self) -> int:
+        return self.index[BEGIN]
+
+    @property
+    def end(self) -> int:
+        return self.index[END]
+
+    @property
+    def unknown(self) -> int:
+        return self.index[UNKNOWN]
+
+    @cached_property
+    def start(self) -> int:
+        """The state at the start of a sentence."""
+        return step(self.trie, ROOT, self.begin)[1]
+
+    def ids(self, words: Iterable[str]) -> Ints:
+        """The id of each word; that of <unk> for a word that the model lacks."""
+        index, unknown = self.index, self.unknown
+        return np.array([index.get(word, unknown) for word in words], np.int32)
+
+    def log_probs(self, sentences: Ragged) -> Floats:
+        """The natural log probability of each word and then of the end, sentence by sentence."""
+        return score_rows(self.trie, self.start, self.end, sentences.values, sentences.offsets)
+
+    def totals(self, sentences: Ragged) -> Floats:
+        """The natural log probability of each sentence."""
+        starts = sentences.offsets[:-1] - sentences.offsets[0] + np.arange(len(sentences))
+        return np.add.reduceat(self.log_probs(sentences), starts)
+
+    def nodes(self, order: int) -> slice:
+        """The nodes of the n-grams of one order."""
+        first = 1 + sum(self.sizes[: order - 1])
+        return slice(first, first + self.sizes[order - 1])
+
+    def ngrams(self, nodes: Ints, order: int) -> Ints:
+        """The words [node, order] of n-grams that are all of the given order."""
+        columns = []
+        for _ in range(order):
+            columns.append(self.trie.word[nodes])
+            nodes = np.searchsorted(self.trie.first_child, nodes.astype(np.int32), "right") - 1
+        return np.stack(columns[::-1], axis=1)
+
+    def save(self, directory: Path) -> None:
+        save_arrays(directory, **self.trie._asdict())
+        header = {"format_version": FORMAT_VERSION, "sizes": self.sizes, "words": list(self.words)}
+        (directory / "ngram.json").write_text(json.dumps(header), encoding="utf-8")
+
+    @staticmethod
+    def load(directory: Path) -> "NgramModel":
+        path = directory / "ngram.json"
+        try:
+            header = json.loads(path.read_text(encoding="utf-8"))
+            version, words, sizes = header["format_version"], header["words"], header["sizes"]
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(path, f"missing or damaged ({error})") from error
+        if version != FORMAT_VERSION:
+            raise InputError(path, f"format version {version} needs a newer onoma")
+        trie = Trie(*(load_array(directory, name) for name in Trie._fields))
+        lengths = {len(trie.word), len(trie.log_prob), len(trie.suffix), 1 + sum(sizes)}
+        if len(lengths) > 1 or len(words) != sizes[0]:
+            raise InputError(directory, "damaged (its files are not of one model)")
+        return NgramModel(words, tuple(sizes), trie)
