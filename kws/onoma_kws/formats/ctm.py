@@ -1,0 +1,71 @@
+"""NIST's CTM: lines of `recording channel start duration word [confidence]`."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from onoma_kws.errors import InputError
+from onoma_kws.files import atomic_text
+from onoma_kws.formats.fields import parse_number, parse_seconds, read_rows
+from onoma_kws.lattice.record import TimedWord
+
+Channel = tuple[str, str]  # a recording and one of its channels
+
+_NO_CONFIDENCE = {"na", "n/a", "<na>", "-", "nan", "none", "null"}
+_EXPECTED = "expected 'recording channel start duration word [confidence]'"
+_ROUNDING = 0.01  # Kaldi writes confidences a little over 1
+
+
+def stream_ctm(path: Path) -> Iterator[tuple[Channel, TimedWord]]:
+    """Yield the words in the file's order. Of a set of alternatives, the first is taken.
+
+    A confidence that is no probability is dropped, as its scale is unknown.
+    """
+    skipping = False
+    for line, fields in read_rows(path, comment=";;"):
+        if not 5 <= len(fields) <= 8:
+            raise InputError(path, f"{_EXPECTED}, not {len(fields)} fields", line)
+        word = fields[4]
+        if word.upper() in ("<ALT_BEGIN>", "<ALT>", "<ALT_END>"):
+            skipping = word.upper() == "<ALT>"
+        elif not skipping and word != "@":
+            start = parse_seconds(fields[2], "start", path, line)
+            end = start + parse_seconds(fields[3], "duration", path, line)
+            yield (
+                (fields[0], fields[1]),
+                TimedWord(word, start, end, _confidence(fields, path, line)),
+            )
+
+
+def _confidence(fields: list[str], path: Path, line: int) -> float | None:
+    if len(fields) == 5 or fields[5].lower() in _NO_CONFIDENCE:
+        return None
+    value = parse_number(fields[5], "sixth field, the confidence,", path, line)
+    return min(value, 1.0) if 0 <= value <= 1 + _ROUNDING else None
+
+
+def read_ctm(path: Path) -> dict[Channel, list[TimedWord]]:
+    """The words of each channel of each recording, in time order."""
+    channels: dict[Channel, list[TimedWord]] = {}
+    for channel, word in stream_ctm(path):
+        channels.setdefault(channel, []).append(word)
+    for words in channels.values():
+        words.sort(key=lambda word: word.start)
+    return channels
+
+
+def ctm_lines(channel: Channel, words: Iterable[TimedWord], offset: float = 0.0) -> Iterator[str]:
+    """The lines of some words, `offset` seconds later. The words of a phrase share its time."""
+    for each in words:
+        parts = each.word.split()
+        length = max(each.end - each.start, 0.0) / max(len(parts), 1)
+        confidence = "" if each.confidence is None else f" {each.confidence:.3f}"
+        for index, part in enumerate(parts):
+            start = offset + each.start + index * length
+            yield f"{channel[0]} {channel[1]} {start:.3f} {length:.3f} {part}{confidence}\n"
+
+
+def write_ctm(path: Path, channels: Iterable[tuple[Channel, Iterable[TimedWord]]]) -> None:
+    """Write in the order given, such as that of `read_ctm(...).items()`."""
+    with atomic_text(path) as file:
+        for channel, words in channels:
+            file.writelines(ctm_lines(channel, words))
