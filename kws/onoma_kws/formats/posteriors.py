@@ -1,0 +1,133 @@
+"""Stored CTC posteriors: `RECORDING.npz`, with one array [frame, token] named for each segment.
+
+A uint8 array holds -8 times the natural log of each probability. A float array holds
+probabilities, log probabilities or logits. `SEGMENT.npy` files are read too.
+"""
+
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from onoma_kws.arrays import Floats
+from onoma_kws.errors import InputError
+from onoma_kws.files import atomic_path
+from onoma_kws.speech.record import Posteriors, Segment, TokenSet
+
+_STEPS_PER_NAT = 8
+_LOG_PROBS = (np.arange(256) / -_STEPS_PER_NAT).astype(np.float32)
+_PROBS = np.exp(_LOG_PROBS)
+_FLOOR = -1000.0  # stands for log 0, so that sums and differences stay finite
+
+
+@dataclass(frozen=True)
+class PosteriorStore:
+    """A directory of posteriors, read a segment at a time. It pickles cheaply."""
+
+    directory: Path
+    tokens: TokenSet
+    frame_shift: float
+
+    @staticmethod
+    def open(
+        directory: Path, tokens: TokenSet, sample: Segment, frame_shift: float | None = None
+    ) -> "PosteriorStore":
+        """Check the tokens and the frame shift against one segment, best the longest.
+
+        With no frame shift given, it is that segment's duration over its frames, to 10 ms.
+        """
+        if not directory.is_dir():
+            raise InputError(directory, "not a directory of posteriors")
+        path, array = _read(directory, sample, tokens)
+        duration = sample.end - sample.start
+        measured = duration / max(len(array), 1)
+        frame_shift = frame_shift or max(round(measured, 2), 0.01)
+        if abs(len(array) * frame_shift - duration) > 0.2 * duration + 0.3:
+            raise InputError(
+                path,
+                f"{sample.id} has {len(array)} frames in {duration:.2f} s, which does not fit "
+                f"a frame shift of {frame_shift:g} s",
+            )
+        return PosteriorStore(directory, tokens, frame_shift)
+
+    def load(self, segment: Segment) -> Posteriors:
+        path, array = _read(self.directory, segment, self.tokens)
+        if array.dtype.kind == "f" and not (array < np.inf).all():
+            raise InputError(path, f"{segment.id} holds values that are not numbers")
+        return Posteriors(to_log_probs(array), self.tokens, self.frame_shift)
+
+
+def to_log_probs(array: NDArray[Any]) -> Floats:
+    """Natural logs, float32, in which each frame sums to one, from any of the stored forms."""
+    if array.dtype == np.uint8:
+        return _expand(np.ascontiguousarray(array), _LOG_PROBS, _PROBS)
+    scores = array.astype(np.float32)
+    if (scores >= 0).all() and np.allclose(scores.sum(axis=1), 1, atol=0.02):
+        with np.errstate(divide="ignore"):
+            scores = np.log(scores)
+    scores = np.maximum(scores, _FLOOR, order="C")
+    scores -= scores.max(axis=1, keepdims=True)
+    return scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
+
+
+def quantise(log_probs: Floats) -> NDArray[np.uint8]:
+    return np.clip(np.rint(log_probs * -_STEPS_PER_NAT), 0, 255).astype(np.uint8)
+
+
+def write_posteriors(path: Path, segments: Mapping[str, NDArray[np.uint8]]) -> None:
+    """Write one recording's quantised posteriors, by segment id. Equal input gives equal bytes."""
+    with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        for segment_id, array in segments.items():
+            entry = zipfile.ZipInfo(f"{segment_id}.npy")
+            entry.compress_type = zipfile.ZIP_DEFLATED
+            with archive.open(entry, "w") as member:
+                np.save(member, array, allow_pickle=False)
+
+
+@njit(cache=True, fastmath=True)
+def _expand(values: NDArray[np.uint8], log_probs: Floats, probs: Floats) -> Floats:
+    expanded = np.empty(values.shape, np.float32)
+    for frame in range(len(values)):
+        total = np.float32(0)
+        for token in range(values.shape[1]):
+            total += probs[values[frame, token]]
+        excess = np.log(total)
+        for token in range(values.shape[1]):
+            expanded[frame, token] = log_probs[values[frame, token]] - excess
+    return expanded
+
+
+def _read(directory: Path, segment: Segment, tokens: TokenSet) -> tuple[Path, NDArray[Any]]:
+    path, single = directory / f"{segment.recording}.npz", directory / f"{segment.id}.npy"
+    if single.exists():
+        with _reporting(single, segment):
+            path, array = single, np.load(single, allow_pickle=False)
+    else:
+        with _reporting(path, segment), zipfile.ZipFile(path) as archive:
+            array = np.lib.format.read_array(archive.open(f"{segment.id}.npy"), allow_pickle=False)
+    if array.ndim != 2 or not (array.dtype == np.uint8 or array.dtype.kind == "f"):
+        raise InputError(path, f"{segment.id} is not a uint8 or float array [frame, token]")
+    if array.shape[1] != len(tokens.symbols):
+        raise InputError(
+            path,
+            f"the posteriors have {array.shape[1]} tokens a frame, "
+            f"but the token list has {len(tokens.symbols)}",
+        )
+    return path, array
+
+
+@contextmanager
+def _reporting(path: Path, segment: Segment) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, FileNotFoundError) as error:
+        raise InputError(path, f"no posteriors for segment {segment.id}") from error
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(path, f"damaged posteriors ({error})") from error

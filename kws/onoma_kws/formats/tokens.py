@@ -1,0 +1,24 @@
+"""`tokens.txt`: the outputs of a CTC model, as a symbol and its id a line."""
+
+import re
+from pathlib import Path
+
+from onoma_kws.errors import InputError
+from onoma_kws.formats.symbols import read_symbols
+from onoma_kws.speech.record import TokenSet
+
+# By precedence: a model with both <blk> and <pad> means the first.
+_BLANKS = ("<blk>", "<blank>", "<b>", "<ctc_blank>", "<pad>", "[pad]", "<eps>")
+_DISAMBIGUATION = re.compile(r"#\d+")
+
+
+def read_tokens(path: Path) -> TokenSet:
+    """Read a token list, less the disambiguation symbols (#0, #1) that icefall appends."""
+    symbols = read_symbols(path)
+    while symbols and _DISAMBIGUATION.fullmatch(symbols[-1]):
+        symbols.pop()
+    lowered = [symbol.lower() for symbol in symbols]
+    for name in _BLANKS:
+        if name in lowered:
+            return TokenSet(tuple(symbols), lowered.index(name))
+    raise InputError(path, "no token is the blank; name it <blk>")
