@@ -26,6 +26,7 @@ class Corpus:
     ids: Sequence[str]  # [article]
     days: Ints  # [article] int32 date ordinals, 0 where unknown
     categories: Sequence[str]  # [article]
+    language: str = "en"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,41 @@
+"""How each language writes what is said differently. A language is one JSON file here."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.resources import files
+
+from onoma_kws.errors import OnomaError
+
+
+@dataclass(frozen=True)
+class Language:
+    """The defaults serve a language that has no file."""
+
+    code: str
+    decimal_mark: str = ""  # unknown: a mark before three digits groups, any other is decimal
+    group_marks: str = ".,"
+    years: bool = False  # whether 1984 is said as a year
+    ordinal_endings: Sequence[str] = ()
+    possessive: str = ""
+    elides: bool = False  # whether an apostrophe ends a word: l'eau
+    symbols: Mapping[str, str] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)  # when joined to a number
+    currencies: Mapping[str, Sequence[str]] = field(default_factory=dict)  # singular, plural
+    scales: Mapping[str, str] = field(default_factory=dict)  # said before the currency
+    abbreviations: Mapping[str, str] = field(default_factory=dict)
+
+    def stem(self, word: str) -> str:
+        """The word without its possessive ending."""
+        size = len(self.possessive)
+        return word[:-size] if size and word[-size:].lower() == self.possessive else word
+
+
+def load_language(code: str) -> Language:
+    """The language of an ISO 639 code such as en, fr or pt-BR."""
+    match = re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", code.lower())
+    if match is None:
+        raise OnomaError(f"the language must be an ISO 639 code such as en or fr, not {code!r}")
+    path = files(__name__) / f"{match[1]}.json"
+    return Language(match[1], **(json.loads(path.read_text("utf-8")) if path.is_file() else {}))

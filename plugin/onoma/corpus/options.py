@@ -1,0 +1,18 @@
+"""Options of the corpus stage."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class CorpusOptions:
+    language: str = "en"  # ISO 639 code
+    titles: bool = True  # whether an article's title is its first sentence
+
+
+@dataclass(frozen=True)
+class TermOptions:
+    """Which words describe a document, and in what form."""
+
+    lemmas: bool = True
+    stop_words: bool = True  # leave out the language's stop words
+    min_count: int = 1  # leave out terms with fewer occurrences in the corpus
