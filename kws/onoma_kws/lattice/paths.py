@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from numba import njit
 
-from onoma_kws.arrays import Floats, Ints
+from onoma_kws.arrays import Bools, Floats, Ints
 from onoma_kws.lattice.record import Lattice, TimedWord
 from onoma_kws.spelling import is_filler, lower
 
@@ -54,6 +54,12 @@ def best_arcs(lattice: Lattice) -> Ints:
     """The arcs of the best path, in order, epsilons included."""
     _, backward = forward_backward(lattice, summed=False)
     return _follow(lattice.source, lattice.target, lattice.scores + backward[lattice.target])
+
+
+def spoken_arcs(lattice: Lattice) -> Bools:
+    """Which arcs carry a word, rather than epsilon or a filler."""
+    ids, inverse = np.unique(lattice.word, return_inverse=True)
+    return np.array([not is_filler(lattice.words[word]) for word in ids.tolist()], bool)[inverse]
 
 
 def word_confidences(lattice: Lattice, arcs: Ints) -> Floats:

@@ -1,0 +1,140 @@
+"""The CTC probability of a spelling over all its splits into tokens.
+
+Spaces count for nothing here, so "nomadland" scores as high where the model wrote "nomad land".
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numba import njit
+
+from onoma_kws.arrays import Bools, Floats, Ints, Ragged
+from onoma_kws.search.variants import code_points
+from onoma_kws.speech.record import Posteriors, TokenSet
+from onoma_kws.spelling import fold
+
+FLOOR = -20.0  # no token is less likely: models disagree wildly on how unlikely the unlikely is
+IMPOSSIBLE = -200.0
+HASH = 1_000_003
+
+
+@dataclass(frozen=True)
+class Letters:
+    """A token set seen as letters, without accents or spaces."""
+
+    of_token: Ragged  # code points
+    silent: Ints  # the blank, separators and special tokens
+    breaks_before: Bools  # [token]: it starts a word
+    breaks_after: Bools
+    hashes: Ints  # of the tokens' letters, sorted
+    hashed_token: Ints
+    longest: int
+
+
+def spelt(text: str) -> str:
+    """A text as the letters that are scored."""
+    return "".join(letter for letter in fold(text) if letter.isalnum() or letter == "'")
+
+
+@lru_cache(maxsize=8)
+def letters_of(tokens: TokenSet) -> Letters:
+    of_token = code_points([spelt(text) for text in tokens.spellings])
+    sounding = np.flatnonzero(of_token.lengths)
+    hashes = np.array([_hash(of_token[token]) for token in sounding], np.int64)
+    order = np.argsort(hashes, kind="stable")
+    return Letters(
+        of_token,
+        np.flatnonzero(of_token.lengths == 0),
+        np.array([text.startswith((" ", "-")) for text in tokens.spellings]),
+        np.array([text.endswith((" ", "-")) for text in tokens.spellings]),
+        hashes[order],
+        sounding[order],
+        int(of_token.lengths.max()),
+    )
+
+
+def ctc_scores(posteriors: Posteriors, first: Ints, stop: Ints, spellings: Ragged) -> Floats:
+    """The natural log probability that frames [first, stop) spell each row of code points."""
+    letters = letters_of(posteriors.tokens)
+    return _scores(
+        posteriors.log_probs,
+        (letters.silent, letters.hashes, letters.hashed_token, letters.longest),
+        (first.astype(np.int64), stop.astype(np.int64), spellings.values, spellings.offsets),
+    )
+
+
+@njit(cache=True)
+def _hash(letters: Ints) -> int:
+    key = 0
+    for letter in letters:
+        key = key * HASH + letter
+    return key
+
+
+@njit(cache=True)
+def silence(log_probs: Floats, silent: Ints) -> Floats:
+    """The probability that each frame writes no letter."""
+    total = np.zeros(len(log_probs))
+    for frame in range(len(log_probs)):
+        for token in silent:
+            total[frame] += np.exp(log_probs[frame, token])
+    return np.maximum(total, np.exp(FLOOR))
+
+
+@njit(cache=True)
+def _splits(spelling: Ints, hashes: Ints, hashed_token: Ints, longest: int, arcs: Ints) -> int:
+    """Fill `arcs` with (from letter, to letter, token, the arc before it with the same token)."""
+    count = 0
+    for begin in range(len(spelling)):
+        key = 0
+        for end in range(begin + 1, min(begin + longest, len(spelling)) + 1):
+            key = key * HASH + spelling[end - 1]
+            index = np.searchsorted(hashes, key)
+            while index < len(hashes) and hashes[index] == key and count < len(arcs):
+                twin = -1
+                for arc in range(count):
+                    if arcs[arc, 1] == begin and arcs[arc, 2] == hashed_token[index]:
+                        twin = arc
+                arcs[count, 0], arcs[count, 1] = begin, end
+                arcs[count, 2], arcs[count, 3] = hashed_token[index], twin
+                count, index = count + 1, index + 1
+    return count
+
+
+@njit(cache=True)
+def _scores(
+    log_probs: Floats, table: tuple[Ints, Ints, Ints, int], queries: tuple[Ints, Ints, Ints, Ints]
+) -> Floats:
+    silent, hashes, hashed_token, longest = table
+    first, stop, values, offsets = queries
+    quiet = silence(log_probs, silent)
+    scores = np.full(len(first), IMPOSSIBLE)
+    for query in range(len(first)):
+        spelling = values[offsets[query] : offsets[query + 1]]
+        arcs = np.empty((8 * longest * len(spelling), 4), np.int64)
+        count = _splits(spelling, hashes, hashed_token, longest, arcs)
+        # Probabilities of being in an arc's token, in a blank after a letter, or just past it.
+        inside = np.zeros(count)
+        waiting, arrived = np.zeros(len(spelling) + 1), np.zeros(len(spelling) + 1)
+        waiting[0], scale = 1.0, 0.0
+        for frame in range(first[query], stop[query]):
+            for arc in range(count - 1, -1, -1):
+                begin, twin = arcs[arc, 0], arcs[arc, 3]
+                # A token follows itself only across a blank.
+                entering = max(arrived[begin] - (inside[twin] if twin >= 0 else 0.0), 0.0)
+                mass = inside[arc] + waiting[begin] + entering
+                inside[arc] = mass * np.exp(max(log_probs[frame, arcs[arc, 2]], np.float32(FLOOR)))
+            top = 0.0
+            for letter in range(len(waiting)):
+                waiting[letter] = (waiting[letter] + arrived[letter]) * quiet[frame]
+                arrived[letter], top = 0.0, max(top, waiting[letter])
+            if top < 1e-100:
+                inside *= 1e100
+                waiting *= 1e100
+                scale -= np.log(1e100)
+            for arc in range(count):
+                arrived[arcs[arc, 1]] += inside[arc]
+        if waiting[-1] + arrived[-1] > 0:
+            scores[query] = max(np.log(waiting[-1] + arrived[-1]) + scale, IMPOSSIBLE)
+    return scores

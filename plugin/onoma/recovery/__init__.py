@@ -1,0 +1,1 @@
+"""Recovering names: search, decide and rescore."""

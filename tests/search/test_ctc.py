@@ -1,0 +1,65 @@
+import itertools
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from onoma_kws.search.ctc import IMPOSSIBLE, ctc_scores
+from onoma_kws.search.spelling_out import greedy_words, likely_spellings
+from onoma_kws.search.variants import code_points
+from onoma_kws.speech.record import Posteriors, TokenSet
+
+PIECES = TokenSet(("<blk>", "a", "▁a", "b", "ab", "▁"), blank=0)
+
+
+def random_posteriors(seed, frames, peak=1.0):
+    probabilities = np.random.default_rng(seed).dirichlet([peak] * 6, frames) + 1e-6
+    return Posteriors(np.log(probabilities).astype(np.float32), PIECES, 0.04)
+
+
+def every_spelling(posteriors):
+    totals = Counter()
+    frames = len(posteriors.log_probs)
+    for path in itertools.product(range(6), repeat=frames):
+        text = "".join(PIECES.spellings[token] for token, _ in itertools.groupby(path))
+        totals[text.replace(" ", "")] += np.exp(posteriors.log_probs[range(frames), path].sum())
+    return totals
+
+
+@given(st.integers(0, 1000), st.integers(1, 3))
+def test_a_score_sums_every_path_that_spells_the_text(seed, frames):
+    posteriors = random_posteriors(seed, frames)
+    texts, totals = zip(*every_spelling(posteriors).items(), strict=True)
+    window = np.zeros(len(texts)), np.full(len(texts), frames)
+    assert ctc_scores(posteriors, *window, code_points(texts)) == pytest.approx(
+        np.log(totals), abs=1e-4
+    )
+
+
+def test_a_text_that_the_tokens_or_the_frames_cannot_hold_is_impossible():
+    texts = code_points(["z", "bbb"])
+    scores = ctc_scores(random_posteriors(0, 3), np.zeros(2), np.full(2, 3), texts)
+    assert scores.tolist() == [IMPOSSIBLE, IMPOSSIBLE]
+
+
+def test_splits_together_outweigh_the_greedy_path():
+    rows = [[0, 0.3, 0.3, 0.4, 0, 0], [1, 0, 0, 0, 0, 0]]
+    posteriors = Posteriors(np.log(np.array(rows, np.float32) + 1e-9), PIECES, 0.04)
+    assert greedy_words(posteriors).words == ["b"]
+    assert likely_spellings(posteriors, np.array([0]), np.array([2]), 2) == [["a", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("tokens", "path", "words", "first", "stop"),
+    [
+        (PIECES, [0, 2, 2, 3, 0, 3, 5, 4, 0, 2], ["abb", "ab", "a"], [1, 7, 9], [6, 8, 10]),
+        (TokenSet(("<pad>", "|", "A", "B"), 0), [2, 3, 1, 1, 0, 3], ["ab", "b"], [0, 5], [2, 6]),
+        (PIECES, [0, 0], [], [], []),
+    ],
+)
+def test_greedy_words_and_their_frames(tokens, path, words, first, stop):
+    log_probs = np.log(np.eye(len(tokens.symbols), dtype=np.float32)[path] + 1e-9)
+    greedy = greedy_words(Posteriors(log_probs, tokens, 0.04))
+    assert (greedy.words, greedy.first.tolist(), greedy.stop.tolist()) == (words, first, stop)
