@@ -47,6 +47,18 @@ def search_words(
 
 
 @njit(cache=True)
+def score_words(
+    trie: Trie, start: int, end: int, sounds: Ints, choices: Ints, letter_at: Ints, width: int
+) -> Floats:
+    """The joint log probability of each word's spelling and its best pronunciation."""
+    seen, best = np.zeros(len(sounds), np.int64), np.empty(len(letter_at) - 1, np.float32)
+    for word in range(len(best)):
+        letters = choices[letter_at[word] : letter_at[word + 1]]
+        best[word] = _best_paths(trie, start, end, letters, width, seen)[1].max()
+    return best
+
+
+@njit(cache=True)
 def _best_paths(
     trie: Trie, start: int, end: int, letters: Ints, width: int, seen: Ints
 ) -> tuple[Ints, Floats]:

@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from onoma_kws.arrays import Ints, Ragged, load_array, save_arrays
+from onoma_kws.arrays import Floats, Ints, Ragged, load_array, save_arrays
 from onoma_kws.ngram import NgramModel, estimate
 from onoma_kws.pronounce.alignment import align
-from onoma_kws.pronounce.beam import search_words
+from onoma_kws.pronounce.beam import score_words, search_words
 from onoma_kws.pronounce.record import Pronunciations, code_points
 
 _ORDER = 7
-_LEAST_WIDTH = 16
+_WIDTH = 16
+_UNKNOWN_LETTER = -8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,24 +39,28 @@ class G2p:
 
     def pronounce(self, words: Sequence[str], count: int) -> Pronunciations:
         """Up to `count` pronunciations of each word; none if it has a letter that is unknown."""
+        usable, inputs = self._prepare(words)
+        phones, offsets, word, log_prob = search_words(*inputs, max(_WIDTH, 3 * count), count)
+        return Pronunciations(Ragged(phones, offsets), usable[word].astype(np.int32), log_prob)
+
+    def log_probs(self, words: Sequence[str]) -> Floats:
+        """How like the lexicon's words each spelling is. One with an unknown letter scores low."""
+        usable, inputs = self._prepare(words)
+        scores = np.array([_UNKNOWN_LETTER * len(word) for word in words], np.float32)
+        scores[usable] = score_words(*inputs, _WIDTH // 2)
+        return scores
+
+    def _prepare(self, words: Sequence[str]) -> tuple[Ints, tuple[Any, ...]]:
+        """The words whose letters are all known, and the kernels' first arguments."""
         letters = code_points(words)
         choices = np.stack(
             [np.searchsorted(self.letter, letters.values, side) for side in ("left", "right")], 1
         )
         unknown = np.concatenate([[0], np.cumsum(choices[:, 0] == choices[:, 1])])
         usable = np.flatnonzero((np.diff(unknown[letters.offsets]) == 0) & (letters.lengths > 0))
-        positions = Ragged(np.arange(len(choices)), letters.offsets).take(usable)
-        phones, offsets, word, log_prob = search_words(
-            self.ngram.trie,
-            self.ngram.start,
-            self.ngram.end,
-            self.sounds,
-            choices[positions.values],
-            positions.offsets,
-            max(_LEAST_WIDTH, 3 * count),
-            count,
-        )
-        return Pronunciations(Ragged(phones, offsets), usable[word].astype(np.int32), log_prob)
+        kept = Ragged(choices, letters.offsets).take(usable)
+        model = self.ngram
+        return usable, (model.trie, model.start, model.end, self.sounds, kept.values, kept.offsets)
 
     def save(self, directory: Path) -> None:
         save_arrays(directory, letter=self.letter, sounds=self.sounds)

@@ -15,7 +15,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 from tqdm import tqdm
 
-from onoma_kws.arrays import Ints, Ragged, offsets_of
+from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.files import atomic_directory
 from onoma_kws.pronounce.dictionary import Dictionary
@@ -96,6 +96,22 @@ class Pronouncer:
             )
         return np.array(ids, np.int32)
 
+    def knows(self, words: Sequence[str]) -> Bools:
+        """Whether the dictionary has each word, with or without its accents."""
+        plain = self.dictionary.holds([fold(word) for word in words])
+        return plain | self.dictionary.holds([lower(word) for word in words])
+
+    def spelling_log_probs(self, words: Sequence[str]) -> Floats:
+        """How like a real word each spelling is: a natural log, summed over a phrase's words."""
+        phrases = [lower(word[:LONGEST_NAME]).split() for word in words]
+        scores = self.g2p.log_probs([self._spell(part) for phrase in phrases for part in phrase])
+        owner = np.repeat(np.arange(len(words)), np.array(list(map(len, phrases)), int))
+        return np.bincount(owner, scores, len(words)).astype(np.float32)
+
+    def _spell(self, word: str) -> str:
+        """The word in letters that the G2P model knows, as far as dropping accents does that."""
+        return word if self.g2p.alphabet.issuperset(word) else fold(word)
+
     def pronounce(self, words: Sequence[str], count: int) -> Pronunciations:
         """Up to `count` pronunciations of each word or phrase; none where it cannot be read.
 
@@ -110,7 +126,10 @@ class Pronouncer:
         return Pronunciations.merge(batches)
 
     def _pronounce_batch(self, words: Sequence[str], count: int) -> Pronunciations:
-        plain = np.array([len(word) <= LONGEST_NAME and is_plain(word) for word in words], bool)
+        # A known word in lower case is a recogniser's own, and needs no other reading.
+        plain = self.dictionary.holds(words)
+        for index in np.flatnonzero(~plain).tolist():
+            plain[index] = len(words[index]) <= LONGEST_NAME and is_plain(words[index])
         simple = self._pronounce_parts([word.lower() for word in compress(words, plain)], count)
         results = [(simple, np.flatnonzero(plain))]
         if not plain.all():
@@ -150,8 +169,7 @@ class Pronouncer:
         """Pronounce single words in lower case."""
         known = self.dictionary.holds(parts)
         for index in np.flatnonzero(~known).tolist():
-            part = parts[index].removesuffix(LETTER)
-            parts[index] = part if self.g2p.alphabet.issuperset(part) else fold(part)
+            parts[index] = self._spell(parts[index].removesuffix(LETTER))
         listed = self.dictionary.look_up(parts, count)
         unlisted = np.bincount(listed.word, minlength=len(parts)) == 0
         guessed = self.g2p.pronounce(list(compress(parts, unlisted)), count)

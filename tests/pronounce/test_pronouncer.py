@@ -1,0 +1,127 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from onoma_kws.errors import InputError, OnomaError
+from onoma_kws.ngram import step
+from onoma_kws.pronounce import Pronouncer, read_lexicon
+
+# A language with a digraph, a letter for two phones and a letter whose sound depends on the next.
+SYLLABLES = {"sha": "S a", "xo": "k s o", "ci": "T i", "ca": "k a", "so": "s o", "mi": "m i"}
+
+
+@pytest.fixture(scope="module")
+def english():
+    return Pronouncer.default()
+
+
+@pytest.fixture(scope="module")
+def toy_lexicon(tmp_path_factory):
+    path = tmp_path_factory.mktemp("toy") / "lexicon.txt"
+    words = [*itertools.product(SYLLABLES, repeat=2), *itertools.product(SYLLABLES, repeat=3)]
+    path.write_text("".join(f"{''.join(w)} {' '.join(map(SYLLABLES.get, w))}\n" for w in words))
+    return path
+
+
+def say(pronouncer, word, count=4):
+    rows = pronouncer.pronounce([word], count).phones
+    return [" ".join(pronouncer.phones[phone] for phone in rows[row]) for row in range(len(rows))]
+
+
+def test_learns_a_users_lexicon_once_and_survives_saving(toy_lexicon, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    trained = Pronouncer.from_lexicon(toy_lexicon)
+    assert say(trained, "Cishaxocami", 1) == ["T i S a k s o k a m i"]
+    monkeypatch.delattr(Pronouncer, "train")
+    Pronouncer.from_lexicon(toy_lexicon).save(tmp_path / "saved")
+    assert say(Pronouncer.load(tmp_path / "saved"), "Cishaxocami") == say(trained, "Cishaxocami")
+
+
+@pytest.mark.parametrize("word", ["zog", "qyt", "hux"])
+def test_the_search_finds_the_best_of_all_graphone_sequences(english, word):
+    model, letter = english.g2p.ngram, english.g2p.letter
+    best = -np.inf
+    for path in itertools.product(*(np.flatnonzero(letter == ord(each)) for each in word[::-1])):
+        state, total = model.start, 0.0
+        for graphone in (*path, model.end):
+            log_prob, state = step(model.trie, state, graphone)
+            total += log_prob
+        best = max(best, total)
+    assert english.spelling_log_probs([word])[0] == pytest.approx(best, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        ("The", "DH IY"),
+        ("Café", "K AE F EY"),
+        ("Blorfington", "B L AO R F IH NG T AH N"),
+        ("NHC", "EH N EY CH S IY"),
+        ("WHO", "D AH B AH L Y UW EY CH OW"),
+        ("WHO", "HH UW"),
+        ("G20", "JH IY T W EH N T IY"),
+        ("Boeing 737", "B OW IH NG S EH V AH N TH ER D IY S EH V AH N"),
+        ("al-Assad", "AE L AH S AA D"),
+        ("AT&T", "EY T IY AH N D T IY"),
+        ("OpenAI", "OW P AH N EY AY"),
+        ("Xinjiang", "SH IH N JH IY AE NG"),
+        ("Zhao", "JH AW"),
+        ("Erdoğan", "ER D AW AH N"),
+    ],
+)
+def test_readings(english, written, said):
+    assert said in say(english, written)
+
+
+def test_a_known_word_in_lower_case_has_only_its_dictionary_entries(english):
+    assert say(english, "who") == ["HH UW"]
+    assert english.knows(["Who", "Café", "blorfington"]).tolist() == [True, True, False]
+
+
+def test_what_cannot_be_read_has_no_row(english):
+    words = ["Москва", "", "cat", "---", "a" * 201, "Hotel Москва"]
+    assert english.pronounce(words, 3).word.tolist() == [2]
+    assert len(english.pronounce([], 3).phones) == 0
+
+
+@given(st.lists(st.text("abehsxzAXZé9 -'.&ж\u0301", max_size=12), max_size=6), st.integers(1, 5))
+def test_rows_are_distinct_ranked_and_independent_of_the_batch(english, words, count):
+    said = english.pronounce(words, count)
+    first = said.first_rows(len(words))
+    assert (np.diff(said.word) >= 0).all()
+    assert (said.phones.lengths > 0).all()
+    for index, word in enumerate(words):
+        rows = range(first[index], first[index + 1])
+        sounds = [" ".join(english.phones[phone] for phone in said.phones[row]) for row in rows]
+        assert len(set(sounds)) == len(sounds) <= count
+        assert sounds == say(english, word, count)
+        assert (np.diff(said.log_prob[rows]) <= 0).all()
+        assert np.exp(said.log_prob[rows]).sum() <= 1.001
+
+
+def test_a_lexicon_in_cmus_phones_is_laid_over_the_default(tmp_path):
+    path = tmp_path / "lexiconp.txt"
+    path.write_text("NICE 0.25 N AY1 S\nNICE 1.0 N IY1 S\nNICE 0.1 N IY0 S\n")
+    pronouncer = Pronouncer.from_lexicon(path)
+    assert say(pronouncer, "nice") == ["N IY S", "N AY S"]
+    assert np.exp(pronouncer.pronounce(["nice"], 2).log_prob) == pytest.approx([0.8, 0.2])
+    assert say(pronouncer, "cat") == ["K AE T"]
+
+
+def test_a_lexicon_of_pieces_gives_the_default_and_cannot_be_trained_on(tmp_path):
+    path = tmp_path / "lexicon.txt"
+    path.write_text("CAT ▁C AT\n", encoding="utf-8")
+    assert say(Pronouncer.from_lexicon(path), "cat") == ["K AE T"]
+    with pytest.raises(InputError, match="not phones"):
+        Pronouncer.train(read_lexicon(path))
+
+
+def test_another_phone_set_is_an_error(english, toy_lexicon):
+    with pytest.raises(InputError, match="another phone set"):
+        english.with_lexicon(read_lexicon(toy_lexicon))
+    assert [english.phones[phone] for phone in english.phone_ids(["sh", "IY1"])] == ["SH", "IY"]
+    with pytest.raises(OnomaError, match="'ʃ' is not one of the phones"):
+        english.phone_ids(["ʃ", "IY"])
