@@ -15,7 +15,7 @@ def steps(reference, hypothesis):
 
 
 def test_each_kind_of_step():
-    found = align("the cat sat on it".split(), "cat spat on it too".split())
+    found = align(["the", "cat", "sat", "on", "it"], ["cat", "spat", "on", "it", "too"])
     assert found.reference.tolist() == [0, 1, 2, 3, 4, ABSENT]
     assert found.hypothesis.tolist() == [ABSENT, 0, 1, 2, 3, 4]
     assert found.correct.tolist() == [False, True, False, True, True, False]

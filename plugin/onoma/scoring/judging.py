@@ -9,6 +9,7 @@ import numpy as np
 from onoma.scoring.alignment import ABSENT, Alignment, align
 from onoma.scoring.words import KnownWords, scored_parts, stem
 from onoma_kws.arrays import Bools, Ints
+from onoma_kws.lattice.record import TimedWord
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,14 @@ class Judgement:
         return (parts > 0) & (np.bincount(self.origin, self.right, count) == parts)
 
 
+@dataclass(frozen=True)
+class Scored:
+    """A document's transcript with its judgement, whose `origin` indexes `words`."""
+
+    words: Sequence[TimedWord]
+    judgement: Judgement
+
+
 def judge(reference: Reference, transcript: Sequence[str], known: KnownWords | None) -> Judgement:
     """Judge words as a recogniser wrote them. With no vocabulary there are no false alarms."""
     parts = [scored_parts(word) for word in transcript]
@@ -62,21 +71,27 @@ def judge(reference: Reference, transcript: Sequence[str], known: KnownWords | N
     found, right = _marked(len(is_name), paired_reference), _marked(len(words), paired)
     hit, false_alarm = _marked(len(words), paired[is_name[paired_reference]]), unknown & ~right
 
-    edits = align(reference.words, words)
-    inserted, deleted = edits.reference == ABSENT, edits.hypothesis == ABSENT
-    lost = edits.reference[~edits.correct & ~inserted]
     counts = Counts(
-        words=len(is_name),
-        substitutions=len(lost) - int(deleted.sum()),
-        deletions=int(deleted.sum()),
-        insertions=int(inserted.sum()),
-        name_errors=int(is_name[lost].sum() + unknown[edits.hypothesis[inserted]].sum()),
+        **count_edits(align(reference.words, words), is_name, unknown),
         names=int(is_name.sum()),
         hits=int(hit.sum()),
         false_alarms=int(false_alarm.sum()),
         others_missed=int((~found & ~is_name).sum()),
     )
     return Judgement(reference, words, origin, pairs, found, right, hit, false_alarm, counts)
+
+
+def count_edits(edits: Alignment, is_name: Bools, unknown: Bools) -> dict[str, int]:
+    """The fields of `Counts` that WER needs. The flags are by reference and hypothesis word."""
+    inserted, deleted = edits.reference == ABSENT, edits.hypothesis == ABSENT
+    lost = edits.reference[~edits.correct & ~inserted]
+    return {
+        "words": int((~inserted).sum()),
+        "substitutions": len(lost) - int(deleted.sum()),
+        "deletions": int(deleted.sum()),
+        "insertions": int(inserted.sum()),
+        "name_errors": int(is_name[lost].sum() + unknown[edits.hypothesis[inserted]].sum()),
+    }
 
 
 def judge_all(

@@ -1,0 +1,50 @@
+import json
+from pathlib import Path
+
+import click
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("score")
+@click.argument("reference", type=_FILE)
+@click.argument("transcript", type=_FILE)
+@click.option(
+    "--vocabulary",
+    type=_FILE,
+    help="The recogniser's words: a list, words.txt or a lexicon. Without it, only WER is given.",
+)
+@click.option("--baseline", type=_FILE, help="Another transcript, for a paired bootstrap.")
+@click.option("--hits", type=_FILE, help="The transcript's hits.jsonl, with its rejected hits.")
+@click.option("--segments", type=_FILE, help="Kaldi segments, to join segments into recordings.")
+@click.option("--json", "as_json", is_flag=True, help="Print every figure as one JSON object.")
+def command(
+    reference: Path,
+    transcript: Path,
+    vocabulary: Path | None,
+    baseline: Path | None,
+    hits: Path | None,
+    segments: Path | None,
+    as_json: bool,
+) -> None:
+    """Score a transcript: WER, and precision, recall and F1 of the names.
+
+    \b
+    REFERENCE   .jsonl  stories ("id", "words", optional "names"), or lhotse supervisions
+                .stm    scored as sclite scores it
+                other   Kaldi text: an id and its words on each line
+    TRANSCRIPT  .ctm, or Kaldi text
+
+    Intervals are 95%, from 1,000 resamplings of the documents.
+    """
+    from onoma.scoring.files import score_files
+    from onoma.scoring.table import format_scores
+    from onoma_kws.formats.symbols import read_vocabulary
+
+    if hits and not vocabulary:
+        raise click.UsageError("--hits needs --vocabulary")
+    words = read_vocabulary(vocabulary) if vocabulary else None
+    result = score_files(
+        reference, transcript, words, segments=segments, baseline=baseline, hits=hits
+    )
+    click.echo(json.dumps(result) if as_json else format_scores(result))

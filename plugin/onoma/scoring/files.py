@@ -1,0 +1,124 @@
+"""Scoring transcripts that are in files."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from onoma.scoring.hits import assess, read_claims, written_claims
+from onoma.scoring.judging import Counts, Scored, judge
+from onoma.scoring.measures import compare, summarise
+from onoma.scoring.references import NameRule, Passage, read_passages
+from onoma.scoring.transcripts import (
+    Sides,
+    by_id,
+    by_recording,
+    check_coverage,
+    read_transcript,
+)
+from onoma.scoring.words import KnownWords
+from onoma_kws.errors import InputError
+from onoma_kws.formats.segments import read_segments
+from onoma_kws.speech.record import Segment
+
+# What can be said with no vocabulary, and so no notion of a name.
+_WER = ("documents", "words", "substitutions", "deletions", "insertions", "wer", "wer_95")
+
+
+def score_files(
+    reference: Path,
+    transcript: Path,
+    vocabulary: Collection[str] | None,
+    *,
+    segments: Path | None = None,
+    baseline: Path | None = None,
+    hits: Path | None = None,
+) -> dict[str, Any]:
+    """Every figure of a transcript, ready for JSON. With no vocabulary there is only WER."""
+    known = None if vocabulary is None else KnownWords(vocabulary)
+    paths = [transcript] if baseline is None else [transcript, baseline]
+    documents, *others = judge_files(reference, paths, known, segments)
+    return score_documents(documents, known, others[0] if others else None, hits)
+
+
+def score_documents(
+    documents: Sequence[Scored],
+    known: KnownWords | None,
+    baseline: Sequence[Scored] | None = None,
+    hits: Path | None = None,
+) -> dict[str, Any]:
+    def measurable(figures: dict[str, Any]) -> dict[str, Any]:
+        return {key: each for key, each in figures.items() if known is not None or key in _WER}
+
+    result = measurable(summarise(_counts(documents)))
+    if baseline is not None:
+        result["baseline"] = measurable(summarise(_counts(baseline)))
+        result["comparison"] = measurable(compare(_counts(documents), _counts(baseline)))
+    if known is not None:
+        ids = [each.judgement.reference.id for each in documents]
+        claims = read_claims(hits) if hits else {}
+        if claims.keys().isdisjoint(ids):
+            claims = {
+                id: written_claims(each, known) for id, each in zip(ids, documents, strict=True)
+            }
+        result |= assess(documents, claims, known)
+    return result
+
+
+def judge_files(
+    reference: Path,
+    transcripts: Sequence[Path],
+    known: KnownWords | None,
+    segments: Path | None = None,
+) -> list[list[Scored]]:
+    """Judge each transcript on the same documents.
+
+    They are the references as given or, if those are segments and a transcript is not, recordings.
+    """
+    passages, heard = read_passages(reference), [read_transcript(path) for path in transcripts]
+    rule = NameRule(known, (word for each in passages for word in each.words))
+    places = {each.id: each.segment for each in passages if each.segment}
+    places |= {each.id: each for each in read_segments(segments)} if segments else {}
+    groups = {each.id: [each] for each in passages}
+    if not places or all(id in groups for transcript in heard for id, _ in transcript):
+        gather = partial(by_id, ids=groups)
+    else:
+        groups, sides = _by_recording(reference, passages, places)
+        gather = partial(by_recording, segments=places, sides=sides)
+    references = [rule.reference(id, group) for id, group in groups.items()]
+    systems = []
+    for path, transcript in zip(transcripts, heard, strict=True):
+        said, strangers = gather(transcript)
+        check_coverage(path, groups, said, strangers)
+        pairs = ((each, said.get(each.id, [])) for each in references)
+        systems.append(
+            [Scored(words, judge(each, [w.word for w in words], known)) for each, words in pairs]
+        )
+    return systems
+
+
+def _by_recording(
+    path: Path, passages: Sequence[Passage], places: Mapping[str, Segment]
+) -> tuple[dict[str, list[Passage]], Sides]:
+    """A passage is one of the segments, or a whole recording."""
+    recordings = {
+        each.recording: Segment("", each.recording, 0, 0, each.channel) for each in places.values()
+    }
+    placed = []
+    for passage in passages:
+        place = places.get(passage.id) or recordings.get(passage.id)
+        if place is None and any(each.id in places for each in passages):
+            raise InputError(path, f"{passage.id} is not among the segments")
+        placed.append((place or Segment("", passage.id, 0, 0), passage))
+    sides = Sides((place.recording, place.channel) for place, _ in placed)
+    groups: dict[str, list[Passage]] = defaultdict(list)
+    for place, _ in placed:
+        groups[sides.document(place.recording, place.channel)] = []
+    for place, passage in sorted(placed, key=lambda pair: pair[0].start):
+        groups[sides.document(place.recording, place.channel)].append(passage)
+    return groups, sides
+
+
+def _counts(documents: Sequence[Scored]) -> list[Counts]:
+    return [each.judgement.counts for each in documents]
