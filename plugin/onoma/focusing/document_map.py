@@ -1,0 +1,150 @@
+"""The articles of a corpus on a self-organising map."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from onoma.corpus.record import Corpus
+from onoma.corpus.terms import Terms, count_matrix
+from onoma.focusing import som
+from onoma.focusing.histograms import project, random_code, term_weights, weigh
+from onoma.focusing.options import FocusingOptions
+from onoma_kws.arrays import Floats, Ints, Ragged, offsets_of
+
+_FEWEST_ARTICLES_A_UNIT = 4
+_MOST_TRAINING_ARTICLES_A_UNIT = 32
+_FEWEST_TRAINING_ARTICLES = 20_000
+_BATCH_ARTICLES = 10_000
+_RESTARTS = 24
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a text lies."""
+
+    histogram: Floats  # [term]
+    similarity: Floats  # [row, column] cosines; minus infinity for a unit that was not searched
+
+
+@dataclass(frozen=True, eq=False)
+class DocumentMap:
+    term_of_word: Ints  # [corpus word], -1 for none
+    term_weight: Floats
+    code: Ints  # [term, entry]: the random projection
+    values: Floats  # the articles' histograms, as compressed rows
+    terms: Ints
+    offsets: Ints
+    codebook: Floats  # [row, column, dimension] of length one
+    unit_of_article: Ints  # row * columns + column
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.codebook.shape[0], self.codebook.shape[1]
+
+    @cached_property
+    def articles(self) -> Ragged:
+        """The articles of each unit."""
+        sizes = np.bincount(self.unit_of_article, minlength=self.shape[0] * self.shape[1])
+        return Ragged(np.argsort(self.unit_of_article, kind="stable"), offsets_of(sizes))
+
+    @cached_property
+    def unit_entries(self) -> Floats:
+        """The size of each unit's histograms: the cost of comparing a text with its articles."""
+        return np.bincount(self.unit_of_article, np.diff(self.offsets), len(self.articles))
+
+    @property
+    def histograms(self) -> sparse.csr_matrix:
+        shape = (len(self.offsets) - 1, len(self.term_weight))
+        return sparse.csr_matrix((self.values, self.terms, self.offsets), shape)
+
+    def vectors(self, articles: Ints | slice) -> Floats:
+        rows = self.histograms[articles]
+        offsets = rows.indptr.astype(np.int64)
+        return project(rows.data, rows.indices, offsets, self.code, self.codebook.shape[2])
+
+    def locate(self, words: Ints, shortcut: bool = False, previous: Place | None = None) -> Place:
+        """Search the map for a text: all of it, by the shortcut, or near an earlier place."""
+        terms = self.term_of_word[words[words < len(self.term_of_word)]]
+        terms, counts = np.unique(terms[terms >= 0], return_counts=True)
+        offsets = np.array([0, len(terms)])
+        values = weigh(counts.astype(np.float32), terms, offsets, self.term_weight)
+        histogram = np.zeros(len(self.term_weight), np.float32)
+        histogram[terms] = values
+        vector = project(values, terms, offsets, self.code, self.codebook.shape[2])[0]
+        starts = som.best_of(previous.similarity.ravel(), _RESTARTS) if previous else ()
+        if not len(terms):
+            similarity = np.full(self.shape, -np.inf, np.float32)
+        elif len(starts):
+            similarity = som.local_search(self.codebook, vector, np.asarray(starts))
+        elif shortcut:
+            similarity = som.shortcut_search(self.codebook, vector)
+        else:
+            similarity = (self.codebook.reshape(-1, len(vector)) @ vector).reshape(self.shape)
+        return Place(histogram, similarity)
+
+    def with_codebook(self, codebook: Floats) -> "DocumentMap":
+        """The same articles, each in its best unit of another codebook."""
+        empty = replace(self, codebook=som.unit_length(codebook), unit_of_article=self.code[:0, 0])
+        return empty._with_all_placed()
+
+    def with_trained_map(self, units: int, seed: int) -> "DocumentMap":
+        articles = len(self.offsets) - 1
+        shape = som.map_shape(max(1, min(units, articles // _FEWEST_ARTICLES_A_UNIT)))
+        most = max(_FEWEST_TRAINING_ARTICLES, _MOST_TRAINING_ARTICLES_A_UNIT * units)
+        sample = np.sort(np.random.default_rng(seed).permutation(articles)[:most])
+        return self.with_codebook(som.train_map(self.vectors(sample), shape, seed=seed))
+
+    def with_new_articles(self, corpus: Corpus, terms: Terms, seed: int) -> "DocumentMap":
+        """Place the articles that the corpus has gained. The map and the old weights stay."""
+        counts = count_matrix(corpus, terms.of_word, len(terms.names), len(self.offsets) - 1)
+        added = np.ones(len(terms.names) - len(self.term_weight), np.float32)
+        weights = np.concatenate([self.term_weight, added])
+        offsets = counts.indptr.astype(np.int64)
+        values = weigh(counts.data, counts.indices, offsets, weights)
+        return replace(
+            self,
+            term_of_word=terms.of_word,
+            term_weight=weights,
+            code=random_code(len(weights), self.codebook.shape[2], seed),
+            values=np.concatenate([self.values, values]),
+            terms=np.concatenate([self.terms, counts.indices]),
+            offsets=np.concatenate([self.offsets, self.offsets[-1] + offsets[1:]]),
+        )._with_all_placed()
+
+    def _with_all_placed(self) -> "DocumentMap":
+        codebook = self.codebook.reshape(-1, self.codebook.shape[2])
+        placed = [self.unit_of_article]
+        for first in range(len(self.unit_of_article), len(self.offsets) - 1, _BATCH_ARTICLES):
+            vectors = self.vectors(slice(first, first + _BATCH_ARTICLES))
+            placed.append(som.winners(vectors, codebook))
+        return replace(self, unit_of_article=np.concatenate(placed))
+
+
+def build_map(corpus: Corpus, terms: Terms, options: FocusingOptions) -> DocumentMap:
+    counts = count_matrix(corpus, terms.of_word, len(terms.names))
+    weights, offsets = term_weights(counts, options.weighting), counts.indptr.astype(np.int64)
+    return DocumentMap(
+        term_of_word=terms.of_word,
+        term_weight=weights,
+        code=random_code(len(weights), options.dimensions, options.seed),
+        values=weigh(counts.data, counts.indices, offsets, weights),
+        terms=counts.indices,
+        offsets=offsets,
+        codebook=np.zeros((1, 1, options.dimensions), np.float32),
+        unit_of_article=np.zeros(len(corpus.ids), np.int32),
+    ).with_trained_map(options.units, options.seed)
+
+
+def label_units(document_map: DocumentMap, names: Sequence[str], count: int = 4) -> list[list[str]]:
+    """The heaviest terms of each unit's articles."""
+    members, histograms = document_map.articles, document_map.histograms
+    entries = (np.ones(len(members.values), np.float32), members.values, members.offsets)
+    sums = sparse.csr_matrix(entries, (len(members), histograms.shape[0])) @ histograms
+    rows = map(slice, sums.indptr[:-1], sums.indptr[1:])
+    return [
+        [names[term] for term in sums.indices[row][som.best_of(sums.data[row], count)]]
+        for row in rows
+    ]

@@ -1,0 +1,57 @@
+"""Texts split into a history that focuses a model and a future that it predicts."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from onoma.focusing.focused import WHOLE_CACHE, Focused
+from onoma.focusing.sources import Source, stacked
+from onoma_kws.arrays import Ragged
+
+Sentences = Sequence[Sequence[str]]
+
+_SENTENCES_A_SEGMENT = 2
+
+
+class Example(NamedTuple):
+    history: Sentences
+    future: Sentences
+
+
+def halves(sentences: Sentences) -> Example:
+    """Cut at the sentence boundary that is nearest to the middle word."""
+    words = np.cumsum([0, *map(len, sentences)])
+    cut = int(np.abs(words - words[-1] / 2).argmin())
+    return Example(sentences[:cut], sentences[cut:])
+
+
+def interleaved(sentences: Sentences, random: np.random.Generator) -> list[Example]:
+    """Predict each passage from others on both sides of it, as in rescoring."""
+    size = _SENTENCES_A_SEGMENT if len(sentences) > 2 * _SENTENCES_A_SEGMENT else 1
+    folds = np.arange(len(sentences)) // size % random.integers(2, 5)
+    return [
+        Example(
+            [each for each, own in zip(sentences, folds, strict=True) if own != fold],
+            [each for each, own in zip(sentences, folds, strict=True) if own == fold],
+        )
+        for fold in np.unique(folds)
+    ]
+
+
+def as_ids(sentences: Sentences) -> tuple[Ragged, list[str]]:
+    """Sentences in the form that `Focused.score` takes."""
+    index: dict[str, int] = {}
+    rows = [[index.setdefault(word, len(index)) for word in sentence] for sentence in sentences]
+    return Ragged.from_rows(rows), list(index)
+
+
+def evidence(focused: Focused, future: Sentences) -> dict[str, Source]:
+    """What the gate would mix for each word and sentence end."""
+    trigrams, of_token = focused.lexicon.trigrams(*as_ids(future))
+    return focused.sources(trigrams[of_token], np.full(len(of_token), WHOLE_CACHE))
+
+
+def pooled(parts: Iterable[dict[str, Source]]) -> dict[str, Source]:
+    parts = list(parts)
+    return {name: stacked([part[name] for part in parts]) for name in parts[0]}

@@ -1,0 +1,1 @@
+"""The perplexity experiments: the paper's comparisons, and ours."""

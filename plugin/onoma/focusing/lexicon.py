@@ -1,0 +1,51 @@
+"""The words of one document's model."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+
+from onoma.focusing.queries import distinct_trigrams
+from onoma_kws.arrays import Ints, Ragged, offsets_of
+from onoma_kws.ngram import NgramModel
+
+
+class Lexicon:
+    """The general model's words, then the document's own, which share the probability of <unk>."""
+
+    def __init__(self, general: NgramModel, own: Iterable[str]) -> None:
+        self._general, known = general, general.index
+        new = dict.fromkeys(word for word in own if word not in known)
+        self.added = {word: len(known) + number for number, word in enumerate(new)}
+
+    def __len__(self) -> int:
+        return len(self._general.words) + len(self.added)
+
+    @property
+    def words(self) -> list[str]:
+        return [*self._general.words, *self.added]
+
+    def ids(self, words: Iterable[str]) -> list[int]:
+        known, added, unknown = self._general.index.get, self.added.get, self._general.unknown
+        return [added(word, unknown) if (found := known(word)) is None else found for word in words]
+
+    def in_general(self, ids: Ints) -> Ints:
+        return np.where(ids < len(self._general.words), ids, np.int32(self._general.unknown))
+
+    def encode(self, sentences: Sequence[Sequence[str]]) -> Ragged:
+        """Word ids, with the sentence end after each sentence."""
+        values = np.array(self.ids(chain.from_iterable(sentences)), np.int32)
+        return with_ends(Ragged(values, offsets_of(list(map(len, sentences)))), self._general.end)
+
+    def trigrams(self, sentences: Ragged, words: Sequence[str]) -> tuple[Ints, Ints]:
+        """The distinct trigrams [n, 3] in our ids, and the trigram of each word and end."""
+        trigrams, of_token, used = distinct_trigrams(
+            sentences.values, sentences.offsets, len(words)
+        )
+        ids = [self._general.end, *self.ids([words[each] for each in used.tolist()]), -1]
+        return np.array(ids, np.int32)[trigrams], of_token
+
+
+def with_ends(sentences: Ragged, end: int) -> Ragged:
+    values = np.insert(sentences.values, sentences.offsets[1:], end)
+    return Ragged(values, sentences.offsets + np.arange(len(sentences.offsets)))
