@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from onoma.focusing.focused import WHOLE_CACHE, Focused
+from onoma.focusing.lexicon import as_ids
 from onoma.focusing.sources import Source, stacked
-from onoma_kws.arrays import Ragged
 
 Sentences = Sequence[Sequence[str]]
 
@@ -39,16 +39,9 @@ def interleaved(sentences: Sentences, random: np.random.Generator) -> list[Examp
     ]
 
 
-def as_ids(sentences: Sentences) -> tuple[Ragged, list[str]]:
-    """Sentences in the form that `Focused.score` takes."""
-    index: dict[str, int] = {}
-    rows = [[index.setdefault(word, len(index)) for word in sentence] for sentence in sentences]
-    return Ragged.from_rows(rows), list(index)
-
-
 def evidence(focused: Focused, future: Sentences) -> dict[str, Source]:
     """What the gate would mix for each word and sentence end."""
-    trigrams, of_token = focused.lexicon.trigrams(*as_ids(future))
+    trigrams, of_token, _ = focused.lexicon.trigrams(*as_ids(future))
     return focused.sources(trigrams[of_token], np.full(len(of_token), WHOLE_CACHE))
 
 

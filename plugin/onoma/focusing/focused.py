@@ -16,7 +16,7 @@ from onoma.focusing.lexicon import Lexicon
 from onoma.focusing.queries import count_queries, count_words, index_queries
 from onoma.focusing.selection import Selection
 from onoma.focusing.sources import Source, cached, frequencies, joined, topic_ratios
-from onoma_kws.arrays import Floats, Ints, Ragged
+from onoma_kws.arrays import Floats, Ints, Ragged, offsets_of
 from onoma_kws.ngram import write_arpa
 
 if TYPE_CHECKING:
@@ -56,23 +56,18 @@ class Focused:
 
     def score_all(self, lists: Sequence[Hypotheses]) -> list[Floats]:
         """`score` for many segments, at the cost of one scan of the articles."""
-        return [
-            np.add.reduceat(scores, rows.offsets[:-1] - rows.offsets[0] + np.arange(len(rows)))
-            for scores, (_, rows, _) in zip(self.word_scores(lists), lists, strict=True)
-        ]
-
-    def word_scores(self, lists: Sequence[Hypotheses]) -> list[Floats]:
-        """For each list, the log probability of each word and then of the end, row by row."""
         if not lists:
             return []
         if not all(WHOLE_CACHE <= segment < len(self.history) for segment, _, _ in lists):
             raise IndexError("no such segment")
         asked = [self.lexicon.trigrams(rows, words) for _, rows, words in lists]
-        sizes = [len(trigrams) for trigrams, _ in asked]
+        sizes = [len(each.trigrams) for each in asked]
         left_out = np.repeat([segment for segment, _, _ in lists], sizes)
-        scores = self.log_probs(np.concatenate([trigrams for trigrams, _ in asked]), left_out)
-        parts = np.split(scores, np.cumsum(sizes[:-1], dtype=np.int64))
-        return [part.take(of_token) for part, (_, of_token) in zip(parts, asked, strict=True)]
+        scores = self.log_probs(np.concatenate([each.trigrams for each in asked]), left_out)
+        return [
+            np.add.reduceat(scores[first:].take(each.of_token), each.starts)
+            for first, each in zip(offsets_of(sizes)[:-1], asked, strict=True)
+        ]
 
     def log_probs(self, trigrams: Ints, left_out: Ints) -> Floats:
         """log p(w | u v) for rows u v w of ids. The sentence end also stands for its start."""

@@ -2,12 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from onoma.focusing.queries import distinct_trigrams
+from onoma.focusing.queries import NONE, distinct_trigrams
 from onoma_kws.arrays import Ints, Ragged, offsets_of
 from onoma_kws.ngram import NgramModel
+
+
+class Asked(NamedTuple):
+    trigrams: Ints  # [n, 3] distinct, in a lexicon's ids
+    of_token: Ints  # the trigram of each word and sentence end
+    starts: Ints  # each sentence's first token
 
 
 class Lexicon:
@@ -37,13 +44,29 @@ class Lexicon:
         values = np.array(self.ids(chain.from_iterable(sentences)), np.int32)
         return with_ends(Ragged(values, offsets_of(list(map(len, sentences)))), self._general.end)
 
-    def trigrams(self, sentences: Ragged, words: Sequence[str]) -> tuple[Ints, Ints]:
-        """The distinct trigrams [n, 3] in our ids, and the trigram of each word and end."""
+    def trigrams(self, sentences: Ragged, words: Sequence[str]) -> Asked:
+        """One of `words` may be a phrase, which is split at its spaces."""
         trigrams, of_token, used = distinct_trigrams(
             sentences.values, sentences.offsets, len(words)
         )
-        ids = [self._general.end, *self.ids([words[each] for each in used.tolist()]), -1]
-        return np.array(ids, np.int32)[trigrams], of_token
+        said = [words[each] for each in used.tolist()]
+        if " " in "".join(said):
+            rows = (sentences[row].tolist() for row in range(len(sentences)))
+            return self.trigrams(*as_ids([split_phrases(words[at] for at in row) for row in rows]))
+        ids = np.array([self._general.end, *self.ids(said), NONE], np.int32)
+        starts = sentences.offsets[:-1] - sentences.offsets[0] + np.arange(len(sentences))
+        return Asked(ids.take(trigrams), of_token, starts)
+
+
+def split_phrases(words: Iterable[str]) -> list[str]:
+    return " ".join(words).split()
+
+
+def as_ids(sentences: Sequence[Sequence[str]]) -> tuple[Ragged, list[str]]:
+    """Sentences in the form that `Focused.score` takes."""
+    index: dict[str, int] = {}
+    rows = [[index.setdefault(word, len(index)) for word in sentence] for sentence in sentences]
+    return Ragged.from_rows(rows), list(index)
 
 
 def with_ends(sentences: Ragged, end: int) -> Ragged:

@@ -15,7 +15,7 @@ from onoma.focusing.background import Background
 from onoma.focusing.document_map import DocumentMap, Place, label_units
 from onoma.focusing.focused import Focused
 from onoma.focusing.gate import Gate
-from onoma.focusing.lexicon import Lexicon
+from onoma.focusing.lexicon import Lexicon, split_phrases
 from onoma.focusing.options import FocusingOptions
 from onoma.focusing.selection import Selection, select_nearest, select_units
 from onoma_kws.arrays import Bools, Ints, Ragged, load_array, save_arrays
@@ -61,6 +61,7 @@ class FocusingModel:
         for name, probability in (names or {}).items():
             for word in name.split() if probability > 0 else ():
                 presence[word] = max(presence.get(word, 0), min(probability, 1))
+        segments = list(map(split_phrases, segments))
         lexicon = Lexicon(self.general, chain(presence, *segments))
         history = lexicon.encode(segments)
         by_id = dict(zip(lexicon.ids(presence), presence.values(), strict=True))

@@ -1,0 +1,53 @@
+import math
+from pathlib import Path
+
+import click
+
+
+@click.command("focus")
+@click.option("--model", required=True, type=click.Path(path_type=Path), help="A trained model.")
+@click.option(
+    "--text",
+    "texts",
+    required=True,
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="JSON Lines articles, a text file, or a folder of them. May be repeated.",
+)
+@click.option(
+    "--arpa",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the model, focused on all the text, to this ARPA file.",
+)
+@click.option(
+    "--refit",
+    is_flag=True,
+    help="Fit the model's mixture weights to the text, which must not be in its corpus.",
+)
+def command(model: Path, texts: tuple[Path, ...], arpa: Path | None, refit: bool) -> None:
+    """Focus the language model on a text: its perplexity, or an ARPA file.
+
+    Without --arpa or --refit, prints a tab-separated row for each document and one for all: the
+    perplexity of its second half under the general model and focused by its first half, and its
+    topic on the map. Words that the corpus lacks are counted and not scored.
+    """
+    from onoma.focusing.texts import measure_texts, refit_on_texts, write_focused_arpa
+
+    if refit:
+        refit_on_texts(model, texts)
+    if arpa:
+        write_focused_arpa(model, texts, arpa)
+    if refit or arpa:
+        return
+    rows = []
+    for each in measure_texts(model, texts):
+        if not rows:
+            click.echo("document\ttokens\tunknown\tgeneral\tfocused\ttopic")
+        rows.append((each.tokens, each.unknown, each.general, each.focused))
+        click.echo(_line(each.id, *rows[-1], topic=" ".join(each.topic)))
+    click.echo(_line("all", *map(sum, zip(*rows, strict=True)), topic=""))
+
+
+def _line(name: str, tokens: float, unknown: float, *log_probs: float, topic: str) -> str:
+    perplexities = (f"{math.exp(-each / tokens):.1f}" for each in log_probs)
+    return "\t".join([" ".join(name.split()), str(tokens), str(unknown), *perplexities, topic])

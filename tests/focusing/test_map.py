@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from topical_corpus import TOPICS, article, topic_words
+
+from onoma.focusing import som
+from onoma.focusing.histograms import project, random_code, term_weights
+
+
+@pytest.fixture(scope="module")
+def sheet():
+    """Points of a flat patch of the sphere, and a map of them."""
+    points = np.random.default_rng(0).uniform(-0.5, 0.5, (3000, 2)) * [0.7, 1]
+    vectors = som.unit_length(np.c_[points, np.ones(3000)].astype(np.float32))
+    return vectors, som.unit_length(som.train_map(vectors, (12, 16)))
+
+
+def test_the_papers_map_sizes():
+    assert [som.map_shape(n) for n in (192, 2560, 1, 13)] == [(12, 16), (40, 64), (1, 1), (3, 4)]
+
+
+def test_weights_worked_by_hand():
+    counts = sparse.csr_matrix(np.array([[5, 1, 3], [0, 1, 1], [0, 0, 0]], np.float32))
+    skewed = -(0.75 * np.log(0.75) + 0.25 * np.log(0.25)) / np.log(4)
+    assert term_weights(counts, "idf") == pytest.approx([1, 0.5, 0.5])
+    assert term_weights(counts, "entropy") == pytest.approx([1, 0.5, 1 - skewed])
+
+
+def test_projection_keeps_cosines_and_old_terms_keep_their_code():
+    rows = sparse.random(30, 2000, 0.2, "csr", np.float32, random_state=0)
+    code, exact = random_code(2000, 1024, 0), som.unit_length(rows.toarray())
+    projected = project(rows.data, rows.indices, rows.indptr.astype(np.int64), code, 1024)
+    assert np.abs(projected @ projected.T - exact @ exact.T).mean() < 0.04
+    assert np.array_equal(random_code(2100, 1024, 0)[:2000], code)
+
+
+def test_the_map_is_ordered_and_fits(sheet):
+    vectors, codebook = sheet
+    similarity = vectors @ codebook.reshape(-1, 3).T
+    first, second = (np.divmod(np.argsort(-similarity)[:, rank], 16) for rank in (0, 1))
+    assert (np.abs(np.subtract(first, second)).max(0) <= 1).mean() > 0.95
+    assert np.sqrt(2 - 2 * np.minimum(similarity.max(1), 1)).mean() < 0.025
+
+
+def test_shortcut_and_local_search_find_the_winner_among_few_units(sheet):
+    vectors, codebook = sheet
+    best = som.winners(vectors[:100], codebook.reshape(-1, 3))
+    shortcut = [som.shortcut_search(codebook, vector) for vector in vectors[:100]]
+    local = [som.local_search(codebook, vector, np.array([100])) for vector in vectors[:100]]
+    for found in (shortcut, local):
+        assert np.mean([each.argmax() for each in found] == best) > 0.9
+        assert np.isfinite(found).mean() < 0.6
+
+
+@pytest.mark.parametrize("topic", range(TOPICS))
+def test_a_text_lands_on_a_unit_of_its_topic(model, topic):
+    text = article(topic, 905)
+    early = model.focus(text[:2])
+    for focused in (early, model.focus(text, previous=early)):
+        labels = next(filter(None, (model.unit_labels()[unit] for unit in focused.units)))
+        assert set(labels) <= set(topic_words(topic))
+
+
+def test_a_text_without_content_words_has_no_place(model):
+    assert model.focus([["the", "of"], []]).units == []
