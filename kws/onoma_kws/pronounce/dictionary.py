@@ -8,7 +8,8 @@ import numpy as np
 from numba import njit
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged, load_array, offsets_of, save_arrays
-from onoma_kws.pronounce.record import Pronunciations, code_points
+from onoma_kws.pronounce.record import Pronunciations
+from onoma_kws.search.variants import code_points
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +35,7 @@ class Lexicon:
 
     path: Path
     phones: tuple[str, ...]  # by id, without marks of position or ARPAbet stress
+    written_phones: tuple[str, ...]  # by id: the file's commonest form of each, such as ah0
     words: Sequence[str]  # [entry] lower case
     pronunciations: Ragged  # [entry] phone ids
     probability: Floats  # [entry] 1 unless the file states it
@@ -70,14 +73,17 @@ def read_lexicon(path: Path) -> Lexicon:
     stated = [_probability(path, line) if numbers else 1.0 for line in lines]
     words = [lower(_VARIANT.sub("", fields[0])) for _, fields in lines]
     units = [fields[first_unit:] for _, fields in lines]
-    plain = plain_phones({unit for row in units for unit in row})
+    counts = Counter(chain.from_iterable(units))
+    plain = plain_phones(counts)
     if not numbers:
         _refuse_stray_probability(path, lines, plain.values())
     phones = tuple(sorted(set(plain.values())))
     ids = {phone: index for index, phone in enumerate(phones)}
     rows = Ragged.from_rows([ids[plain[unit]] for unit in row] for row in units)
     is_spelt = _spells_its_words(words, rows, phones)
-    return Lexicon(path, phones, words, rows, np.array(stated, np.float32), is_spelt)
+    commonest = {plain[unit]: _POSITION.sub("", unit) for unit, _ in counts.most_common()[::-1]}
+    written = tuple(commonest[phone] for phone in phones)
+    return Lexicon(path, phones, written, words, rows, np.array(stated, np.float32), is_spelt)
 
 
 def plain_phones(units: Collection[str]) -> dict[str, str]:

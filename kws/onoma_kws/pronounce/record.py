@@ -30,9 +30,3 @@ class Pronunciations:
             word[order],
             np.concatenate([part.log_prob for part, _ in parts])[order],
         )
-
-
-def code_points(words: Sequence[str]) -> Ragged:
-    text = "".join(words).encode("utf-32-le", "replace")
-    offsets = offsets_of(np.fromiter(map(len, words), np.int64, len(words)))
-    return Ragged(np.frombuffer(text, np.int32).copy(), offsets)
