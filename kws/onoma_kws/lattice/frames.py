@@ -1,0 +1,114 @@
+"""k2 lattices with one frame an arc, as `intersect_dense_pruned` and `fast_beam_search` give."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from onoma_kws.arrays import Bools, Floats, Ints, Ragged
+from onoma_kws.lattice.building import LatticeError, useful_states
+from onoma_kws.lattice.fsa import FINAL, FsaArrays
+from onoma_kws.lattice.paths import _sweep
+from onoma_kws.speech.record import Posteriors, TokenSet
+
+_ABSENT_LOG_PROB = -20.0  # of a token that the search pruned
+
+
+@dataclass(frozen=True)
+class FrameLattice:
+    """Trimmed, with its states in the order of their frames and its arcs by source."""
+
+    frame: Ints  # [state] int32: how many arcs lie before it
+    source: Ints  # [arc] int32
+    target: Ints
+    label: Ints  # [arc] int32: a token, 0 for the blank, or FINAL
+    score: Floats  # [arc] float64: the total
+    lm: Floats  # [arc] float64: the graph's part of it
+    outputs: Ragged  # words, or tokens where the graph has none
+    marked: Bools | None  # [arc]: starts a token, where the graph's `tokens` attribute says so
+
+    @staticmethod
+    def from_arrays(fsa: FsaArrays) -> "FrameLattice | None":
+        """None for an empty lattice: one in which no path reaches the final state."""
+        usable = np.flatnonzero(fsa.score > -np.inf)
+        if not (fsa.label[usable] == FINAL).any():
+            return None
+        source, target = fsa.source[usable], fsa.target[usable]
+        final = fsa.num_states - 1
+        states, _ = useful_states(source, target, np.zeros(final + 1, np.float32), 0)
+        if len(states) == 0:
+            return None
+        frame = _depths(source, target, states, final + 1)
+        states = states[np.argsort(frame[states], kind="stable")]
+        number = np.full(final + 1, -1, np.int32)
+        number[states] = np.arange(len(states))
+        arcs = usable[(number[source] >= 0) & (number[target] >= 0)]
+        arcs = arcs[np.argsort(number[fsa.source[arcs]], kind="stable")]
+        if (frame[fsa.target[arcs]] != frame[fsa.source[arcs]] + 1).any():
+            raise LatticeError("its paths differ in length, so its times are lost: keep epsilons")
+        tokens = fsa.columns.get("tokens")
+        return FrameLattice(
+            frame=frame[states],
+            source=number[fsa.source[arcs]],
+            target=number[fsa.target[arcs]],
+            label=fsa.label[arcs],
+            score=fsa.score[arcs].astype(np.float64),
+            lm=fsa.lm_scores[arcs].astype(np.float64),
+            outputs=fsa.outputs.take(arcs),
+            marked=tokens[arcs] > 0 if isinstance(tokens, np.ndarray) else None,
+        )
+
+    @property
+    def num_frames(self) -> int:
+        return int(self.frame[-1]) - 1
+
+    @property
+    def has_words(self) -> bool:
+        """Whether it outputs anything but its own tokens."""
+        return bool((self.outputs.values != np.repeat(self.label, self.outputs.lengths)).any())
+
+    def forward_backward(self, summed: bool) -> tuple[Floats, Floats]:
+        return _sweep(self.source, self.target, self.score, len(self.frame), summed)
+
+    def ctc_starts(self) -> Bools:
+        """The arcs that start a token, if a label that repeats is one token."""
+        previous = np.zeros(len(self.frame), np.int32)
+        previous[self.target] = self.label
+        return (self.label > 0) & (self.label != previous[self.source])
+
+
+@njit(cache=True)
+def _depths(source: Ints, target: Ints, sorted_states: Ints, num_states: int) -> Ints:
+    first = np.searchsorted(source, np.arange(num_states + 1))
+    depth = np.zeros(num_states, np.int32)
+    for state in sorted_states:
+        for arc in range(first[state], first[state + 1]):
+            depth[target[arc]] = depth[state] + 1
+    return depth
+
+
+def token_order(tokens: TokenSet) -> Ints:
+    """The token of each graph label, and the reverse. Label 0 is the blank, so those two swap."""
+    order = np.arange(len(tokens.symbols))
+    order[[0, tokens.blank]] = tokens.blank, 0
+    return order
+
+
+def token_posteriors(lattice: FrameLattice, tokens: TokenSet, frame_shift: float) -> Posteriors:
+    """The posteriors of an H lattice or a transducer's, as a CTC model might have given them.
+
+    Each frame becomes two, and a token starts in the second: to a transducer, the same token in
+    two frames running is two tokens, which CTC must part with a blank.
+    """
+    if lattice.label.max() >= len(tokens.symbols):
+        raise LatticeError(f"token id {lattice.label.max()} is not among the {len(tokens.symbols)}")
+    forward, backward = lattice.forward_backward(summed=True)
+    mass = np.exp(forward[lattice.source] + lattice.score + backward[lattice.target] - forward[-1])
+    arcs = lattice.label != FINAL
+    frame, token = lattice.frame[lattice.source[arcs]], token_order(tokens)[lattice.label[arcs]]
+    starts = lattice.outputs.lengths[arcs] > 0
+    shape = (2 * lattice.num_frames, len(tokens.symbols))
+    probs = np.full(shape, np.exp(_ABSENT_LOG_PROB), np.float32)
+    np.add.at(probs, (2 * frame, np.where(starts, tokens.blank, token)), mass[arcs])
+    np.add.at(probs, (2 * frame + 1, token), mass[arcs])
+    return Posteriors(np.log(probs / probs.sum(axis=1, keepdims=True)), tokens, frame_shift / 2)

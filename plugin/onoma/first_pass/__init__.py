@@ -1,0 +1,1 @@
+"""The first pass: lang dirs, audio, acoustic models and decoding with k2."""

@@ -1,0 +1,116 @@
+"""Decoding stored posteriors into a decode directory."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from onoma.first_pass.claiming import claim_decode_dir
+from onoma.first_pass.decoder import Decoder, default_lm_scale
+from onoma.first_pass.options import DecodeOptions
+from onoma.parallel import Failure, Jobs, per_worker
+from onoma.resume import fingerprint, resumable, resume_jobs
+from onoma_kws.errors import InputError
+from onoma_kws.formats.lang_dir import LangDir
+from onoma_kws.formats.posteriors import PosteriorStore
+from onoma_kws.lattice.archive import LatticeArchive, write_archive
+from onoma_kws.lattice.paths import best_arcs
+from onoma_kws.speech.decode_dir import LATTICES, DecodeDir, mark_unfinished
+from onoma_kws.speech.record import Segment, TokenSet
+
+_BATCH_SEGMENTS = 32
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class DecodeSummary:
+    segments: int
+    empty: int = 0  # no path reached the end
+    silent: int = 0  # the best path has no word
+    failed: Sequence[str] = ()  # what went wrong, once for each cause
+
+
+def decode_posteriors(
+    store: PosteriorStore,
+    segments: Sequence[Segment],
+    lang_dir: Path,
+    out_dir: Path,
+    options: DecodeOptions,
+    jobs: Jobs,
+    documents: Mapping[str, str] | None = None,
+) -> DecodeSummary:
+    """Write a decode directory that points to the posteriors. It resumes an interrupted run.
+
+    `documents` gives a segment's document, where that is not its recording.
+    """
+    lang = LangDir(lang_dir)
+    check_tokens(store.tokens, lang)
+    options = replace(options, lm_scale=options.lm_scale or default_lm_scale(store.tokens))
+    decoded = DecodeDir(
+        out_dir,
+        segments,
+        store.tokens,
+        store.frame_shift,
+        store.directory,
+        lang_dir=lang_dir,
+        document_of=documents or {},
+        options=asdict(options),
+    )
+    starts = range(0, len(segments), _BATCH_SEGMENTS)
+    batches = [(start, segments[start : start + _BATCH_SEGMENTS]) for start in starts]
+    with resumable(out_dir, fingerprint(store, segments, lang_dir, options)) as work:
+        claim_decode_dir(out_dir)
+        decoded.save()  # posteriors that took hours stay usable if this run stops
+        logger.info("decoding %d segments", len(segments))
+        decode = partial(_decode_batch, store, lang_dir, options, work)
+        results = list(resume_jobs(decode, batches, work, jobs, unit="batch"))
+        mark_unfinished(out_dir)
+        problems, empty, silent = {}, 0, 0
+        with write_archive(out_dir / LATTICES, lang.words) as archive:
+            for (start, batch), result in zip(batches, results, strict=True):
+                if isinstance(result, Failure):
+                    problems.update({segment.id: result.cause for segment in batch})
+                    continue
+                problems.update(result["problems"])
+                empty, silent = empty + result["empty"], silent + result["silent"]
+                for key, lattice in LatticeArchive(work / f"lattices-{start}").items():
+                    archive.add(key, lattice)
+        replace(decoded, has_lattices=True, problems=problems).save()
+    return DecodeSummary(len(segments), empty, silent, list(dict.fromkeys(problems.values())))
+
+
+def check_tokens(tokens: TokenSet, lang: LangDir) -> None:
+    """The special tokens may go by other names, as <blk> and <pad> do."""
+    if tokens.blank == lang.tokens.blank and tokens.spellings == lang.tokens.spellings:
+        return
+    pairs = enumerate(zip_longest(tokens.symbols, lang.tokens.symbols, fillvalue="absent"))
+    token, (ours, theirs) = next((token, pair) for token, pair in pairs if pair[0] != pair[1])
+    cause = f"made for another model: its token {token} is {theirs}, and the model's is {ours}"
+    raise InputError(lang.directory / "tokens.txt", cause)
+
+
+def _decode_batch(
+    store: PosteriorStore,
+    lang_dir: Path,
+    options: DecodeOptions,
+    work: Path,
+    batch: tuple[int, Sequence[Segment]],
+) -> dict[str, Any]:
+    decoder, (start, segments) = per_worker(Decoder, lang_dir, options), batch
+    loaded, problems = {}, {}
+    for segment in segments:
+        try:
+            loaded[segment.id] = store.load(segment)
+        except InputError as error:
+            problems[segment.id] = str(error)
+    lattices = decoder.decode(list(loaded.values()))
+    with write_archive(work / f"lattices-{start}") as archive:
+        for key, lattice in zip(loaded, lattices, strict=True):
+            archive.add(key, lattice)
+    whole = [lattice for lattice in lattices if lattice.num_arcs]
+    silent = sum(not lattice.word[best_arcs(lattice)].any() for lattice in whole)
+    return {"problems": problems, "empty": len(lattices) - len(whole), "silent": silent}

@@ -1,0 +1,120 @@
+"""Making a lang dir in icefall's layout: lexicon, n-gram model and HLG."""
+
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from onoma.corpus.record import Corpus
+from onoma.first_pass import graph
+from onoma.first_pass.claiming import refuse_foreign
+from onoma.first_pass.lexicon import SEPARATOR, spell_words
+from onoma.first_pass.options import LangOptions
+from onoma.resume import locked
+from onoma_kws import ngram
+from onoma_kws.errors import OnomaError
+from onoma_kws.files import atomic_path, atomic_text
+from onoma_kws.formats.symbols import write_symbols
+from onoma_kws.lattice.frames import token_order
+from onoma_kws.speech.record import TokenSet
+from onoma_kws.spelling import is_filler, lower
+
+FORMAT_VERSION = 1
+_MANIFEST = "lang.json"
+_FILES = ("tokens.txt", "words.txt", "lexicon.txt", "L.pt", "L_disambig.pt", "HLG.pt", "bpe.model")
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class LangSummary:
+    words: int
+    unspellable: Sequence[str]  # left out, since the tokens cannot spell them
+    arcs: int  # of HLG
+
+
+def estimate_lm(
+    corpus: Corpus, vocabulary: Sequence[str], options: LangOptions
+) -> ngram.NgramModel:
+    """The first pass's model, of any vocabulary: a corpus word outside it counts as unknown."""
+    words = list(dict.fromkeys(map(lower, vocabulary)))
+    logger.info("estimating a %d-gram model of %d words", options.order, len(words))
+    return ngram.estimate(corpus.sentences, corpus.words, options.order, words, options.max_ngrams)
+
+
+def write_lang(
+    out_dir: Path,
+    tokens: TokenSet,
+    model: ngram.NgramModel,
+    vocabulary: Sequence[str] | None = None,
+    bpe_model: Path | None = None,
+) -> LangSummary:
+    """Write the lang dir of a model's words, or of those among them that a vocabulary has."""
+    import torch
+
+    graph.import_k2()
+    allowed = None if vocabulary is None else set(map(lower, vocabulary))
+    wanted = [w for w in model.words if not is_filler(w) and (not allowed or lower(w) in allowed)]
+    lexicon = spell_words(wanted, tokens, bpe_model)
+    unspellable = [word for word in wanted if word not in lexicon]
+    if len(lexicon) <= len(unspellable):
+        raise OnomaError(
+            f"the tokens spell only {len(lexicon)} of the language model's {len(wanted)} words; "
+            "they must be pieces or letters of the same alphabet"
+        )
+    if unspellable:
+        examples = ", ".join(unspellable[:5])
+        logger.warning(
+            "left out %d words that the tokens cannot spell: %s", len(unspellable), examples
+        )
+    with locked(out_dir):
+        _claim(out_dir)
+        logger.info("compiling HLG for %d words", len(lexicon))
+        symbols, words, graphs = _compile(tokens, lexicon, model)
+        write_symbols(out_dir / "tokens.txt", symbols)
+        write_symbols(out_dir / "words.txt", words)
+        with atomic_text(out_dir / "lexicon.txt") as file:
+            file.writelines(f"{word} {' '.join(pieces)}\n" for word, pieces in lexicon.items())
+        if bpe_model:
+            with atomic_path(out_dir / "bpe.model") as partial:
+                partial.write_bytes(bpe_model.read_bytes())
+        for name, fsa in graphs.items():  # HLG comes last: with it, the directory is whole
+            # Given a path, torch would write the temporary name into the file.
+            with atomic_path(out_dir / f"{name}.pt") as partial, partial.open("wb") as binary:
+                torch.save(fsa.as_dict(), binary)
+    return LangSummary(len(lexicon), unspellable, graphs["HLG"].num_arcs)
+
+
+def _claim(out_dir: Path) -> None:
+    """Mark the directory as ours, unless that would overwrite a lang dir made some other way."""
+    refuse_foreign(out_dir, _MANIFEST, _FILES)
+    with atomic_text(out_dir / _MANIFEST) as file:
+        json.dump({"format_version": FORMAT_VERSION}, file)
+    (out_dir / "HLG.pt").unlink(missing_ok=True)
+
+
+def _compile(
+    tokens: TokenSet, lexicon: Mapping[str, Sequence[str]], model: ngram.NgramModel
+) -> tuple[list[str], list[str], dict[str, Any]]:
+    """The token table, the word table and the graphs."""
+    label = dict(zip(tokens.symbols, token_order(tokens).tolist(), strict=True))
+    words = ["<eps>", *lexicon, "#0", ngram.BEGIN, ngram.END]
+    num_tokens, backoff = len(tokens.symbols), len(lexicon) + 1
+    entries = [
+        (word, tuple(map(label.__getitem__, lexicon[words[word]]))) for word in range(1, backoff)
+    ]
+    if any(spelling[-1] == SEPARATOR for spelling in lexicon.values()):
+        entries.append((0, (label[SEPARATOR],)))  # models repeat it in pauses
+    marked = [*graph.disambiguate(entries, num_tokens), (backoff, (num_tokens,))]
+    word_ids = np.zeros(len(model.words), np.int32)
+    word_ids[model.ids(lexicon)] = np.arange(1, backoff)
+    graphs = {"L": graph.lexicon_fsa(entries), "L_disambig": graph.lexicon_fsa(marked)}
+    grammar = graph.grammar_fsa(model, word_ids, backoff)
+    lg = graph.compile_lg(graphs["L_disambig"], grammar, num_tokens, backoff)
+    graphs["HLG"] = graph.compile_hlg(lg, num_tokens)
+    marks = max(labels[-1] for _, labels in marked) - num_tokens + 1
+    return [*tokens.symbols, *(f"#{mark}" for mark in range(marks))], words, graphs

@@ -1,0 +1,64 @@
+"""Spelling the vocabulary in an acoustic model's tokens."""
+
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+from pathlib import Path
+
+from onoma_kws.errors import InputError
+from onoma_kws.speech.record import TokenSet
+from onoma_kws.spelling import fold, lower
+
+WORD_START, SEPARATOR = "▁", "|"
+
+
+def has_pieces(tokens: TokenSet) -> bool:
+    return any(len(symbol) > 1 and symbol[0] == WORD_START for symbol in tokens.symbols)
+
+
+def spell_words(
+    words: Iterable[str], tokens: TokenSet, bpe_model: Path | None = None
+) -> dict[str, list[str]]:
+    """The tokens of each word that they can spell, in their own case, without accents if need be.
+
+    With no SentencePiece model, pieces are merged in the order of their ids, which is how a BPE
+    model lists them. Letters are followed by the separator.
+    """
+    rank = {symbol: token for token, symbol in enumerate(tokens.symbols) if tokens.spellings[token]}
+    split = _sentencepiece(bpe_model, tokens) if bpe_model else lambda word: _merge(word, rank)
+    lexicon = {}
+    for word in words:
+        plain = fold(word)
+        for form in dict.fromkeys([word, lower(word), word.upper(), plain, plain.upper()]):
+            if (spelling := split(form)) and all(symbol in rank for symbol in spelling):
+                lexicon[word] = spelling
+                break
+    return lexicon
+
+
+def _merge(word: str, rank: dict[str, int]) -> list[str]:
+    if SEPARATOR in rank and WORD_START not in rank:
+        return [*word, SEPARATOR]
+    pieces = [WORD_START, *word] if WORD_START in rank else list(word)
+    while merges := [
+        (rank[left + right], place)
+        for place, (left, right) in enumerate(pairwise(pieces))
+        if left + right in rank
+    ]:
+        _, place = min(merges)
+        pieces[place : place + 2] = [pieces[place] + pieces[place + 1]]
+    return pieces
+
+
+def _sentencepiece(path: Path, tokens: TokenSet) -> Callable[[str], list[str]]:
+    import sentencepiece
+
+    model = sentencepiece.SentencePieceProcessor()
+    try:
+        model.load_from_serialized_proto(path.read_bytes())
+    except RuntimeError as error:
+        raise InputError(path, "not a SentencePiece model") from error
+    symbols = set(tokens.symbols)
+    for piece in map(model.id_to_piece, range(len(model))):
+        if piece not in symbols and not piece.startswith("<"):
+            raise InputError(path, f"its piece '{piece}' is not in the token list")
+    return lambda word: model.encode(word, out_type=str)

@@ -1,0 +1,85 @@
+"""Leaving out the frames in which the search has nothing to decide, and hopeless tokens."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from onoma_kws.arrays import Floats, Ints
+
+
+class Steps(NamedTuple):
+    """What the search sees in place of frames."""
+
+    scores: Floats  # [step, label] float32
+    first: Ints  # [step]: the frame at which it starts
+    stop: Ints  # [step]: the frame after its last
+
+
+@njit(cache=True)
+def skip_frames(log_probs: Floats, blank: int, blank_penalty: float, margin: float) -> Steps:
+    """Merge each run of frames that are sure of one token, then drop the runs of blanks.
+
+    A frame is sure if its best token leads by `margin`. A blank run stays if it may part a token
+    from its repeat. The blank comes out as label 0, in exchange with token 0.
+    """
+    scores = np.empty_like(log_probs)
+    first, stop = np.empty(len(scores), np.int64), np.empty(len(scores), np.int64)
+    count, previous = 0, -1
+    for frame in range(len(log_probs)):
+        row = scores[count]
+        for token in range(len(row)):
+            row[token] = log_probs[frame, token]
+        row[0], row[blank] = row[blank], row[0]
+        row[0] -= blank_penalty
+        sure = _sure_token(row, margin)
+        if sure >= 0 and sure == previous:
+            scores[count - 1] += row
+        else:
+            if previous == 0 and not (count > 1 and _may_repeat(scores[count - 2], row, margin)):
+                count -= 1
+                scores[count] = row
+            first[count] = frame
+            count += 1
+        stop[count - 1], previous = frame + 1, sure
+    return Steps(scores[:count], first[:count], stop[:count])
+
+
+@njit(cache=True)
+def _sure_token(row: Floats, margin: float) -> int:
+    best = np.argmax(row)
+    floor, rivals = row[best] - np.float32(margin), 0
+    for score in row:
+        rivals += score > floor
+    return best if rivals == 1 else -1
+
+
+@njit(cache=True)
+def _may_repeat(before: Floats, after: Floats, margin: float) -> bool:
+    floor_before, floor_after = before.max() - margin, after.max() - margin
+    for label in range(1, len(before)):  # noqa: SIM110 (numba has no generators in any)
+        if before[label] > floor_before and after[label] > floor_after:
+            return True
+    return False
+
+
+@njit(cache=True)
+def drop_unlikely_tokens(scores: Floats, beam: float, least: int, most: int) -> None:
+    """In place, leave each step its blank and the `least` to `most` best tokens, by the beam.
+
+    Where a name is said, hundreds of pieces are equally unlikely, and k2 would follow them all.
+    """
+    top = np.empty(most, np.float32)
+    for row in scores:
+        top[:] = -np.inf
+        for score in row:
+            if score > top[-1]:
+                place = most - 1
+                while place > 0 and top[place - 1] < score:
+                    top[place] = top[place - 1]
+                    place -= 1
+                top[place] = score
+        floor = max(top[-1], min(top[0] - beam, top[min(least, most) - 1]))
+        for label in range(1, len(row)):
+            if row[label] < floor:
+                row[label] = -np.inf
