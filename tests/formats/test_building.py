@@ -21,7 +21,7 @@ def loose(time, arcs):
     source, target, word, score = np.array(arcs, float).reshape(-1, 4).T
     source, target, word = source.astype(int), target.astype(int), word.astype(int)
     time = np.array(time, float)
-    return Lattice(WORDS, time, source, target, word, time[target], score, 0 * score)
+    return Lattice(WORDS, time, source, target, word, time[target], score, np.zeros(len(arcs)))
 
 
 def diamond():

@@ -15,25 +15,27 @@ _EXPECTED = "expected 'recording channel start duration word [confidence]'"
 _ROUNDING = 0.01  # Kaldi writes confidences a little over 1
 
 
-def stream_ctm(path: Path) -> Iterator[tuple[Channel, TimedWord]]:
-    """Yield the words in the file's order. Of a set of alternatives, the first is taken.
+def stream_ctm(path: Path, alternatives: bool = False) -> Iterator[tuple[Channel, TimedWord]]:
+    """Yield the words in the file's order. A confidence that is no probability is dropped.
 
-    A confidence that is no probability is dropped, as its scale is unknown.
+    Of a set of alternatives only the first is taken, unless `alternatives` asks for every branch,
+    with its markers and the null word "@".
     """
     skipping = False
     for line, fields in read_rows(path, comment=";;"):
         if not 5 <= len(fields) <= 8:
             raise InputError(path, f"{_EXPECTED}, not {len(fields)} fields", line)
-        word = fields[4]
+        channel, word = (fields[0], fields[1]), fields[4]
         if word.upper() in ("<ALT_BEGIN>", "<ALT>", "<ALT_END>"):
             skipping = word.upper() == "<ALT>"
-        elif not skipping and word != "@":
+            if alternatives:
+                yield channel, TimedWord(word.upper(), 0.0, 0.0)
+        elif word == "@" and alternatives and fields[2] == "*":
+            yield channel, TimedWord(word, 0.0, 0.0)
+        elif alternatives or not (skipping or word == "@"):
             start = parse_seconds(fields[2], "start", path, line)
             end = start + parse_seconds(fields[3], "duration", path, line)
-            yield (
-                (fields[0], fields[1]),
-                TimedWord(word, start, end, _confidence(fields, path, line)),
-            )
+            yield channel, TimedWord(word, start, end, _confidence(fields, path, line))
 
 
 def _confidence(fields: list[str], path: Path, line: int) -> float | None:

@@ -16,10 +16,10 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from onoma_kws.arrays import Ints
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.files import atomic_path
 from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.symbol_table import SymbolTable
 
 MAGIC = b"\x89onoma lattices\n"
 FORMAT_VERSION = 1
@@ -38,8 +38,7 @@ class _Entry(NamedTuple):
 
 class ArchiveWriter:
     def __init__(self, file: BinaryIO, words: Sequence[str]) -> None:
-        self._file, self._given, self._words = file, words, list(words)
-        self._ids = {word: number for number, word in reversed(list(enumerate(words)))}
+        self._file, self._table = file, SymbolTable(words)
         self._entries: dict[str, _Entry] = {}
         file.write(MAGIC)
 
@@ -47,7 +46,7 @@ class ArchiveWriter:
         """Append a lattice. Words that the archive's table lacks are added to it."""
         if key in self._entries:
             raise OnomaError(f"there are two lattices for {key}")
-        integers = [lattice.source, lattice.target, self._own_ids(lattice)]
+        integers = [lattice.source, lattice.target, self._table.labels(lattice)]
         floats = [lattice.time, lattice.end, lattice.acoustic, lattice.lm]
         floats += [] if lattice.confidence is None else [lattice.confidence]
         data = np.concatenate(integers).astype("<i4").tobytes()
@@ -63,21 +62,12 @@ class ArchiveWriter:
         )
         self._file.write(data)
 
-    def _own_ids(self, lattice: Lattice) -> Ints:
-        if lattice.words is self._given:
-            return lattice.word
-        used, inverse = np.unique(lattice.word, return_inverse=True)
-        own = [self._id(lattice.words[word]) if word else 0 for word in used.tolist()]
-        return np.array(own, np.int32)[inverse]
-
-    def _id(self, word: str) -> int:
-        if word not in self._ids:
-            self._ids[word] = len(self._words)
-            self._words.append(word)
-        return self._ids[word]
-
     def _finish(self) -> None:
-        content = {"format_version": FORMAT_VERSION, "words": self._words, "index": self._entries}
+        content = {
+            "format_version": FORMAT_VERSION,
+            "words": self._table.words,
+            "index": self._entries,
+        }
         index = json.dumps(content, separators=(",", ":")).encode()
         self._file.write(index + _TRAILER.pack(self._file.tell(), zlib.crc32(index)))
 

@@ -1,0 +1,1 @@
+"""Kaldi's lattices, transition models and directories, with no Kaldi installed."""

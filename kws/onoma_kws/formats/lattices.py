@@ -1,0 +1,120 @@
+"""Lattices from files of any format, told apart by their content."""
+
+import glob
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from onoma_kws.errors import InputError
+from onoma_kws.formats.binary import open_window
+from onoma_kws.formats.kaldi.reading import KaldiReader
+from onoma_kws.formats.kaldi.system import KaldiSystem, find_system
+from onoma_kws.formats.kaldi.tables import read_ark, read_scp
+from onoma_kws.formats.record import Entry, scales_of
+from onoma_kws.formats.slf import read_slf
+from onoma_kws.lattice.archive import MAGIC, LatticeArchive
+from onoma_kws.lattice.record import Lattice
+from onoma_kws.speech.inputs import SpeechInputs
+
+_SPECIFIER = re.compile(r"(ark|scp)(,\w+)*:")
+_IN_A_DIRECTORY = ("lat.*.gz", "*.lat*", "*.slf*", "*.ark*", "*.pt", "lat.*")
+_OTHER_FILE = re.compile(r"^\.|\.(words\.txt|json)$")
+_SLF = re.compile(rb"(\xef\xbb\xbf)?(\s|#[^\n]*\n)*[A-Za-z]+=")
+_SCP = re.compile(rb"\s*[^\x00-\x20]+[ \t]+[^\x00-\x20\xd6][^\n\x00]*[./|:][^\n\x00]*(\n|$)")
+
+
+def find_files(path: Path) -> list[Path]:
+    """The lattice files of a directory or a pattern, in natural order; or the file itself."""
+    if not path.exists():
+        path = Path(_SPECIFIER.sub("", str(path), count=1))
+    if path.is_dir():
+        matches = ([each for each in path.glob(name) if each.is_file()] for name in _IN_A_DIRECTORY)
+        files = [
+            each for each in next(filter(None, matches), []) if not _OTHER_FILE.search(each.name)
+        ]
+        if not files:
+            raise InputError(
+                path, f"holds no lattices: nothing is named {' or '.join(_IN_A_DIRECTORY)}"
+            )
+    else:
+        files = [path] if path.exists() else [Path(name) for name in glob.glob(str(path))]  # noqa: PTH207
+    if not files:
+        is_command = str(path).endswith("|")
+        raise InputError(path, "give the files, not a command" if is_command else "no such file")
+    return sorted(files, key=lambda each: re.sub(r"\d+", lambda run: run[0].zfill(20), str(each)))
+
+
+def format_of(path: Path) -> str:
+    """One of onoma, k2, slf, scp and ark."""
+    if not path.is_file():
+        raise InputError(path, "not a regular file")
+    with open_window(path, 1 << 16) as window:
+        head = window.peek(1 << 16)
+    if head.startswith(MAGIC):
+        return "onoma"
+    if head.startswith((b"PK\3\4", b"\x80")):
+        return "k2"
+    if _SLF.match(head):
+        return "slf"
+    if head.startswith(b"#") and b"\nNodes " in head:
+        raise InputError(path, "a Sphinx lattice; have PocketSphinx write SLF (-outlatfmt htk)")
+    return "scp" if path.suffix == ".scp" or _SCP.match(head[:1024]) else "ark"
+
+
+def holds_kaldi(path: Path) -> bool:
+    try:
+        return format_of(find_files(path)[0]) in ("ark", "scp")
+    except InputError:
+        return False
+
+
+def stream_lattices(
+    paths: Sequence[Path], inputs: SpeechInputs, timed: bool = True
+) -> Iterator[Entry]:
+    """Yield the lattices in turn. Unless `timed`, Kaldi's are left without word alignment."""
+    readers: dict[KaldiSystem, KaldiReader] = {}
+    count = 0
+    for path in (file for each in paths for file in find_files(each)):
+        kind = format_of(path)
+        if kind == "slf":
+            entries = read_slf(path, inputs.lm_weight)
+        elif kind in ("ark", "scp"):
+            entries = _read_kaldi(path, kind, inputs, timed, readers)
+        else:
+            stored = _read_k2(path, inputs) if kind == "k2" else LatticeArchive(path).items()
+            entries = (Entry(path, key, reweigh(each, inputs.lm_weight)) for key, each in stored)
+        for entry in entries:
+            count += 1
+            yield entry
+    for reader in readers.values():
+        reader.finish()
+    if count == 0:
+        raise InputError(paths[0], "holds no lattices")
+
+
+def reweigh(lattice: Lattice | None, lm_weight: float | None) -> Lattice | None:
+    if lattice is None or lm_weight is None:
+        return lattice
+    return replace(lattice, **scales_of(lm_weight))
+
+
+def _read_kaldi(
+    path: Path,
+    kind: str,
+    inputs: SpeechInputs,
+    timed: bool,
+    readers: dict[KaldiSystem, KaldiReader],
+) -> Iterator[Entry]:
+    reader = None
+    for key, raw in read_ark(path) if kind == "ark" else read_scp(path, inputs.allow_commands):
+        if reader is None:  # not before the file has shown itself to be Kaldi's
+            system = find_system(path, inputs)
+            reader = readers[system] = readers.get(system) or KaldiReader(system, timed)
+        yield reader.convert(path, key, raw)
+
+
+def _read_k2(path: Path, inputs: SpeechInputs) -> Iterable[tuple[str, Lattice]]:
+    from onoma_kws.formats.k2_files import read_k2
+
+    return read_k2(path, inputs.words, inputs.lang_dir, inputs.frame_shift)

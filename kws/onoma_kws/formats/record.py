@@ -1,0 +1,30 @@
+"""What a reader of lattices yields."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from onoma_kws.lattice.record import Lattice
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One lattice of a file. A bad lattice has a problem, and does not stop the rest."""
+
+    path: Path
+    key: str
+    lattice: Lattice | None
+    problem: str | None = None  # names the file and the cause
+    vocabulary: Sequence[str] | None = None  # the recogniser's whole word table, where it is known
+    frame_shift: float | None = None  # where the file counts frames, the seconds taken for one
+    is_lattice: bool = True  # and not a stretch of a transcript
+
+    @staticmethod
+    def failed(path: Path, key: str, cause: object, lattice: Lattice | None = None) -> "Entry":
+        return Entry(path, key, lattice, f"{path}: lattice {key}: {cause}")
+
+
+def scales_of(lm_weight: float) -> dict[str, Any]:
+    """A lattice's two scales in this ratio. The larger is 1, lest posteriors peak."""
+    return {"acoustic_scale": 1 / max(lm_weight, 1.0), "lm_scale": min(lm_weight, 1.0)}

@@ -1,0 +1,131 @@
+"""A recogniser's output, streamed from any format into any other."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import TextIO
+
+from tqdm import tqdm
+
+from onoma_kws.errors import OnomaError
+from onoma_kws.files import atomic_text
+from onoma_kws.formats.ctm import ctm_lines
+from onoma_kws.formats.kaldi.system import DEFAULT_FRAME_SHIFT
+from onoma_kws.formats.kaldi.writing import write_kaldi
+from onoma_kws.formats.manifests import Supervision, is_manifest, write_supervisions
+from onoma_kws.formats.slf import write_slf
+from onoma_kws.formats.symbols import read_symbols
+from onoma_kws.lattice.archive import write_archive
+from onoma_kws.lattice.building import empty_lattice
+from onoma_kws.lattice.paths import best_arcs, best_words
+from onoma_kws.lattice.record import Lattice
+from onoma_kws.speech.entries import read_entries, require_times
+from onoma_kws.speech.inputs import SpeechInputs, words_path
+from onoma_kws.speech.layout import Layout, layout_of
+from onoma_kws.speech.record import Segment
+
+_STANDARD_OUTPUT = Path("-")
+_MARKERS = {"<s>", "</s>", "<sil>", "!ENTER", "!EXIT", "!SENT_START", "!SENT_END"}
+
+
+def convert(sources: Sequence[Path], out: Path, to: str, inputs: SpeechInputs) -> list[str]:
+    """Write the lattices, CTMs or manifests `sources` as one of `onoma convert`'s formats.
+
+    Returns what was wrong with single lattices; those that could not be read are written empty.
+    """
+    if out == _STANDARD_OUTPUT and to not in ("text", "ctm", "slf"):
+        raise OnomaError(f"--to {to} needs a file to write")
+    for each in (inputs.words, inputs.segments, inputs.documents, inputs.kaldi_model):
+        _refuse_to_overwrite(each, out)
+    if len(sources) == 1 and (
+        is_manifest(sources[0]) or ".ctm" in "".join(sources[0].suffixes).lower()
+    ):
+        inputs = replace(inputs, ctm=sources[0])
+    layout, problems = layout_of(inputs), list[str]()
+
+    def placed() -> Iterator[tuple[Segment, Lattice]]:
+        entries = read_entries(sources, inputs, layout.segments, timed=to != "text")
+        for segment, entry in tqdm(entries, "converting", disable=None, unit=" lattices"):
+            if to in ("ctm", "lhotse"):
+                require_times(entry)
+            _refuse_to_overwrite(entry.path, out)
+            problems.extend([entry.problem] if entry.problem else [])
+            yield segment, entry.lattice or empty_lattice()
+
+    if to in ("text", "ctm"):
+        with _open_text(out) as file:
+            for segment, lattice in placed():
+                file.writelines((_text_lines if to == "text" else _ctm_lines)(segment, lattice))
+    elif to == "lhotse":
+        write_supervisions(out, (_supervision(*each, layout) for each in placed()))
+    else:
+        _write_lattices(((segment.id, lattice) for segment, lattice in placed()), out, to, inputs)
+    return problems
+
+
+def _refuse_to_overwrite(source: Path | None, out: Path) -> None:
+    if source and out.exists() and source.exists() and out.samefile(source):
+        raise OnomaError(f"{out} is an input; give another output")
+
+
+def _open_text(out: Path) -> AbstractContextManager[TextIO]:
+    return nullcontext(sys.stdout) if out == _STANDARD_OUTPUT else atomic_text(out)
+
+
+def _text_lines(segment: Segment, lattice: Lattice) -> list[str]:
+    """Like Kaldi's best path, it keeps <unk> and noises."""
+    said = (lattice.words[word] for word in lattice.word[best_arcs(lattice)].tolist() if word)
+    return [" ".join([segment.id, *(word for word in said if word not in _MARKERS)]) + "\n"]
+
+
+def _ctm_lines(segment: Segment, lattice: Lattice) -> Iterator[str]:
+    return ctm_lines((segment.recording, segment.channel), best_words(lattice), segment.start)
+
+
+def _supervision(segment: Segment, lattice: Lattice, layout: Layout) -> Supervision:
+    words = [
+        replace(each, start=segment.start + each.start, end=segment.start + each.end)
+        for each in best_words(lattice)
+    ]
+    text = " ".join(each.word for each in words)
+    return Supervision(
+        segment, text, words, layout.document_of(segment), layout.speakers.get(segment.id)
+    )
+
+
+def _write_lattices(
+    lattices: Iterator[tuple[str, Lattice]], out: Path, to: str, inputs: SpeechInputs
+) -> None:
+    if to == "slf":
+        _write_slf(lattices, out)
+        return
+    # Ids are kept: those of the words.txt named, or else those of the first lattice.
+    first, path = next(lattices, None), words_path(inputs)
+    words = read_symbols(path) if path else first[1].words if first else ["<eps>"]
+    lattices = chain([first] if first else [], lattices)
+    if to == "k2":
+        from onoma_kws.formats.k2_files import write_k2
+
+        write_k2(out, lattices)
+    elif to == "onoma":
+        with write_archive(out, words) as archive:
+            for key, lattice in lattices:
+                archive.add(key, lattice)
+    else:
+        write_kaldi(out, lattices, words, inputs.frame_shift or DEFAULT_FRAME_SHIFT, to == "kaldi")
+
+
+def _write_slf(lattices: Iterable[tuple[str, Lattice]], out: Path) -> None:
+    """One file for all if `out` has a suffix, and else a directory with a file each."""
+    if out == _STANDARD_OUTPUT or (out.suffix and not out.is_dir()):
+        with _open_text(out) as file:
+            for key, lattice in lattices:
+                write_slf(file, key, lattice)
+        return
+    for key, lattice in lattices:
+        with atomic_text(out / f"{re.sub(r'^[.]|/', '_', key)}.slf") as file:
+            write_slf(file, key, lattice)

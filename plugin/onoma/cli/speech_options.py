@@ -1,0 +1,72 @@
+"""The options of every command that reads a recogniser's output."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from onoma_kws.speech.inputs import SpeechInputs
+
+_Command = Callable[..., None]
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_DIRECTORY = click.Path(exists=True, file_okay=False, path_type=Path)
+_EITHER = click.Path(path_type=Path)
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "lattices": {
+        "type": _EITHER,
+        "help": "A decode directory, onoma's or Kaldi's; or a file, directory or quoted pattern "
+        "of Kaldi (ark, scp), HTK SLF or k2 lattices.",
+    },
+    "posteriors": {"type": _DIRECTORY, "help": "CTC posteriors, as RECORDING.npz files."},
+    "ctm": {"type": _FILE, "help": "A CTM, or a lhotse manifest with word alignments."},
+    "segments": {
+        "type": _EITHER,
+        "help": "Kaldi's segments file or data directory, a lhotse manifest, or an STM.",
+    },
+    "documents": {
+        "type": _FILE,
+        "help": "Lines of 'segment document'.  [default: a recording is a document]",
+    },
+    "lang_dir": {"type": _DIRECTORY, "help": "The recogniser's lang dir, icefall's or Kaldi's."},
+    "words": {"type": _FILE, "help": "Its words.txt.  [default: the lang dir's]"},
+    "tokens": {"type": _FILE, "help": "The posteriors' tokens.txt.  [default: the lang dir's]"},
+    "kaldi_model": {
+        "type": _FILE,
+        "help": "final.mdl, for word times.  [default: the one above the lattices]",
+    },
+    "frame_shift": {
+        "type": click.FloatRange(0.001, 1),
+        "metavar": "SECONDS",
+        "help": "Of a frame after subsampling.  [default: worked out from the files]",
+    },
+    "lm_weight": {
+        "type": click.FloatRange(0, 1000),
+        "metavar": "W",
+        "help": "Of the lattices' LM scores against their acoustic ones (Kaldi's LMWT).  "
+        "[default: the lattices' own; for Kaldi's, the best scored or 10]",
+    },
+    "allow_commands": {"is_flag": True, "help": "Run the commands in an scp file."},
+}
+
+
+def some_speech_options(*names: str) -> Callable[[_Command], _Command]:
+    """Add these options, which reach the command as one argument, `inputs: SpeechInputs`."""
+
+    def decorate(command: _Command) -> _Command:
+        @functools.wraps(command)
+        def with_inputs(**arguments: Any) -> None:
+            given = {name: arguments.pop(name) for name in names}
+            command(inputs=SpeechInputs(**given), **arguments)
+
+        decorated: _Command = with_inputs
+        for name in reversed(names):
+            decorated = click.option(f"--{name.replace('_', '-')}", **_OPTIONS[name])(decorated)
+        return decorated
+
+    return decorate
+
+
+speech_options = some_speech_options(*_OPTIONS)
