@@ -155,3 +155,15 @@ def test_the_command_compares_two_systems(write):
     run = CliRunner().invoke(main, ["score", *map(str, [*files, *options])])
     (line,) = (line for line in run.stdout.splitlines() if line.startswith("WER %"))
     assert " ".join(line.split()) == "WER % 0.00 0.00 to 0.00 50.00 -50.00 -50.00 to -50.00 0.002"
+
+
+def test_lhotse_supervisions_are_scored_as_given_or_by_recording(write):
+    common = {"recording_id": "r", "duration": 2, "channel": 0}
+    rows = {"id": "y", "start": 2, "text": "Left"}, {"id": "x", "start": 0, "text": "Joe met Zhao"}
+    reference = write("supervisions.jsonl", *(common | row for row in rows))
+    apart = score_files(reference, write("hyp", "x joe met", "y zhao left"), WORDS)
+    whole = score_files(reference, write("hyp.ctm", *ctm("r", "joe met zhao left", "A")), WORDS)
+    assert [(each["documents"], each["wer"], each["f1"]) for each in (apart, whole)] == [
+        (2, 0.5, 0),
+        (1, 0, 1),
+    ]

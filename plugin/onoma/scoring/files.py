@@ -10,11 +10,13 @@ from onoma.scoring.hits import assess, read_claims, written_claims
 from onoma.scoring.judging import Counts, Scored, judge
 from onoma.scoring.measures import compare, summarise
 from onoma.scoring.references import NameRule, Passage, read_passages
+from onoma.scoring.sclite import judge_against_stm
 from onoma.scoring.transcripts import (
     Sides,
     by_id,
     by_recording,
     check_coverage,
+    has_suffix,
     read_transcript,
 )
 from onoma.scoring.words import KnownWords
@@ -76,6 +78,8 @@ def judge_files(
 
     They are the references as given or, if those are segments and a transcript is not, recordings.
     """
+    if has_suffix(reference, ".stm"):
+        return [judge_against_stm(reference, path, known) for path in transcripts]
     passages, heard = read_passages(reference), [read_transcript(path) for path in transcripts]
     rule = NameRule(known, (word for each in passages for word in each.words))
     places = {each.id: each.segment for each in passages if each.segment}

@@ -1,18 +1,24 @@
 """Reference transcripts, and which of their words are names."""
 
 import json
+import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from onoma.scoring.judging import Reference
-from onoma.scoring.transcripts import has_suffix, read_text
+from onoma.scoring.transcripts import read_text
 from onoma.scoring.words import KnownWords, written_parts
 from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
+from onoma_kws.formats.manifests import is_manifest, read_supervisions
 from onoma_kws.speech.record import Segment
 from onoma_kws.spelling import fold
+
+_LHOTSE = re.compile(r'"(recording_id|supervisions)"\s*:')
 
 
 @dataclass(frozen=True)
@@ -62,25 +68,37 @@ def read_references(path: Path, known: KnownWords | None = None) -> list[Referen
 
 
 def read_passages(path: Path) -> list[Passage]:
-    if has_suffix(path, ".jsonl"):
-        passages = _read_json_lines(path)
-    else:
+    if not is_manifest(path):
         passages = [Passage(id, words) for id, words in read_text(path).items()]
+    elif _LHOTSE.search("".join(line for _, line in islice(read_lines(path), 20))):
+        passages = _read_supervisions(path)
+    else:
+        passages = _read_stories(path)
+    for id, count in Counter(each.id for each in passages).items():
+        if count > 1:
+            raise InputError(path, f"{id} is given {count} times")
     if not any(each.words for each in passages):
         raise InputError(path, "holds no words")
     return passages
 
 
-def _read_json_lines(path: Path) -> list[Passage]:
-    passages: dict[str, Passage] = {}
+def _read_supervisions(path: Path) -> list[Passage]:
+    passages = []
+    for each in read_supervisions(path):
+        if each.text is None:
+            raise InputError(path, f"{each.segment.id} has no text")
+        passages.append(Passage(each.segment.id, each.text.split(), segment=each.segment))
+    return passages
+
+
+def _read_stories(path: Path) -> list[Passage]:
+    passages = []
     for number, line in read_lines(path):
         try:
-            passage = _story(json.loads(line))
+            passages.append(_story(json.loads(line)))
         except ValueError as error:
             raise InputError(path, str(error), number) from error
-        if passages.setdefault(passage.id, passage) is not passage:
-            raise InputError(path, f"{passage.id} is given twice", number)
-    return list(passages.values())
+    return passages
 
 
 def _story(row: Any) -> Passage:

@@ -9,6 +9,7 @@ from pathlib import Path
 from onoma_kws.errors import InputError
 from onoma_kws.formats.ctm import Channel, read_ctm
 from onoma_kws.formats.fields import read_rows
+from onoma_kws.formats.nist import channel_number
 from onoma_kws.lattice.record import TimedWord
 from onoma_kws.speech.record import Segment
 
@@ -41,17 +42,24 @@ def read_transcript(path: Path) -> Transcript:
     }
 
 
+def _side(channel: str) -> str:
+    try:
+        return channel_number(channel)
+    except ValueError:
+        return channel.lower()
+
+
 class Sides:
     """Names the document of each channel: its recording, or RECORDING:CHANNEL if it has several."""
 
     def __init__(self, channels: Iterable[Channel]) -> None:
         self._channels = defaultdict(set)
         for recording, channel in channels:
-            self._channels[recording].add(channel.lower())
+            self._channels[recording].add(_side(channel))
 
     def document(self, recording: str, channel: str) -> str:
         alone = len(self._channels.get(recording, ())) == 1
-        return recording if alone else f"{recording}:{channel.lower()}"
+        return recording if alone else f"{recording}:{_side(channel)}"
 
     def match(self, heard: Collection[Channel]) -> dict[Channel, str]:
         """The documents of a transcript's channels. A lone channel may go by any name."""
@@ -59,7 +67,7 @@ class Sides:
         return {
             (recording, channel): self.document(recording, channel)
             for recording, channel in heard
-            if channel.lower() in (known := self._channels.get(recording, ()))
+            if _side(channel) in (known := self._channels.get(recording, ()))
             or len(known) == count[recording] == 1
         }
 
