@@ -48,8 +48,7 @@ def encode_articles(
             ids.append(article.id)
             days.append(article.date.toordinal() if article.date else 0)
             categories.append(article.category)
-            titled = options.titles and not article.text.startswith(article.title)
-            yield f"{article.title}\n{article.text}" if titled else article.text
+            yield article.full_text if options.titles else article.text
 
     parts, sentence_counts = [], []
     for rows in _chunk_batches(texts(), forms):

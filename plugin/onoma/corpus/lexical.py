@@ -1,10 +1,14 @@
-"""Lemmas and stop words, in the languages that simplemma and stopwords-iso know."""
+"""Lemmas, stop words and word classes, in the languages that simplemma and stopwords-iso know."""
 
+import re
+from collections.abc import Callable
 from functools import cache
 
 import simplemma
 import stopwordsiso
 
+from onoma.corpus.languages import Language
+from onoma.corpus.numbers import NumberReader
 from onoma_kws.spelling import lower
 
 
@@ -30,3 +34,13 @@ def is_common_word(word: str, language: str) -> bool:
 
 def stop_words(language: str) -> frozenset[str]:
     return frozenset(stopwordsiso.stopwords(language))
+
+
+def minor_word_test(language: Language) -> Callable[[str], bool]:
+    """Tells function words, numerals and adverbs by lists and endings, without context."""
+    reader = NumberReader(language)
+    numbers = [str(number) for number in (*range(101), 10**3 + 1, 10**6, 10**9)]
+    said = " ".join(f"{reader.cardinal(each)} {reader.ordinal(each)}" for each in numbers)
+    listed = {*language.function_words.split(), *re.split(r"[ -]", lower(said))}
+    endings = tuple(language.adverb_endings)
+    return lambda word: word.partition("'")[0] in listed or word.endswith(endings)

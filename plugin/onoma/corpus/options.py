@@ -15,4 +15,5 @@ class TermOptions:
 
     lemmas: bool = True
     stop_words: bool = True  # leave out the language's stop words
+    content_words: bool = False  # keep only names, nouns, adjectives and verbs
     min_count: int = 1  # leave out terms with fewer occurrences in the corpus

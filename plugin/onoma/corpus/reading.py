@@ -35,6 +35,11 @@ def read_articles(paths: Iterable[Path]) -> Iterator[Article]:
             yield from _read_file(path)
 
 
+def holds_articles(path: Path) -> bool:
+    """Whether a path is a folder or JSON Lines, rather than lines of text."""
+    return path.is_dir() or _kind(path) in _JSON_LINES
+
+
 def _kind(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path).suffix.lower()
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from onoma_kws.arrays import Floats, Ints, Ragged
 
+NAME_SHARE = 0.5  # a pool word that is capitalised this often is a name
+
 
 @dataclass(frozen=True)
 class Article:
@@ -14,6 +16,10 @@ class Article:
     title: str = ""
     date: datetime.date | None = None
     category: str = ""
+
+    @property
+    def full_text(self) -> str:
+        return self.text if self.text.startswith(self.title) else f"{self.title}\n{self.text}"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from onoma.corpus.languages import load_language
-from onoma.corpus.lexical import lemma, stop_words
+from onoma.corpus.lexical import lemma, minor_word_test, stop_words
 from onoma.corpus.options import TermOptions
 from onoma.corpus.record import Corpus
 from onoma_kws.arrays import Bools, Ints
@@ -25,12 +25,14 @@ class Terms:
 
 def term_names(words: Sequence[str], language: str, options: TermOptions) -> list[str | None]:
     """The term of each lower-case word, or None."""
-    stem = load_language(language).stem
+    rules = load_language(language)
+    stem = rules.stem
+    is_dropped = minor_word_test(rules) if options.content_words else lambda word: False
     stopped = stop_words(language) if options.stop_words else frozenset()
 
     def name(word: str) -> str | None:
         term = lemma(stem(word), language) if options.lemmas else word
-        return None if word in stopped or term in stopped else term
+        return None if word in stopped or term in stopped or is_dropped(word) else term
 
     return [name(word) for word in words]
 

@@ -25,6 +25,8 @@ class Language:
     currencies: Mapping[str, Sequence[str]] = field(default_factory=dict)  # singular, plural
     scales: Mapping[str, str] = field(default_factory=dict)  # said before the currency
     abbreviations: Mapping[str, str] = field(default_factory=dict)
+    function_words: str = ""  # the closed word classes and plain adverbs, between spaces
+    adverb_endings: Sequence[str] = ()
 
     def stem(self, word: str) -> str:
         """The word without its possessive ending."""

@@ -1,0 +1,144 @@
+"""Training a model's parts, one at a time or all together, and adding articles to a model.
+
+Each function is one revision of the model: it changes everything that it should, or nothing.
+"""
+
+import logging
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from pathlib import Path
+
+from onoma.corpus.encoding import encode_articles, encode_corpus
+from onoma.corpus.merging import join_corpora, join_pools, unseen_articles
+from onoma.corpus.options import CorpusOptions
+from onoma.corpus.reading import read_articles
+from onoma.corpus.record import NAME_SHARE, Corpus, Pool
+from onoma.corpus.storage import load_corpus, load_pool, load_vocabulary, save_corpus
+from onoma.focusing.options import FocusingOptions
+from onoma.model.options import TrainingOptions
+from onoma.model.store import Revision, read_parts, revise
+from onoma.ranking.building import build_ranker, updatable_options, update_ranker
+from onoma.ranking.options import RankerOptions
+from onoma.ranking.training_set import TrainingSet
+from onoma.recovery.options import SoundOptions
+from onoma_kws.errors import InputError
+from onoma_kws.formats.symbols import read_vocabulary
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    model_dir: Path,
+    paths: Iterable[Path],
+    vocabulary_path: Path,
+    options: TrainingOptions | None = None,
+) -> None:
+    options = options or TrainingOptions()
+    with revise(model_dir) as revision:
+        _add_corpus(revision, paths, vocabulary_path, options.corpus)
+        _add_sounds(revision, options.sounds)  # first, since a lexicon may be refused
+        _add_ranker(revision, options.ranker)
+        _add_lm(revision, options.lm)
+
+
+def train_corpus(
+    model_dir: Path, paths: Iterable[Path], vocabulary_path: Path, options: CorpusOptions
+) -> None:
+    """Start a model. Parts that were trained on another corpus are dropped."""
+    with revise(model_dir) as revision:
+        _add_corpus(revision, paths, vocabulary_path, options)
+
+
+def train_ranker(model_dir: Path, options: RankerOptions) -> None:
+    with revise(model_dir) as revision:
+        _add_ranker(revision, options)
+
+
+def train_sounds(model_dir: Path, options: SoundOptions) -> None:
+    with revise(model_dir) as revision:
+        _add_sounds(revision, options)
+
+
+def train_lm(model_dir: Path, options: FocusingOptions) -> None:
+    with revise(model_dir) as revision:
+        _add_lm(revision, options)
+
+
+def update(model_dir: Path, paths: Iterable[Path]) -> int:
+    """Add the articles that the model does not hold yet, and return how many there were."""
+    read_parts(model_dir)  # an update never creates a model
+    articles = list(read_articles(paths))
+    with revise(model_dir) as revision:
+        old, old_pool, vocabulary = _load(revision)
+        options = CorpusOptions(old.language)
+        unseen = unseen_articles(old, encode_articles(articles, vocabulary, options)[0])
+        if not any(unseen):
+            log.info("The model already holds all %d articles", len(articles))
+            return 0
+        added, added_pool = encode_articles(compress(articles, unseen), vocabulary, options)
+        corpus, pool = join_corpora(old, added), join_pools(old_pool, added_pool)
+        save_corpus(revision.new_part("corpus"), corpus, pool, vocabulary)
+        _update_parts(revision, len(old.ids))
+    new_words = len(pool.words) - len(old_pool.words)
+    log.info("Added %d of %d articles, with %d new words", sum(unseen), len(unseen), new_words)
+    return sum(unseen)
+
+
+def _update_parts(revision: Revision, first_new_article: int) -> None:
+    from onoma.focusing.training import update_focusing
+    from onoma.recovery.catalogue.sounds import build_sounds
+
+    old, (corpus, pool, vocabulary) = revision.old, _load(revision)
+    if "ranker" in old:
+        data = TrainingSet(corpus, pool, vocabulary, updatable_options(old["ranker"]).preprocessing)
+        update_ranker(old["ranker"], data, revision.new_part("ranker"))
+    if "sounds" in old:
+        out_dir = revision.new_part("sounds")
+        build_sounds(corpus, pool, vocabulary, SoundOptions(), out_dir, old["sounds"])
+    if "lm" in old:
+        update_focusing(old["lm"], corpus, first_new_article, revision.new_part("lm"))
+
+
+def _add_corpus(
+    revision: Revision, paths: Iterable[Path], vocabulary_path: Path, options: CorpusOptions
+) -> None:
+    vocabulary = read_vocabulary(vocabulary_path)
+    log.info("Reading the corpus")
+    corpus, pool = encode_corpus(paths, vocabulary, options)
+    log.info(
+        "%s articles, %s words, %s names outside the vocabulary",
+        f"{len(corpus.ids):,}",
+        f"{len(corpus.sentences.values):,}",
+        f"{(pool.capitalised >= NAME_SHARE).sum():,}",
+    )
+    if pool.count.sum() > len(corpus.sentences.values) / 2:
+        log.warning("%s lacks most of the corpus's words: is it the right file?", vocabulary_path)
+    for part in ("ranker", "sounds", "lm"):
+        revision.parts.pop(part, None)
+    save_corpus(revision.new_part("corpus"), corpus, pool, vocabulary)
+
+
+def _add_ranker(revision: Revision, options: RankerOptions) -> None:
+    log.info("Training the ranker (%s)", options.kind)
+    data = TrainingSet(*_load(revision), options.preprocessing)
+    build_ranker(data, options, revision.new_part("ranker"))
+
+
+def _add_sounds(revision: Revision, options: SoundOptions) -> None:
+    from onoma.recovery.catalogue.sounds import build_sounds
+
+    log.info("Pronouncing the pool")
+    build_sounds(*_load(revision), options, revision.new_part("sounds"))
+
+
+def _add_lm(revision: Revision, options: FocusingOptions) -> None:
+    from onoma.focusing.training import train_focusing
+
+    train_focusing(_load(revision)[0], options, revision.new_part("lm"))
+
+
+def _load(revision: Revision) -> tuple[Corpus, Pool, Sequence[str]]:
+    if "corpus" not in revision.parts:
+        raise InputError(revision.directory, "has no corpus yet; run `onoma corpus` first")
+    directory = revision.parts["corpus"]
+    return load_corpus(directory), load_pool(directory), load_vocabulary(directory)

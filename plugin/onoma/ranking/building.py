@@ -1,0 +1,66 @@
+"""Training a ranker into a directory, and bringing one up to date."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from onoma.corpus.tables import load_table, save_table
+from onoma.ranking.combined.evidence import Witness
+from onoma.ranking.embedding.centroids import extend
+from onoma.ranking.embedding.network import HALVES, Network
+from onoma.ranking.kinds import ranker_class
+from onoma.ranking.neighbours import ArticleIndex
+from onoma.ranking.options import RankerOptions
+from onoma.ranking.training_set import TrainingSet
+from onoma_kws.arrays import save_arrays
+from onoma_kws.errors import OnomaError
+
+_NETWORKS = {"combined": "d-cbow2+", **{kind: kind for kind in HALVES}}
+_FROM_GENSIM = ("average-vec", "doc2vec", "lda")
+
+
+def build_ranker(data: TrainingSet, options: RankerOptions, directory: Path) -> None:
+    network = None
+    if options.kind in _NETWORKS:
+        from onoma.ranking.embedding.phases import train_phases
+
+        *_, network = train_phases(data, options, _NETWORKS[options.kind])
+    elif options.kind in _FROM_GENSIM:
+        if not len(data.articles):
+            raise OnomaError("no article has enough of the vocabulary's words to learn from")
+        ranker_class(options.kind).build(data, options, directory)
+    save_ranker(data, options, network, directory)
+
+
+def save_ranker(
+    data: TrainingSet, options: RankerOptions, network: Network | None, directory: Path
+) -> None:
+    """Store a network with the parts that need no training."""
+    if network is not None:
+        network.save(directory)
+    if options.kind == "combined":
+        Witness.build(data, directory)
+    elif options.kind == "neighbours":
+        ArticleIndex.build(data, directory)
+    pairs = zip(data.corpus.words, data.terms.of_word.tolist(), strict=True)
+    save_arrays(directory, article_count=data.pool.article_count)
+    save_table(directory, "ranker", kind=options.kind, term_ids={w: t for w, t in pairs if t >= 0})
+    save_table(directory, "training", options=asdict(options), terms=data.terms.names)
+
+
+def updatable_options(directory: Path) -> RankerOptions:
+    """The options that a ranker was trained with, if it can take more articles."""
+    stored = load_table(directory, "training", "options")["options"]
+    options = TypeAdapter(RankerOptions).validate_python(stored)
+    if options.kind in _FROM_GENSIM:
+        raise OnomaError(f"a ranker of kind {options.kind} cannot be updated; train it again")
+    return options
+
+
+def update_ranker(old: Path, data: TrainingSet, directory: Path) -> None:
+    """The index is rebuilt. The network keeps its weights, and new names get their centroids."""
+    options, network = updatable_options(old), None
+    if options.kind in _NETWORKS:
+        network = extend(Network.load(old), load_table(old, "training", "terms")["terms"], data)
+    save_ranker(data, options, network, directory)

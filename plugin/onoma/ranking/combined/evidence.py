@@ -1,0 +1,173 @@
+"""What the corpus says of each pool word, given a document."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numba import njit
+
+from onoma.ranking.combined.ridge import local_ridge
+from onoma.ranking.embedding.network import Network
+from onoma.ranking.neighbours import ArticleIndex
+from onoma.ranking.postings import Postings, sum_rows
+from onoma.ranking.ranker import Query, best_words
+from onoma.ranking.weighting import tf_idf, unit_rows
+from onoma_kws.arrays import Floats, Ints, load_array, save_arrays
+
+if TYPE_CHECKING:
+    from onoma.ranking.training_set import TrainingSet
+
+# Known for every pool word, and logged. Each sum runs over the articles that hold the word.
+BROAD = ("articles", "similar", "near", "beside", "timely", "season")
+# Known for the shortlist.
+FINE = (
+    *BROAD,
+    *("closest", "related", "timely_related", "ridge", "network", "in_network", "near_linear"),
+    *("repeats", "capitalised", "article_length"),
+    *("query_length", "top_cosine", "corpus_size", "dated", "timely_share", "season_share"),
+)
+_NEIGHBOURS = 64
+_DATING_NEIGHBOURS = 16
+_DAYS_TIMELY, _DAYS_SEASON = 3.0, 45.0
+_BESIDE_SMOOTHING = 2.0
+
+
+@dataclass(frozen=True)
+class Evidence:
+    query: Query
+    cosines: Floats  # [article]
+    nearest: Ints  # articles, best first
+    closeness: Floats  # [article, 2] in time, at two scales
+    near: Floats  # [pool word]
+    broad: Floats  # [BROAD, pool word]
+
+
+class Witness:
+    """Gathers evidence from the stored index."""
+
+    def __init__(self, directory: Path) -> None:
+        self._index = ArticleIndex(directory)
+        self._network = Network.load(directory)
+        self._holders, self._near, self._beside, self._vectors = (
+            Postings.load(directory, name) for name in ("holders", "near", "beside", "vectors")
+        )
+        self._days, self._traits = load_array(directory, "days"), load_array(directory, "traits")
+        dated = self._days[self._days > 0]
+        self._period = (dated.min(), dated.max()) if len(dated) else (0, 0)
+        self._is_dated = (self._days > 0).astype(np.float32)
+        self._network_row = np.full(len(self._traits), -1)
+        self._network_row[self._network.targets] = np.arange(len(self._network.targets))
+
+    @staticmethod
+    def build(data: "TrainingSet", directory: Path) -> None:
+        """All but the network."""
+        ArticleIndex.build(data, directory)
+        Postings.save(directory, "vectors", tf_idf(data.counts, data.idf))
+        Postings.save(directory, "holders", data.mentions.T)
+        near, beside = map(data.profiles, (data.surroundings.near, data.surroundings.beside))
+        near = unit_rows(near, np.sqrt(near.data) * data.idf[near.indices])
+        beside.data /= data.term_articles[beside.indices] + _BESIDE_SMOOTHING
+        Postings.save(directory, "near", near.T)
+        Postings.save(directory, "beside", beside.T)
+        articles = data.pool.article_count
+        lengths = data.mentions.T @ np.log1p(data.counts.getnnz(axis=1)) / articles
+        traits = np.stack([np.log(data.pool.count / articles), data.pool.capitalised, lengths], 1)
+        save_arrays(directory, days=data.corpus.days, traits=traits.astype(np.float32))
+
+    def gather(self, query: Query) -> Evidence:
+        words = len(self._traits)
+        cosines = self._index.cosines(query)
+        nearest = best_words(cosines, _NEIGHBOURS)
+        apart = (self._days - np.int32(self._day(query, cosines, nearest))).astype(np.float32)
+        closeness = np.stack(
+            [self._is_dated * _closeness(apart, days) for days in (_DAYS_TIMELY, _DAYS_SEASON)], 1
+        )
+        squares = cosines * cosines
+        by_article = np.column_stack([squares * squares * squares, closeness])
+        similar, timely, season = _sum_by_word(self._holders, by_article)
+        near = sum_rows(self._near, query.terms, self._index.vector(query), words)
+        beside = sum_rows(self._beside, query.terms, np.minimum(query.counts, 1), words)
+        articles = np.diff(self._holders.offsets).astype(np.float32)
+        broad = [
+            articles,
+            similar + 1e-8,
+            near + 0.01,
+            beside + 0.003,
+            timely + 0.01,
+            season + 0.01,
+        ]
+        return Evidence(query, cosines, nearest, closeness, near, np.log(np.stack(broad)))
+
+    def details(self, evidence: Evidence, words: Ints) -> Floats:
+        """[word, FINE]"""
+        query, cosines, nearest = evidence.query, evidence.cosines, evidence.nearest
+        closest, related, timely_related = _inspect(
+            self._holders, words, cosines, evidence.closeness
+        )
+        weights = local_ridge(self._vectors, nearest, cosines[nearest], len(self._index.idf))
+        ridge = sum_rows(self._index.mentions, nearest.astype(np.int32), weights, len(self._traits))
+        rows = self._network_row[words]
+        logits = self._network.logits(query, rows[rows >= 0])
+        network = np.zeros(len(words), np.float32)
+        network[rows >= 0] = logits - np.logaddexp.reduce(logits, initial=-np.inf)
+        own = (
+            *evidence.broad[:, words],
+            closest,
+            np.log(related + 1e-5),
+            np.log(timely_related + 1e-7),
+            np.arcsinh(100 * ridge[words]),
+            np.where(rows >= 0, np.maximum(network, -15), -10),
+            rows >= 0,
+            evidence.near[words],
+            *self._traits[words].T,
+        )
+        shared = (
+            np.log1p(np.minimum(query.counts, 1).sum()),
+            cosines[nearest[0]],
+            np.log(len(cosines)),
+            query.day > 0 and self._period[1] > 0,
+            *np.log(evidence.closeness.mean(axis=0) + 1e-4),
+        )
+        return np.array([*own, *(np.full(len(words), each) for each in shared)], np.float32).T
+
+    def _day(self, query: Query, cosines: Floats, nearest: Ints) -> int:
+        """The document's date, or else the one on which its nearest articles agree."""
+        if query.day:
+            return int(np.clip(query.day, *self._period))
+        nearest = nearest[:_DATING_NEIGHBOURS]
+        days, votes = self._days[nearest], cosines[nearest] ** 4 * self._is_dated[nearest]
+        return int(days[np.argmax(_closeness(days[:, None] - days, _DAYS_TIMELY) @ votes)])
+
+
+def _closeness(apart: Floats, days: float) -> Floats:
+    return 1 / (1 + np.square(apart / days))
+
+
+@njit(cache=True)
+def _sum_by_word(holders: Postings, by_article: Floats) -> Floats:
+    totals = np.empty((3, len(holders.offsets) - 1), np.float32)
+    for word in range(totals.shape[1]):
+        first = second = third = np.float32(0)
+        for entry in range(holders.offsets[word], holders.offsets[word + 1]):
+            article = np.uint32(holders.columns[entry])
+            first += by_article[article, 0]
+            second += by_article[article, 1]
+            third += by_article[article, 2]
+        totals[0, word], totals[1, word], totals[2, word] = first, second, third
+    return totals
+
+
+@njit(cache=True)
+def _inspect(holders: Postings, words: Ints, cosines: Floats, closeness: Floats) -> Floats:
+    found = np.zeros((3, len(words)), np.float32)
+    for index, word in enumerate(words):
+        closest = related = timely = np.float32(0)
+        for entry in range(holders.offsets[word], holders.offsets[word + 1]):
+            article = np.uint32(holders.columns[entry])
+            cosine = cosines[article]
+            closest = max(closest, cosine)
+            related += cosine * cosine * cosine
+            timely += cosine * cosine * cosine * closeness[article, 0]
+        found[0, index], found[1, index], found[2, index] = closest, related, timely
+    return found

@@ -1,0 +1,65 @@
+"""Documents to rank, from text."""
+
+import datetime
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+
+from onoma.corpus.reading import holds_articles, read_articles
+from onoma.corpus.record import Article
+from onoma.corpus.spoken import MARKS, Normaliser
+from onoma.corpus.vocabulary import Vocabulary
+from onoma_kws.errors import InputError
+from onoma_kws.formats.fields import read_rows
+from onoma_kws.spelling import is_filler
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    words: list[str]  # those of the recogniser, in order
+    new_words: frozenset[str]  # the others, without possessive endings
+    date: datetime.date | None = None
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(self.words)
+
+
+class DocumentReader:
+    """Puts text, written or recognised, in the spoken form of a model's corpus."""
+
+    def __init__(self, language: str, vocabulary: Collection[str]) -> None:
+        self._vocabulary = Vocabulary(vocabulary)
+        self._normaliser = Normaliser(language, self._vocabulary.words)
+        self._words = lru_cache(maxsize=200_000)(self._chunk_words)
+
+    def read(self, path: Path) -> Iterator[Document]:
+        """Articles as in a corpus, or Kaldi text: an id and its words on each line."""
+        if holds_articles(path):
+            yield from map(self.from_article, read_articles([path]))
+            return
+        if path.suffix.lower() == ".ctm":
+            raise InputError(path, "is a CTM; `onoma convert --to text` makes Kaldi text of it")
+        for _, (key, *words) in read_rows(path):
+            yield self.from_words(key, words)
+
+    def from_words(self, key: str, words: Iterable[str]) -> Document:
+        return self.from_article(Article(key, " ".join(w for w in words if not is_filler(w))))
+
+    def from_article(self, article: Article) -> Document:
+        words = list(
+            chain.from_iterable(map(self._words, self._normaliser.chunks(article.full_text)))
+        )
+        known, stem = self._vocabulary.words, self._normaliser.language.stem
+        stems = {word: stem(word) for word in set(words) - known}
+        said = [stems.get(word, word) for word in words]
+        new_words = frozenset(stems.values()) - known
+        return Document(article.id, [w for w in said if w in known], new_words, article.date)
+
+    def _chunk_words(self, chunk: str) -> list[str]:
+        tokens = self._normaliser.tokens(chunk)
+        return [self._vocabulary.key(token) for token in tokens if token not in MARKS]

@@ -1,0 +1,1 @@
+"""The paper's rankers: the D-CBOW networks, and its baselines AverageVec, Doc2Vec and LDA."""

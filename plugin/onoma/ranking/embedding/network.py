@@ -1,0 +1,62 @@
+"""A trained D-CBOW, D-CBOW2 or D-CBOW2+ network, in NumPy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from onoma.corpus.tables import load_table, save_table
+from onoma.ranking.ranker import Query, Ranker
+from onoma.ranking.weighting import damp, unit
+from onoma_kws.arrays import Floats, Ints, load_array, save_arrays
+
+# The context vectors of each kind, side by side.
+HALVES = {"d-cbow": ("mean",), "d-cbow2": ("anchored",), "d-cbow2+": ("mean", "anchored")}
+SCALE = 20.0  # of the logits, since contexts and name vectors are about 1 long
+_ARRAYS = ("word_vectors", "salience", "targets", "name_vectors", "bias")
+
+
+@dataclass(frozen=True)
+class Network:
+    kind: str
+    tuned: bool  # counts are damped, and each half of the context has unit length
+    word_vectors: Floats  # [term, dimension]
+    salience: Floats  # [term]: the product of its vector and the anchor
+    targets: Ints  # [name] pool words
+    name_vectors: Floats  # [name, half * dimension]
+    bias: Floats  # [name]
+
+    def save(self, directory: Path) -> None:
+        save_table(directory, "network", kind=self.kind, tuned=self.tuned)
+        save_arrays(directory, **{name: getattr(self, name) for name in _ARRAYS})
+
+    @staticmethod
+    def load(directory: Path) -> "Network":
+        arrays = {name: load_array(directory, name) for name in _ARRAYS}
+        return Network(**load_table(directory, "network", "kind", "tuned"), **arrays)
+
+    def weights(self, query: Query, half: str) -> Floats:
+        """The share of each of the query's terms in one half of the context."""
+        weights = damp(query.counts) if self.tuned else query.counts
+        if half == "anchored":
+            salience = self.salience[query.terms]
+            weights = weights * np.exp(salience - salience.max(initial=-np.inf))
+        return weights / weights.sum()
+
+    def context(self, query: Query) -> Floats:
+        vectors = self.word_vectors[query.terms]
+        halves = np.array([self.weights(query, half) @ vectors for half in HALVES[self.kind]])
+        return (unit(halves) if self.tuned else halves).ravel() / len(halves) ** 0.5
+
+    def logits(self, query: Query, names: Ints | slice = slice(None)) -> Floats:
+        return SCALE * (self.name_vectors[names] @ self.context(query)) + self.bias[names]
+
+
+class NetworkRanker(Ranker):
+    def __init__(self, directory: Path, term_ids: Mapping[str, int]) -> None:
+        super().__init__(directory, term_ids)
+        self.network = Network.load(directory)
+
+    def score(self, query: Query) -> Floats:
+        return self.from_logits(self.network.logits(query), self.network.targets)

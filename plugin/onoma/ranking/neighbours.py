@@ -1,0 +1,59 @@
+"""Rankers that learn nothing: frequency, and the names of similar articles."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from onoma.ranking.postings import Postings, sum_rows
+from onoma.ranking.ranker import Query, Ranker
+from onoma.ranking.weighting import damp, tf_idf, unit
+from onoma_kws.arrays import Floats, load_array, save_arrays
+
+if TYPE_CHECKING:
+    from onoma.ranking.training_set import TrainingSet
+
+_POWER = 6
+_SMOOTHING = 1e-12
+
+
+class FrequencyRanker(Ranker):
+    def score(self, query: Query) -> Floats:
+        return self.from_logits(np.log(self.article_count))
+
+
+class ArticleIndex:
+    """The articles' tf-idf vectors, by term, and the pool words of each article."""
+
+    def __init__(self, directory: Path) -> None:
+        self.idf = load_array(directory, "idf")
+        self.mentions = Postings.load(directory, "mentions")
+        self._by_term = Postings.load(directory, "articles")
+
+    @staticmethod
+    def build(data: "TrainingSet", directory: Path) -> None:
+        save_arrays(directory, idf=data.idf)
+        Postings.save(directory, "articles", tf_idf(data.counts, data.idf).T)
+        Postings.save(directory, "mentions", data.mentions)
+
+    def vector(self, query: Query) -> Floats:
+        return unit(damp(query.counts) * self.idf[query.terms])
+
+    def cosines(self, query: Query) -> Floats:
+        articles = len(self.mentions.offsets) - 1
+        return sum_rows(self._by_term, query.terms, self.vector(query), articles)
+
+
+class NeighbourRanker(Ranker):
+    """Sums a power of the cosine over the articles that hold a name."""
+
+    def __init__(self, directory: Path, term_ids: Mapping[str, int]) -> None:
+        super().__init__(directory, term_ids)
+        self._index = ArticleIndex(directory)
+
+    def score(self, query: Query) -> Floats:
+        weights = self._index.cosines(query) ** _POWER + np.float32(_SMOOTHING)
+        articles = np.arange(len(weights), dtype=np.int32)
+        totals = sum_rows(self._index.mentions, articles, weights, len(self.article_count))
+        return self.from_logits(np.log(totals))

@@ -1,0 +1,74 @@
+"""Which ranker to train, and on what."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from onoma.corpus.options import TermOptions
+from onoma_kws.errors import OnomaError
+
+Kind = Literal[
+    "combined",
+    "neighbours",
+    "frequency",
+    "d-cbow",
+    "d-cbow2",
+    "d-cbow2+",
+    "average-vec",
+    "doc2vec",
+    "lda",
+]
+MAX_DIMENSIONS = 2048
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """The limits apply to learned rankers. The article index always holds the whole pool."""
+
+    terms: TermOptions = field(default_factory=TermOptions)
+    min_name_count: int = 2  # occurrences of a name that gets a vector
+    min_terms: int = 1  # of an article to learn from
+    max_terms: int | None = None
+
+
+@dataclass(frozen=True)
+class NetworkOptions:
+    """The D-CBOW networks."""
+
+    form: Literal["tuned", "paper"] = "tuned"  # docs/ranking.md lists the differences
+    start: Literal["lsa", "skip-gram"] = "lsa"
+    bounded_anchor: bool = True  # False is the paper's anchor
+    first_epochs: int = 1  # at most, with the word vectors fixed
+    second_epochs: int = 4  # at most, with everything trained
+    patience: int = 2  # epochs without a better validation score that end a phase
+
+    def __post_init__(self) -> None:
+        if min(self.first_epochs, self.second_epochs) < 0 or self.patience < 1:
+            raise OnomaError("epochs cannot be negative, and patience must be 1 or more")
+
+
+@dataclass(frozen=True)
+class RankerOptions:
+    kind: Kind = "combined"
+    dimensions: int = 128  # of word vectors, or LDA's topics
+    preprocessing: Preprocessing = field(default_factory=Preprocessing)
+    network: NetworkOptions = field(default_factory=NetworkOptions)
+    passes: int | None = None  # over the corpus; by default skip-gram 2, Doc2Vec 5, LDA 10
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 2 <= self.dimensions <= MAX_DIMENSIONS:
+            raise OnomaError(f"dimensions is {self.dimensions}; give 2 to {MAX_DIMENSIONS:,}")
+        if self.seed < 0 or (self.passes is not None and self.passes < 1):
+            raise OnomaError("passes must be 1 or more, and the seed cannot be negative")
+
+
+def paper_options(kind: Kind = "d-cbow2+") -> RankerOptions:
+    """The paper's settings, but for its limit on length, which would drop long articles."""
+    return RankerOptions(
+        kind=kind,
+        dimensions=100,
+        preprocessing=Preprocessing(
+            TermOptions(content_words=True, min_count=3), min_name_count=3, min_terms=10
+        ),
+        network=NetworkOptions("paper", "skip-gram", first_epochs=20, second_epochs=10),
+    )

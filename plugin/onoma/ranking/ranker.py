@@ -1,0 +1,63 @@
+"""The interface of every ranker."""
+
+import datetime
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from onoma_kws.arrays import Bools, Floats, Ints, load_array
+
+_NAMES_A_DOCUMENT = 2.0  # turns a distribution over names into chances of occurring
+_LEAST = 1e-30
+
+
+@dataclass(frozen=True)
+class Query:
+    terms: Ints  # distinct, ascending
+    counts: Floats
+    day: int = 0  # date ordinal, 0 where unknown
+
+
+class Ranker(ABC):
+    def __init__(self, directory: Path, term_ids: Mapping[str, int]) -> None:
+        self.term_ids = term_ids  # by the recogniser's word
+        self.article_count = load_array(directory, "article_count")  # by pool word
+
+    def log_priors(self, counts: Mapping[str, float], date: datetime.date | None = None) -> Floats:
+        """For each pool word, the log probability that it occurs in a document. All are finite.
+
+        `counts` gives the document's lower-case words, each with its count or expected count.
+        """
+        return self.score(self.query(counts, date))
+
+    def query(self, counts: Mapping[str, float], date: datetime.date | None = None) -> Query:
+        ids = np.array([self.term_ids.get(word, -1) for word in counts], np.int32)
+        values = np.fromiter(counts.values(), np.float64, len(ids))
+        kept = (ids >= 0) & (values > 0)
+        terms, inverse = np.unique(ids[kept], return_inverse=True)
+        totals = np.bincount(inverse, values[kept], len(terms)).astype(np.float32)
+        return Query(terms, totals, date.toordinal() if date else 0)
+
+    @abstractmethod
+    def score(self, query: Query) -> Floats: ...
+
+    def from_logits(self, logits: Floats, words: Ints | slice = slice(None)) -> Floats:
+        """Log priors from a softmax over some words. The others follow, by frequency."""
+        shares = np.exp(logits.astype(np.float64) - logits.max(initial=-np.inf))
+        expected = _NAMES_A_DOCUMENT * shares / shares.sum()
+        scored = np.log(-np.expm1(-np.maximum(expected, _LEAST)))
+        frequency = np.log(self.article_count / (self.article_count.sum() + 1))
+        priors = np.minimum(frequency, scored.min(initial=0) - 1 / self.article_count)
+        priors[words] = scored
+        return priors
+
+
+def best_words(scores: Floats, count: int, allowed: Bools | None = None) -> Ints:
+    """The indexes of the highest scores, best first."""
+    words = np.arange(len(scores)) if allowed is None else np.flatnonzero(allowed)
+    if count < len(words):
+        words = words[np.argpartition(-scores[words], count)[:count]]
+    return words[np.lexsort((words, -scores[words]))]
