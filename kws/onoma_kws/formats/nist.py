@@ -17,6 +17,7 @@ from xopen import xopen
 
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.files import atomic_text, read_lines
+from onoma_kws.formats.fields import channel_number
 from onoma_kws.keywords.record import Detection, Excerpt, Findings, Keyword, KeywordList, Lexeme
 
 _AUDIO_SUFFIX = re.compile(r"\.(sph|wav|flac|mp3|opus|ogg|m4a)$", re.IGNORECASE)
@@ -143,15 +144,6 @@ def write_rttm(path: Path, lexemes: Iterable[Lexeme]) -> None:
         for each in lexemes:
             fields = each.recording, *_place(each).values(), each.word, each.kind, each.speaker
             print("LEXEME", *fields, "<NA>", file=text)
-
-
-def channel_number(channel: str) -> str:
-    """NIST's XML numbers the channels that a CTM may call A and B."""
-    if channel.isascii() and channel.isdigit():
-        return str(int(channel))
-    if channel.isascii() and channel.isalpha() and len(channel) == 1:
-        return str(ord(channel.upper()) - ord("A") + 1)
-    raise ValueError(f"a channel is a number or a letter, not {channel!r}")
 
 
 def _place(item: Detection | Excerpt | Lexeme) -> dict[str, str]:

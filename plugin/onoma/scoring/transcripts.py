@@ -8,8 +8,7 @@ from pathlib import Path
 
 from onoma_kws.errors import InputError
 from onoma_kws.formats.ctm import Channel, read_ctm
-from onoma_kws.formats.fields import read_rows
-from onoma_kws.formats.nist import channel_number
+from onoma_kws.formats.fields import channel_number, read_rows
 from onoma_kws.lattice.record import TimedWord
 from onoma_kws.speech.record import Segment
 
