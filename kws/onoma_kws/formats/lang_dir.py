@@ -11,11 +11,14 @@ from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import read_rows
 from onoma_kws.formats.symbols import read_symbols
 from onoma_kws.formats.tokens import read_tokens
-from onoma_kws.lattice.frames import token_order
-from onoma_kws.lattice.word_alignment import TokenTree
+from onoma_kws.lattice.building import LatticeError
+from onoma_kws.lattice.frames import FrameLattice, token_order
+from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.word_alignment import Timing, TokenTree, align_words
 from onoma_kws.speech.record import TokenSet
 
 SILENT_TOKENS = ("|", "SIL", "sil")
+_WIDEST_BEAM = 20.0  # icefall's lattices have 8
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,16 @@ class LangDir:
         symbols = [self.tokens.symbols[token] for token in token_order(self.tokens)]
         silent = np.array([symbol in SILENT_TOKENS for symbol in symbols])
         return TokenTree.from_entries(self._entries(symbols), silent)
+
+    def word_lattice(
+        self, frames: FrameLattice, frame_shift: float, lm_scale: float = 1.0
+    ) -> Lattice:
+        """The words of a lattice that someone else decoded with this lang dir, frame by frame."""
+        timing = Timing.even(frames.num_frames, frame_shift)
+        try:
+            return align_words(frames, self.tree, self.words, timing, lm_scale, _WIDEST_BEAM)
+        except LatticeError as error:
+            raise LatticeError(f"it does not fit the lang dir {self.directory}: {error}") from error
 
     def _entries(self, symbols: Sequence[str]) -> Iterator[tuple[int, list[int]]]:
         path = self.directory / "lexicon.txt"

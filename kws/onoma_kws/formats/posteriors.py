@@ -4,9 +4,10 @@ A uint8 array holds -8 times the natural log of each probability. A float array 
 probabilities, log probabilities or logits. `SEGMENT.npy` files are read too.
 """
 
+import math
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,28 +38,32 @@ class PosteriorStore:
 
     @staticmethod
     def open(
-        directory: Path, tokens: TokenSet, sample: Segment, frame_shift: float | None = None
+        directory: Path,
+        tokens: TokenSet,
+        segments: Segment | Iterable[Segment],
+        frame_shift: float | None = None,
     ) -> "PosteriorStore":
-        """Check the tokens and the frame shift against one segment, best the longest.
+        """Check the tokens and the frame shift against the longest segment that can be read.
 
         With no frame shift given, it is that segment's duration over its frames, to 10 ms.
         """
         if not directory.is_dir():
             raise InputError(directory, "not a directory of posteriors")
-        path, array = _read(directory, sample, tokens)
+        segments = [segments] if isinstance(segments, Segment) else segments
+        sample, path, array = _longest_readable(directory, segments)
+        _check_width(path, array, tokens)
         duration = sample.end - sample.start
-        measured = duration / max(len(array), 1)
-        frame_shift = frame_shift or max(round(measured, 2), 0.01)
-        if abs(len(array) * frame_shift - duration) > 0.2 * duration + 0.3:
-            raise InputError(
-                path,
-                f"{sample.id} has {len(array)} frames in {duration:.2f} s, which does not fit "
-                f"a frame shift of {frame_shift:g} s",
-            )
+        if math.isinf(duration):
+            if frame_shift is None:
+                raise InputError(directory, "no segment has an end, so give --frame-shift")
+            return PosteriorStore(directory, tokens, frame_shift)
+        frame_shift = frame_shift or max(round(duration / max(len(array), 1), 2), 0.01)
+        _check_length(path, array, sample, frame_shift)
         return PosteriorStore(directory, tokens, frame_shift)
 
     def load(self, segment: Segment) -> Posteriors:
-        path, array = _read(self.directory, segment, self.tokens)
+        path, array = _read(self.directory, segment)
+        _check_width(path, array, self.tokens)
         if array.dtype.kind == "f" and not (array < np.inf).all():
             raise InputError(path, f"{segment.id} holds values that are not numbers")
         return Posteriors(to_log_probs(array), self.tokens, self.frame_shift)
@@ -77,18 +82,32 @@ def to_log_probs(array: NDArray[Any]) -> Floats:
     return scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
 
 
-def quantise(log_probs: Floats) -> NDArray[np.uint8]:
-    return np.clip(np.rint(log_probs * -_STEPS_PER_NAT), 0, 255).astype(np.uint8)
+def fits(num_frames: int, frame_shift: float, duration: float) -> bool:
+    """Subsampling loses a few frames at the edges; a wrong shift is out by a half or more."""
+    return abs(num_frames * frame_shift - duration) <= 0.2 * duration + 0.3
 
 
-def write_posteriors(path: Path, segments: Mapping[str, NDArray[np.uint8]]) -> None:
-    """Write one recording's quantised posteriors, by segment id. Equal input gives equal bytes."""
+def posteriors_path(directory: Path, name: str, suffix: str = ".npz") -> Path:
+    return directory / (name.replace("/", "%2F") + suffix)
+
+
+def write_segment_posteriors(directory: Path, segment_id: str, log_probs: Floats) -> None:
+    with atomic_path(posteriors_path(directory, segment_id, ".npy")) as partial:
+        np.save(partial, _quantise(log_probs), allow_pickle=False)
+
+
+def write_posteriors(path: Path, segments: Iterable[tuple[str, Floats]]) -> None:
+    """Write a recording's log probabilities by segment, as uint8. Equal input gives equal bytes."""
     with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
-        for segment_id, array in segments.items():
+        for segment_id, log_probs in segments:
             entry = zipfile.ZipInfo(f"{segment_id}.npy")
             entry.compress_type = zipfile.ZIP_DEFLATED
             with archive.open(entry, "w") as member:
-                np.save(member, array, allow_pickle=False)
+                np.save(member, _quantise(log_probs), allow_pickle=False)
+
+
+def _quantise(log_probs: Floats) -> NDArray[np.uint8]:
+    return np.clip(np.rint(log_probs * -_STEPS_PER_NAT), 0, 255).astype(np.uint8)
 
 
 @njit(cache=True, fastmath=True)
@@ -104,8 +123,9 @@ def _expand(values: NDArray[np.uint8], log_probs: Floats, probs: Floats) -> Floa
     return expanded
 
 
-def _read(directory: Path, segment: Segment, tokens: TokenSet) -> tuple[Path, NDArray[Any]]:
-    path, single = directory / f"{segment.recording}.npz", directory / f"{segment.id}.npy"
+def _read(directory: Path, segment: Segment) -> tuple[Path, NDArray[Any]]:
+    path = posteriors_path(directory, segment.recording)
+    single = posteriors_path(directory, segment.id, ".npy")
     if single.exists():
         with _reporting(single, segment):
             path, array = single, np.load(single, allow_pickle=False)
@@ -114,13 +134,32 @@ def _read(directory: Path, segment: Segment, tokens: TokenSet) -> tuple[Path, ND
             array = np.lib.format.read_array(archive.open(f"{segment.id}.npy"), allow_pickle=False)
     if array.ndim != 2 or not (array.dtype == np.uint8 or array.dtype.kind == "f"):
         raise InputError(path, f"{segment.id} is not a uint8 or float array [frame, token]")
-    if array.shape[1] != len(tokens.symbols):
-        raise InputError(
-            path,
-            f"the posteriors have {array.shape[1]} tokens a frame, "
-            f"but the token list has {len(tokens.symbols)}",
-        )
     return path, array
+
+
+def _longest_readable(
+    directory: Path, segments: Iterable[Segment]
+) -> tuple[Segment, Path, NDArray[Any]]:
+    first_error = None
+    for segment in sorted(segments, key=lambda each: (math.isinf(each.end), each.start - each.end)):
+        try:
+            return segment, *_read(directory, segment)
+        except InputError as error:
+            first_error = first_error or error
+    raise first_error or InputError(directory, "there are no segments to read")
+
+
+def _check_width(path: Path, array: NDArray[Any], tokens: TokenSet) -> None:
+    if array.shape[1] != len(tokens.symbols):
+        cause = f"the posteriors have {array.shape[1]} tokens a frame, but the token list has"
+        raise InputError(path, f"{cause} {len(tokens.symbols)}")
+
+
+def _check_length(path: Path, array: NDArray[Any], segment: Segment, frame_shift: float) -> None:
+    duration = segment.end - segment.start
+    if not fits(len(array), frame_shift, duration):
+        cause = f"{segment.id} has {len(array)} frames in {duration:.2f} s, which does not fit"
+        raise InputError(path, f"{cause} a frame shift of {frame_shift:g} s")
 
 
 @contextmanager

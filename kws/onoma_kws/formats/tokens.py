@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from onoma_kws.errors import InputError
-from onoma_kws.formats.symbols import read_symbols
+from onoma_kws.formats.symbols import read_symbols, write_symbols
 from onoma_kws.speech.record import TokenSet
 
 # By precedence: a model with both <blk> and <pad> means the first.
@@ -22,3 +22,11 @@ def read_tokens(path: Path) -> TokenSet:
         if name in lowered:
             return TokenSet(tuple(symbols), lowered.index(name))
     raise InputError(path, "no token is the blank; name it <blk>")
+
+
+def write_tokens(path: Path, tokens: TokenSet, marks: int = 0) -> None:
+    """Name the blank <blk>, and append `marks` disambiguation symbols. An equal file is left be."""
+    symbols = [*tokens.symbols, *(f"#{mark}" for mark in range(marks))]
+    symbols[tokens.blank] = _BLANKS[0]
+    if not (path.exists() and read_symbols(path) == symbols):
+        write_symbols(path, symbols)

@@ -25,6 +25,7 @@ class FrameLattice:
     score: Floats  # [arc] float64: the total
     lm: Floats  # [arc] float64: the graph's part of it
     outputs: Ragged  # words, or tokens where the graph has none
+    has_words: bool
     marked: Bools | None  # [arc]: starts a token, where the graph's `tokens` attribute says so
 
     @staticmethod
@@ -46,7 +47,9 @@ class FrameLattice:
         arcs = arcs[np.argsort(number[fsa.source[arcs]], kind="stable")]
         if (frame[fsa.target[arcs]] != frame[fsa.source[arcs]] + 1).any():
             raise LatticeError("its paths differ in length, so its times are lost: keep epsilons")
-        tokens = fsa.columns.get("tokens")
+        tokens, outputs = fsa.columns.get("tokens"), fsa.outputs.take(arcs)
+        is_ragged = isinstance(fsa.columns.get("aux_labels"), Ragged)
+        differs = outputs.values != np.repeat(fsa.label[arcs], outputs.lengths)
         return FrameLattice(
             frame=frame[states],
             source=number[fsa.source[arcs]],
@@ -54,18 +57,14 @@ class FrameLattice:
             label=fsa.label[arcs],
             score=fsa.score[arcs].astype(np.float64),
             lm=fsa.lm_scores[arcs].astype(np.float64),
-            outputs=fsa.outputs.take(arcs),
+            outputs=outputs,
+            has_words=is_ragged or bool(differs.any()),
             marked=tokens[arcs] > 0 if isinstance(tokens, np.ndarray) else None,
         )
 
     @property
     def num_frames(self) -> int:
         return int(self.frame[-1]) - 1
-
-    @property
-    def has_words(self) -> bool:
-        """Whether it outputs anything but its own tokens."""
-        return bool((self.outputs.values != np.repeat(self.label, self.outputs.lengths)).any())
 
     def forward_backward(self, summed: bool) -> tuple[Floats, Floats]:
         return _sweep(self.source, self.target, self.score, len(self.frame), summed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -69,7 +70,7 @@ def from_dict(saved: Mapping[str, Any]) -> list[FsaArrays]:
             raise LatticeError(f"its attribute {name} does not have one row an arc")
     properties = {name: saved[name] for name in saved.keys() - columns.keys() - {"arcs"}}
     automata = []
-    for first, last in zip(bounds[:-1], bounds[1:], strict=True):
+    for first, last in pairwise(bounds):
         source, target, label, score = np.ascontiguousarray(arcs[first:last].T)
         own = {name: _rows(column, first, last) for name, column in columns.items()}
         automata.append(FsaArrays(source, target, label, score.view(np.float32), own, properties))

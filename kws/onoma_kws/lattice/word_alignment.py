@@ -9,7 +9,8 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import float64, int64, njit, types
+from numba.typed import Dict
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
 from onoma_kws.lattice.building import Finals, LatticeError, build_lattice
@@ -22,6 +23,8 @@ from onoma_kws.lattice.record import EPSILON, Lattice
 _ROOT = 0
 _BASE = 1 << 30  # a queue of one or two word ids is a number with these digits
 _MISMATCH = 1 << 62
+_NODE, _WALK = types.UniTuple(int64, 2), types.UniTuple(int64, 4)
+_PROGRESS = types.Tuple((int64, float64, float64))
 
 
 class TokenTree(NamedTuple):
@@ -174,8 +177,7 @@ def _find_words(
     found = [(0.0, 0.0, 0.0, 0.0, 0.0, 0.0) for _ in range(0)]
     walks = {(0, _ROOT, 0, 0): (-1, 0.0, 0.0)}
     for now in range(frame[-1]):
-        onward = {(0, _ROOT, 0, 0): (-1, 0.0, 0.0) for _ in range(0)}
-        nodes = {(0, 0): 0 for _ in range(0)}
+        onward, nodes = Dict.empty(_WALK, _PROGRESS), Dict.empty(_NODE, int64)
         for (state, place, queue, first), (last, total, lm) in walks.items():
             low, high = arcs.first[state], arcs.first[state + 1]
             for arc in range(low, high if now == frame[-1] - 1 else low):

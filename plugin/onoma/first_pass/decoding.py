@@ -10,6 +10,7 @@ from typing import Any
 
 from onoma.first_pass.claiming import claim_decode_dir
 from onoma.first_pass.decoder import Decoder, default_lm_scale
+from onoma.first_pass.graph import import_k2
 from onoma.first_pass.options import DecodeOptions
 from onoma.parallel import Failure, Jobs, per_worker
 from onoma.resume import fingerprint, resumable, resume_jobs
@@ -47,8 +48,7 @@ def decode_posteriors(
 
     `documents` gives a segment's document, where that is not its recording.
     """
-    lang = LangDir(lang_dir)
-    check_tokens(store.tokens, lang)
+    lang = check_lang(lang_dir, store.tokens)
     options = replace(options, lm_scale=options.lm_scale or default_lm_scale(store.tokens))
     decoded = DecodeDir(
         out_dir,
@@ -83,10 +83,15 @@ def decode_posteriors(
     return DecodeSummary(len(segments), empty, silent, list(dict.fromkeys(problems.values())))
 
 
-def check_tokens(tokens: TokenSet, lang: LangDir) -> None:
-    """The special tokens may go by other names, as <blk> and <pad> do."""
+def check_lang(lang_dir: Path, tokens: TokenSet) -> LangDir:
+    """Raise unless it can decode these tokens. Special ones may go by other names, like <pad>."""
+    lang = LangDir(lang_dir)
+    for name in ("tokens.txt", "words.txt", "lexicon.txt", "HLG.pt"):
+        if not (lang_dir / name).is_file():
+            raise InputError(lang_dir, f"not a whole lang dir: it has no {name}")
+    import_k2()
     if tokens.blank == lang.tokens.blank and tokens.spellings == lang.tokens.spellings:
-        return
+        return lang
     pairs = enumerate(zip_longest(tokens.symbols, lang.tokens.symbols, fillvalue="absent"))
     token, (ours, theirs) = next((token, pair) for token, pair in pairs if pair[0] != pair[1])
     cause = f"made for another model: its token {token} is {theirs}, and the model's is {ours}"

@@ -19,6 +19,7 @@ from onoma_kws import ngram
 from onoma_kws.errors import OnomaError
 from onoma_kws.files import atomic_path, atomic_text
 from onoma_kws.formats.symbols import write_symbols
+from onoma_kws.formats.tokens import write_tokens
 from onoma_kws.lattice.frames import token_order
 from onoma_kws.speech.record import TokenSet
 from onoma_kws.spelling import is_filler, lower
@@ -74,8 +75,8 @@ def write_lang(
     with locked(out_dir):
         _claim(out_dir)
         logger.info("compiling HLG for %d words", len(lexicon))
-        symbols, words, graphs = _compile(tokens, lexicon, model)
-        write_symbols(out_dir / "tokens.txt", symbols)
+        marks, words, graphs = _compile(tokens, lexicon, model)
+        write_tokens(out_dir / "tokens.txt", tokens, marks)
         write_symbols(out_dir / "words.txt", words)
         with atomic_text(out_dir / "lexicon.txt") as file:
             file.writelines(f"{word} {' '.join(pieces)}\n" for word, pieces in lexicon.items())
@@ -99,8 +100,8 @@ def _claim(out_dir: Path) -> None:
 
 def _compile(
     tokens: TokenSet, lexicon: Mapping[str, Sequence[str]], model: ngram.NgramModel
-) -> tuple[list[str], list[str], dict[str, Any]]:
-    """The token table, the word table and the graphs."""
+) -> tuple[int, list[str], dict[str, Any]]:
+    """How many disambiguation symbols there are, the word table, and the graphs."""
     label = dict(zip(tokens.symbols, token_order(tokens).tolist(), strict=True))
     words = ["<eps>", *lexicon, "#0", ngram.BEGIN, ngram.END]
     num_tokens, backoff = len(tokens.symbols), len(lexicon) + 1
@@ -117,4 +118,4 @@ def _compile(
     lg = graph.compile_lg(graphs["L_disambig"], grammar, num_tokens, backoff)
     graphs["HLG"] = graph.compile_hlg(lg, num_tokens)
     marks = max(labels[-1] for _, labels in marked) - num_tokens + 1
-    return [*tokens.symbols, *(f"#{mark}" for mark in range(marks))], words, graphs
+    return marks, words, graphs

@@ -57,7 +57,7 @@ def _sure_token(row: Floats, margin: float) -> int:
 @njit(cache=True)
 def _may_repeat(before: Floats, after: Floats, margin: float) -> bool:
     floor_before, floor_after = before.max() - margin, after.max() - margin
-    for label in range(1, len(before)):  # noqa: SIM110 (numba has no generators in any)
+    for label in range(1, len(before)):
         if before[label] > floor_before and after[label] > floor_after:
             return True
     return False

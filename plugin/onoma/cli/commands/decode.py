@@ -1,0 +1,72 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from onoma.cli.job_options import job_options
+from onoma.cli.speech_options import some_speech_options
+from onoma.first_pass.options import DecodeOptions
+from onoma_kws.speech.inputs import SpeechInputs
+
+if TYPE_CHECKING:
+    from onoma.parallel import Jobs
+
+_SHARED = ("posteriors", "segments", "documents", "lang_dir", "tokens", "frame_shift")
+_PATH = click.Path(path_type=Path)
+
+
+@click.command("decode", context_settings={"show_default": True})
+@click.option("--audio", type=_PATH, multiple=True, help="A file, a folder or a lhotse manifest.")
+@click.argument("more_audio", nargs=-1, type=_PATH, metavar="[AUDIO]...")
+@click.option(
+    "--acoustic-model",
+    metavar="NAME",
+    help="A Hugging Face CTC model or its folder, or icefall's TorchScript or ONNX export.",
+)
+@some_speech_options(*_SHARED)
+@click.option("--lm-scale", type=float, help="[default: 0.4 for pieces, 1.0 for letters]")
+@click.option("--search-beam", default=DecodeOptions.search_beam)
+@click.option("--lattice-beam", default=DecodeOptions.lattice_beam)
+@click.option("--max-active", default=DecodeOptions.max_active, help="States a frame.")
+@click.option("--max-tokens", default=DecodeOptions.max_tokens, help="Pieces tried a frame.")
+@click.option(
+    "--blank-penalty",
+    default=DecodeOptions.blank_penalty,
+    help="Taken from the blank's log probability; 2 to 4 keeps a name's sound in the words.",
+)
+@click.option(
+    "--skip-margin",
+    default=DecodeOptions.skip_margin,
+    help="Frames whose best token leads by this much are merged; inf merges none.",
+)
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
+@job_options
+def command(
+    audio: tuple[Path, ...],
+    more_audio: tuple[Path, ...],
+    acoustic_model: str | None,
+    inputs: SpeechInputs,
+    out: Path,
+    jobs: "Jobs",
+    **options: Any,
+) -> None:
+    """Run the first pass: audio or stored posteriors to word lattices.
+
+    Audio is WAV, FLAC, MP3, Opus or SPHERE at any rate, or a lhotse manifest of recordings or cuts.
+    Without --segments it is cut at pauses. Without --lang-dir the decode stops at posteriors and
+    needs no k2; its OUT can be given later as --posteriors.
+
+    OUT is a decode directory, which other commands take as --lattices. A rerun resumes where the
+    last one stopped. The exit status is 1 if a recording failed; the others are still decoded.
+    """
+    from onoma.first_pass.running import DecodeInputs, decode
+
+    shared = {name: getattr(inputs, name) for name in _SHARED}
+    given = DecodeInputs(audio=audio + more_audio, acoustic_model=acoustic_model, **shared)
+    summary = decode(given, out, DecodeOptions(**options), jobs)
+    for cause in summary.failed:
+        click.echo(cause, err=True)
+    counts = f" ({summary.empty} empty, {summary.silent} silent)" if inputs.lang_dir else ""
+    click.echo(f"{summary.segments} segments{counts}: {out}", err=True)
+    if summary.failed:
+        raise click.ClickException(f"{len(summary.failed)} failed; the rest is decoded")

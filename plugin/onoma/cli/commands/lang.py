@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from onoma.first_pass.options import LangOptions
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("lang", context_settings={"show_default": True})
+@click.option("--tokens", type=_FILE, help="The acoustic model's tokens.txt: 'symbol id' a line.")
+@click.option("--acoustic-model", metavar="NAME", help="Or take a Hugging Face model's tokens.")
+@click.option("--bpe-model", type=_FILE, help="The SentencePiece model of the tokens.")
+@click.option("--corpus", type=click.Path(path_type=Path), multiple=True, help="Text to count.")
+@click.argument("more_corpus", nargs=-1, type=click.Path(path_type=Path), metavar="[CORPUS]...")
+@click.option("--vocabulary", type=_FILE, help="A word a line, a words.txt or a lexicon.")
+@click.option("--language", default="en", help="The corpus's, as an ISO 639 code.")
+@click.option("--arpa", type=_FILE, help="A language model to use as it is, in place of a corpus.")
+@click.option("--order", default=LangOptions.order, help="Of the n-gram model.")
+@click.option("--max-ngrams", default=LangOptions.max_ngrams, help="Kept, past the unigrams.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
+def command(
+    corpus: tuple[Path, ...],
+    more_corpus: tuple[Path, ...],
+    order: int,
+    max_ngrams: int,
+    out: Path,
+    **inputs: Any,
+) -> None:
+    """Make a lang dir for a CTC model of pieces or letters.
+
+    A corpus is JSON Lines or a folder of text files. OUT receives icefall's tokens.txt, words.txt,
+    lexicon.txt, L.pt, L_disambig.pt and HLG.pt. A lang dir that you already have needs no such
+    step: give it to `onoma decode`.
+    """
+    from onoma.first_pass.running import LangInputs, make_lang
+
+    given = LangInputs(corpus=corpus + more_corpus, **inputs)
+    summary = make_lang(given, out, LangOptions(order, max_ngrams))
+    click.echo(f"{summary.words} words, {summary.arcs} arcs in HLG: {out}", err=True)
