@@ -2,7 +2,7 @@
 
     python benchmarks/g2p.py
 
-Needs `pip install phonetisaurus`, whose training takes a few minutes.
+Needs benchmarks/requirements-g2p.txt. Training phonetisaurus takes two minutes.
 """
 
 import os
