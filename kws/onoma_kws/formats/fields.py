@@ -33,3 +33,20 @@ def parse_seconds(text: str, what: str, path: Path, line: int) -> float:
     if not 0 <= value <= MAX_SECONDS:
         raise InputError(path, f"the {what} must be 0 to {MAX_SECONDS:.0f} s, not {text}", line)
     return value
+
+
+def channel_number(channel: str) -> str:
+    """The number, from 1, of a channel that a CTM may call A or B."""
+    if channel.isascii() and channel.isdigit():
+        return str(int(channel))
+    if channel.isascii() and channel.isalpha() and len(channel) == 1:
+        return str(ord(channel.upper()) - ord("A") + 1)
+    raise ValueError(f"a channel is a number or a letter, not {channel!r}")
+
+
+def channel_index(channel: str) -> int:
+    """lhotse's number of a channel, from 0. A channel with any other name is the first."""
+    try:
+        return max(int(channel_number(channel)) - 1, 0)
+    except ValueError:
+        return 0

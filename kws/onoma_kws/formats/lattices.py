@@ -2,13 +2,14 @@
 
 import glob
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from onoma_kws.errors import InputError
 from onoma_kws.formats.binary import open_window
 from onoma_kws.formats.kaldi.reading import KaldiReader
+from onoma_kws.formats.kaldi.record import KaldiLattice
 from onoma_kws.formats.kaldi.system import KaldiSystem, find_system
 from onoma_kws.formats.kaldi.tables import read_ark, read_scp
 from onoma_kws.formats.record import Entry, scales_of
@@ -70,26 +71,29 @@ def holds_kaldi(path: Path) -> bool:
 
 
 def stream_lattices(
-    paths: Sequence[Path], inputs: SpeechInputs, timed: bool = True
+    paths: Sequence[Path], inputs: SpeechInputs, timed: bool = True, skipped: Container[str] = ()
 ) -> Iterator[Entry]:
     """Yield the lattices in turn. Unless `timed`, Kaldi's are left without word alignment."""
     readers: dict[KaldiSystem, KaldiReader] = {}
-    count = 0
+    is_empty = not skipped
     for path in (file for each in paths for file in find_files(each)):
         kind = format_of(path)
         if kind == "slf":
             entries = read_slf(path, inputs.lm_weight)
         elif kind in ("ark", "scp"):
-            entries = _read_kaldi(path, kind, inputs, timed, readers)
+            table = read_ark(path) if kind == "ark" else read_scp(path, inputs.allow_commands)
+            wanted = (each for each in table if each[0] not in skipped)
+            entries = _convert_kaldi(path, wanted, inputs, timed, readers)
         else:
             stored = _read_k2(path, inputs) if kind == "k2" else LatticeArchive(path).items()
             entries = (Entry(path, key, reweigh(each, inputs.lm_weight)) for key, each in stored)
         for entry in entries:
-            count += 1
-            yield entry
+            is_empty = False
+            if entry.key not in skipped:
+                yield entry
     for reader in readers.values():
         reader.finish()
-    if count == 0:
+    if is_empty:
         raise InputError(paths[0], "holds no lattices")
 
 
@@ -99,15 +103,15 @@ def reweigh(lattice: Lattice | None, lm_weight: float | None) -> Lattice | None:
     return replace(lattice, **scales_of(lm_weight))
 
 
-def _read_kaldi(
+def _convert_kaldi(
     path: Path,
-    kind: str,
+    table: Iterable[tuple[str, KaldiLattice]],
     inputs: SpeechInputs,
     timed: bool,
     readers: dict[KaldiSystem, KaldiReader],
 ) -> Iterator[Entry]:
     reader = None
-    for key, raw in read_ark(path) if kind == "ark" else read_scp(path, inputs.allow_commands):
+    for key, raw in table:
         if reader is None:  # not before the file has shown itself to be Kaldi's
             system = find_system(path, inputs)
             reader = readers[system] = readers.get(system) or KaldiReader(system, timed)

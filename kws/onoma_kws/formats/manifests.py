@@ -9,7 +9,7 @@ from typing import Any
 
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_text, read_lines
-from onoma_kws.formats.fields import MAX_SECONDS
+from onoma_kws.formats.fields import MAX_SECONDS, channel_index
 from onoma_kws.lattice.record import TimedWord
 from onoma_kws.speech.record import Segment
 
@@ -110,7 +110,7 @@ def _to_dict(supervision: Supervision) -> dict[str, Any]:
         "recording_id": segment.recording,
         "start": round(segment.start, 6),
         "duration": round((last if math.isinf(segment.end) else segment.end) - segment.start, 6),
-        "channel": _channel_number(segment.channel),
+        "channel": channel_index(segment.channel),
         "text": supervision.text,
         "speaker": supervision.speaker,
         "custom": {"document": supervision.document} if supervision.document else None,
@@ -123,7 +123,4 @@ def _score(word: TimedWord) -> float | None:
     return None if word.confidence is None else round(word.confidence, 3)
 
 
-def _channel_number(channel: str) -> int:
-    if channel.isdecimal():
-        return max(int(channel) - 1, 0)
-    return max("ABCDEFGH".find(channel.upper()), 0)
+_channel_number = channel_index

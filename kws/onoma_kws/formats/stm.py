@@ -18,7 +18,9 @@ class Turn:
 
     @property
     def is_ignored(self) -> bool:
-        return any(word.upper() == "IGNORE_TIME_SEGMENT_IN_SCORING" for word in self.words)
+        return any(
+            word.upper().replace("_", "") == "IGNORETIMESEGMENTINSCORING" for word in self.words
+        )
 
 
 def read_stm(path: Path) -> list[Turn]:

@@ -1,7 +1,7 @@
 """Lattices and transcripts in the order stored, each with its segment."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,11 +15,21 @@ from onoma_kws.speech.transcripts import read_transcript
 
 
 def read_entries(
-    paths: Sequence[Path], inputs: SpeechInputs, stated: Sequence[Segment], timed: bool = True
+    paths: Sequence[Path],
+    inputs: SpeechInputs,
+    stated: Sequence[Segment],
+    timed: bool = True,
+    skipped: Container[str] = (),
 ) -> Iterator[tuple[Segment, Entry]]:
     """Read `inputs.ctm` if there is one, and else the lattices at `paths`."""
+    if inputs.ctm:
+        entries = _of_transcript(inputs.ctm, stated, not inputs.posteriors)
+    elif len(paths) == 1 and is_decode_dir(paths[0]):
+        entries = _of_decode_dir(paths[0], inputs.lm_weight)
+    else:
+        entries = _place(stream_lattices(paths, inputs, timed, skipped), stated, inputs.segments)
     seen = set()
-    for segment, entry in _read(paths, inputs, stated, timed):
+    for segment, entry in entries:
         if segment.id in seen:
             raise InputError(entry.path, f"there is a second lattice for {segment.id}")
         seen.add(segment.id)
@@ -32,19 +42,18 @@ def require_times(entry: Entry) -> None:
         raise InputError(entry.path, f"lattice {entry.key} has no times; only its text can be had")
 
 
-def _read(
-    paths: Sequence[Path], inputs: SpeechInputs, stated: Sequence[Segment], timed: bool
+def _of_transcript(
+    path: Path, stated: Sequence[Segment], may_widen: bool
 ) -> Iterator[tuple[Segment, Entry]]:
-    if inputs.ctm:
-        for segment, lattice in read_transcript(inputs.ctm, stated, not inputs.posteriors):
-            yield segment, Entry(inputs.ctm, segment.id, lattice, is_lattice=False)
-    elif len(paths) == 1 and is_decode_dir(paths[0]):
-        decoded = DecodeDir.open(paths[0], use_posteriors=False)
-        for segment in (each for held in decoded.documents.values() for each in held):
-            lattice = reweigh(decoded.load_lattice(segment), inputs.lm_weight)
-            yield segment, Entry(paths[0], segment.id, lattice)
-    else:
-        yield from _place(stream_lattices(paths, inputs, timed), stated, inputs.segments)
+    for segment, lattice in read_transcript(path, stated, may_widen):
+        yield segment, Entry(path, segment.id, lattice, is_lattice=False)
+
+
+def _of_decode_dir(path: Path, lm_weight: float | None) -> Iterator[tuple[Segment, Entry]]:
+    decoded = DecodeDir.open(path, use_posteriors=False)
+    for segment in (each for held in decoded.documents.values() for each in held):
+        lattice = reweigh(decoded.load_lattice(segment), lm_weight)
+        yield segment, Entry(path, segment.id, lattice, decoded.problems.get(segment.id))
 
 
 def _place(

@@ -17,6 +17,7 @@ class SpeechInputs:
     kaldi_model: Path | None = None  # final.mdl
     frame_shift: float | None = None  # seconds
     lm_weight: float | None = None  # of the LM score against the acoustic one: Kaldi's LMWT
+    share: tuple[int, int] | None = None  # (j, n): only the j-th of n shares of the documents
     allow_commands: bool = False  # run the commands in an scp file
     use_posteriors: bool = True  # those that a decode directory brings
 

@@ -23,7 +23,7 @@ from onoma_kws.lattice.record import Lattice
 from onoma_kws.speech.decode_dir import DecodeDir, is_decode_dir
 from onoma_kws.speech.entries import read_entries, require_times
 from onoma_kws.speech.inputs import SpeechInputs, words_path
-from onoma_kws.speech.layout import layout_of
+from onoma_kws.speech.layout import Layout, layout_of
 from onoma_kws.speech.record import Segment, TokenSet, Utterance
 from onoma_kws.spelling import is_filler
 
@@ -88,62 +88,92 @@ def open_inputs(inputs: SpeechInputs, scratch: Path | None = None) -> OpenSpeech
         raise OnomaError("give --lattices or --ctm, not both")
     if not (inputs.lattices or inputs.ctm or inputs.posteriors):
         raise OnomaError("give the recogniser's output: --lattices, --posteriors or --ctm")
-    layout, speech, temporary = layout_of(inputs), OpenSpeech(inputs, {}), None
-    segments, documents = layout.segments, layout.documents
+    if inputs.posteriors and not (inputs.segments or inputs.lattices):
+        raise OnomaError("--posteriors needs --segments")
+    layout = layout_of(inputs)
+    if inputs.lattices and is_decode_dir(inputs.lattices):
+        return _complete(_open_decode_dir(inputs.lattices, inputs, layout), layout)
+    if not (inputs.lattices or inputs.ctm):
+        documents = group_segments(layout.segments, layout.documents)
+        return _complete(OpenSpeech(inputs, _take_share(documents, inputs.share)), layout)
+    temporary = Path(tempfile.mkdtemp(prefix=".onoma-input-", dir=scratch))
     try:
-        if inputs.lattices and is_decode_dir(inputs.lattices):
-            decoded = DecodeDir.open(
-                inputs.lattices, inputs.use_posteriors and not inputs.posteriors
-            )
-            speech = replace(speech, decoded=decoded, vocabulary=decoded.vocabulary)
-            owned = [(each, name) for name, held in decoded.documents.items() for each in held]
-            segments = [each for each, _ in owned]
-            documents = {each.id: layout.document_of(each) or name for each, name in owned}
-        elif inputs.lattices or inputs.ctm:
-            temporary = Path(tempfile.mkdtemp(prefix=".onoma-input-", dir=scratch))
-            speech, segments = _rewrite(speech, segments, temporary / "lattices")
-        if inputs.documents and segments and not any(map(layout.document_of, segments)):
-            raise InputError(inputs.documents, f"names no segment, such as {segments[0].id}")
-        words = None if speech.vocabulary else words_path(inputs)
-        speech = replace(
-            speech,
-            documents=group_segments(segments, documents),
-            vocabulary=read_vocabulary(words) if words else speech.vocabulary,
-            posteriors=_open_posteriors(inputs, segments, speech.decoded),
-        )
-        return speech
-    finally:
-        if temporary is not None:
-            weakref.finalize(speech, shutil.rmtree, temporary, ignore_errors=True)
+        speech = _complete(_rewrite(inputs, layout, temporary / "lattices"), layout)
+    except BaseException:
+        shutil.rmtree(temporary, ignore_errors=True)
+        raise
+    weakref.finalize(speech.archive, shutil.rmtree, temporary, ignore_errors=True)
+    return speech
 
 
-def _rewrite(
-    speech: OpenSpeech, stated: list[Segment], path: Path
-) -> tuple[OpenSpeech, list[Segment]]:
-    inputs, segments, problems, table = speech.inputs, {}, {}, None
-    entries = read_entries([inputs.lattices] if inputs.lattices else [], inputs, stated)
+def _open_decode_dir(path: Path, inputs: SpeechInputs, layout: Layout) -> OpenSpeech:
+    decoded = DecodeDir.open(path, inputs.use_posteriors and not inputs.posteriors)
+    named = {
+        each.id: layout.document_of(each) or document
+        for document, segments in decoded.documents.items()
+        for each in segments
+    }
+    documents = _take_share(group_segments(decoded.segments, named), inputs.share)
+    return OpenSpeech(inputs, documents, decoded.vocabulary, decoded)
+
+
+def _rewrite(inputs: SpeechInputs, layout: Layout, path: Path) -> OpenSpeech:
+    stated, share = layout.segments, inputs.share
+    if inputs.lattices and stated:  # the other shares' lattices need not be aligned
+        documents, share = _take_share(group_segments(stated, layout.documents), share), None
+        stated = [each for segments in documents.values() for each in segments]
+    skipped = {each.id for each in layout.segments} - {each.id for each in stated}
+    paths = [inputs.lattices] if inputs.lattices else []
+    entries = read_entries(paths, inputs, stated, skipped=skipped)
+    found, problems, table = {}, {}, None
     with write_archive(path) as archive:
         for segment, entry in tqdm(entries, "reading", disable=None, unit=" segments"):
             require_times(entry)
-            segments[segment.id], table = segment, entry.vocabulary or table
+            found[segment.id], table = segment, entry.vocabulary or table
             if entry.problem:
                 problems[segment.id] = entry.problem
             if entry.lattice is not None:
                 archive.add(segment.id, entry.lattice)
-    if missing := [each for each in stated if each.id not in segments]:
-        logger.info("%d of %d segments have no lattice", len(missing), len(stated))
+    if missing := [each for each in stated if each.id not in found]:
+        logger.warning("%d of %d segments have no lattice", len(missing), len(stated))
+    segments = [*found.values(), *(missing if inputs.posteriors else ())]
+    documents = _take_share(group_segments(segments, layout.documents), share)
     vocabulary = None if table is None else [word for word in table if not is_filler(word)]
-    speech = replace(speech, archive=LatticeArchive(path), problems=problems, vocabulary=vocabulary)
-    return speech, [*segments.values(), *(missing if inputs.posteriors else ())]
+    return OpenSpeech(
+        inputs, documents, vocabulary, archive=LatticeArchive(path), problems=problems
+    )
+
+
+def _take_share(
+    documents: dict[str, list[Segment]], share: tuple[int, int] | None
+) -> dict[str, list[Segment]]:
+    """Shares are runs of documents with about as many segments, so their outputs join in order."""
+    if share is None:
+        return documents
+    total, before, taken = sum(map(len, documents.values())), 0, {}
+    for document, segments in documents.items():
+        if int((before + len(segments) / 2) * share[1] / total) + 1 == share[0]:
+            taken[document] = segments
+        before += len(segments)
+    return taken
+
+
+def _complete(speech: OpenSpeech, layout: Layout) -> OpenSpeech:
+    inputs = speech.inputs
+    segments = [each for held in speech.documents.values() for each in held]
+    is_unused = segments and not any(map(layout.document_of, [*segments, *layout.segments]))
+    if inputs.documents and is_unused and (layout.segments or not inputs.share):
+        raise InputError(inputs.documents, f"names no segment, such as {segments[0].id}")
+    if speech.vocabulary is None and (words := words_path(inputs)):
+        speech = replace(speech, vocabulary=read_vocabulary(words))
+    return replace(speech, posteriors=_open_posteriors(inputs, segments, speech.decoded))
 
 
 def _open_posteriors(
     inputs: SpeechInputs, segments: list[Segment], decoded: DecodeDir | None
 ) -> PosteriorStore | None:
-    if inputs.posteriors is None:
+    if inputs.posteriors is None or not segments:
         return None
-    if not inputs.segments and (inputs.ctm or not inputs.lattices):
-        raise OnomaError("--posteriors needs --segments")
     # Kaldi's frames are another model's, so the posteriors' own shift is measured.
     frame_shift = None if inputs.lattices and holds_kaldi(inputs.lattices) else inputs.frame_shift
     tokens = decoded.tokens if decoded and not inputs.tokens else _find_tokens(inputs)

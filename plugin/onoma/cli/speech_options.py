@@ -14,6 +14,14 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 _DIRECTORY = click.Path(exists=True, file_okay=False, path_type=Path)
 _EITHER = click.Path(path_type=Path)
 
+
+def _parse_share(text: str) -> tuple[int, int]:
+    share, _, count = text.partition("/")
+    if not (share.isdecimal() and count.isdecimal() and 1 <= int(share) <= int(count)):
+        raise ValueError("expected a share and their number, such as 2/8")
+    return int(share), int(count)
+
+
 _OPTIONS: dict[str, dict[str, Any]] = {
     "lattices": {
         "type": _EITHER,
@@ -47,6 +55,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "W",
         "help": "Of the lattices' LM scores against their acoustic ones (Kaldi's LMWT).  "
         "[default: the lattices' own; for Kaldi's, the best scored or 10]",
+    },
+    "share": {
+        "type": _parse_share,
+        "metavar": "J/N",
+        "help": "Take only the J-th of N shares of the documents, as one job of a queue.",
     },
     "allow_commands": {"is_flag": True, "help": "Run the commands in an scp file."},
 }

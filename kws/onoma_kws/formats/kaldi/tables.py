@@ -15,6 +15,8 @@ from onoma_kws.formats.kaldi.record import KaldiLattice
 
 _LONGEST_KEY = 1024
 _KEY = re.compile(rb"([^\x00-\x20\x7f]+)( (?=[^0-9])| $|(?=[\t\r\n]))")
+# TheanoLM writes keys with spaces, which Kaldi itself would not read.
+_SPACED_KEY = re.compile(rb"([^\x00-\x1f\x7f]+?) *(?=\r?\n\d+\s+\d+\s+\d+\s+\S+,)")
 _OFFSET = re.compile(r"(.+):([0-9]{1,18})")
 
 
@@ -27,12 +29,12 @@ def read_ark(path: Path) -> Iterator[tuple[str, KaldiLattice]]:
             if spaces := len(head) - len(head.lstrip()):
                 window.take(spaces)
                 continue
-            found = _KEY.match(head)
+            found = _KEY.match(head) or _SPACED_KEY.match(head)
             if found is None and key is None:
                 raise InputError(path, "not a lattice file: not Kaldi's, HTK's, k2's or onoma's")
             if found is None:
                 raise InputError(path, f"truncated or damaged after lattice {key}")
-            key = found[1].decode("utf-8", "replace")
+            key = "_".join(found[1].decode("utf-8", "replace").split())
             window.take(found.end())
             yield key, _parse(window, key)
 

@@ -1,0 +1,85 @@
+#!/usr/bin/env bash
+# Recovers names from a Kaldi decode. Copy or link it into a recipe's local/.
+set -euo pipefail
+
+nj=4 cmd= stage=0 names= model= lmwt= iter=final recover_opts=
+
+usage() {
+  cat >&2 <<END
+Usage: $0 [options] <data-dir> <lang-dir> <decode-dir> <out-dir>
+ e.g.: $0 --names names.txt --cmd "\$decode_cmd" data/test data/lang exp/tri1/decode exp/tri1/decode_names
+Options:
+  --names <file>         # your own names
+  --model <dir>          # from 'onoma train'; give this, --names or both
+  --nj <n>               # jobs; a recording stays in one (default: $nj)
+  --cmd <command>        # run.pl, queue.pl or slurm.pl (default: processes on this machine)
+  --lmwt <weight>        # (default: the best one scored, or 10)
+  --iter <name>          # the acoustic model is <decode-dir>/../<name>.mdl (default: final)
+  --recover-opts <opts>  # more options of 'onoma recover'
+  --stage <n>            # 1 only gathers the jobs' results
+END
+  exit 1
+}
+
+echo "$0 $*"
+while [[ ${1:-} == -* ]]; do
+  case $1 in
+    --nj | --cmd | --stage | --names | --model | --lmwt | --iter | --recover-opts)
+      [ $# -ge 2 ] || usage
+      option=${1#--}
+      printf -v "${option//-/_}" %s "$2"
+      shift 2 ;;
+    *) usage ;;
+  esac
+done
+[[ $# -eq 4 && -n $names$model && $nj =~ ^[1-9][0-9]*$ && $stage =~ ^[0-9]+$ ]] || usage
+data=$1 lang=$2 decode=$3 dir=$4
+if [ -f path.sh ]; then set +u; . ./path.sh; set -u; fi
+if [[ -e $dir/lat.1.gz && ! -e $dir/lat.1.gz.words.txt || $dir -ef $data || $dir -ef $lang ]]; then
+  echo "$0: $dir holds Kaldi's own files; give a new <out-dir>" >&2
+  exit 1
+fi
+
+# Takes run.pl's arguments.
+run_here() {
+  local log=$2 job pids=() status=0
+  shift 2
+  for job in $(seq "$nj"); do
+    "${@//\/JOB\/out//$job/out}" --share "$job/$nj" > "${log/%JOB.log/$job.log}" 2>&1 &
+    pids+=($!)
+  done
+  for job in "${pids[@]}"; do wait "$job" || status=1; done
+  return $status
+}
+
+status=0
+if [ "$stage" -le 0 ]; then
+  mkdir -p "$dir/log"
+  rm -f "$dir/split$nj"/*/out/lattices
+  options=(--segments "$data" --lang-dir "$lang" --lattices "$decode" --keep-lattices)
+  [ -z "$names" ] || options+=(--names "$names")
+  [ -z "$model" ] || options+=(--model "$model")
+  [ -z "$lmwt" ] || options+=(--lm-weight "$lmwt")
+  [ "$iter" = final ] || options+=(--kaldi-model "$decode/../$iter.mdl")
+  [ -z "$cmd" ] || options+=(--share "JOB/$nj")
+  ${cmd:-run_here} JOB=1:"$nj" "$dir/log/recover.JOB.log" \
+    onoma recover "${options[@]}" $recover_opts --out "$dir/split$nj/JOB/out" || status=1
+fi
+
+# A job that met a bad lattice fails, but leaves whole results.
+for job in $(seq "$nj"); do
+  if [ ! -f "$dir/split$nj/$job/out/lattices" ]; then
+    echo "$0: job $job failed: $(tail -n 3 "$dir/log/recover.$job.log")" >&2
+    exit 1
+  fi
+done
+for file in transcript.ctm first-pass.ctm text hits.jsonl; do
+  for job in $(seq "$nj"); do cat "$dir/split$nj/$job/out/$file"; done > "$dir/.$file"
+  mv "$dir/.$file" "$dir/$file"
+done
+onoma convert "$dir/split$nj"/*/out/lattices "$dir/lat.1.gz" --to kaldi --words "$lang/words.txt"
+cp "$dir/lat.1.gz.words.txt" "$dir/words.txt"
+echo 1 > "$dir/num_jobs"
+
+[ $status -eq 0 ] || echo "$0: some segments kept their first-pass words; see $dir/log" >&2
+exit $status
