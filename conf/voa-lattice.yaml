@@ -1,0 +1,8 @@
+# onoma's defaults on Parakeet's word lattices alone, as if the posteriors had not been kept.
+based_on: voa-parakeet.yaml
+
+acoustics:
+  use_posteriors: false
+
+decode:
+  blank_penalty: 4  # so that the words keep the sound of a name

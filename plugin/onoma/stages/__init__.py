@@ -1,0 +1,1 @@
+"""An experiment as numbered stages: its configuration, its steps, and which of them to run."""

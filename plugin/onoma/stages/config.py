@@ -1,0 +1,173 @@
+"""What an experiment's YAML file can say. docs/configuration.md explains each key."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from onoma.first_pass.options import DecodeOptions, LangOptions
+from onoma.focusing.options import PerplexityOptions
+from onoma.model.options import TrainingOptions
+from onoma.ranking.experiments.options import RANKERS, RankingExperimentOptions, RankingSet
+from onoma.recovery.options import RecoveryOptions
+from onoma.stages.loading import NameOrPath
+from onoma_kws.errors import OnomaError
+
+MODEL, LANG, RANKERS_FOLDER = "model", "lang", "rankers"  # in the experiment, beside the sets
+
+
+@dataclass(frozen=True)
+class ModelConfig(TrainingOptions):
+    text: tuple[Path, ...] = ()
+    directory: Path | None = None  # a trained model, used as it is
+
+
+@dataclass(frozen=True)
+class LangConfig(LangOptions):
+    text: tuple[Path, ...] = ()
+    arpa: Path | None = None
+    directory: Path | None = None  # a lang dir, used as it is
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.text and self.arpa:
+            raise OnomaError("give lang.text or lang.arpa, not both")
+
+
+@dataclass(frozen=True)
+class AcousticsConfig:
+    model: NameOrPath | None = None
+    tokens: Path | None = None
+    bpe_model: Path | None = None
+    kaldi_model: Path | None = None
+    frame_shift: float | None = None
+    use_posteriors: bool = True  # False: recover from the word lattices alone
+
+    def __post_init__(self) -> None:
+        if self.frame_shift is not None and not 0.001 <= self.frame_shift <= 1:
+            raise OnomaError(f"frame_shift is {self.frame_shift}; give 0.001 to 1 (seconds)")
+
+
+@dataclass(frozen=True)
+class SetConfig:
+    audio: tuple[Path, ...] = ()  # beside any of the next three, only for the report to play
+    posteriors: Path | None = None
+    lattices: Path | None = None
+    ctm: Path | None = None
+    segments: Path | None = None
+    documents: Path | None = None
+    dates: Path | None = None
+    references: Path | None = None
+    names: Path | None = None
+
+    @property
+    def is_decoded(self) -> bool:
+        return bool(self.lattices or self.ctm)
+
+    @property
+    def needs_listening(self) -> bool:
+        return not (self.is_decoded or self.posteriors)
+
+
+@dataclass(frozen=True)
+class CalibrationConfig:
+    file: Path | None = None  # from `onoma calibrate`
+    set: str | None = None  # or choose the weights on this set
+    refit: bool = False
+
+
+@dataclass(frozen=True)
+class ListSizesConfig:
+    """Recovery F1 against N."""
+
+    sizes: tuple[int, ...] = ()
+    sets: tuple[str, ...] = ()  # by default, all that have references
+    rankers: tuple[str, ...] = ()  # to compare with the model's
+
+    def __post_init__(self) -> None:
+        if any(size < 0 for size in self.sizes):
+            raise OnomaError("list_sizes.sizes cannot be negative")
+        if not set(self.rankers) <= set(RANKERS):
+            raise OnomaError(f"choose list_sizes.rankers from {', '.join(RANKERS)}")
+
+
+@dataclass(frozen=True)
+class RankingConfig(RankingExperimentOptions):
+    sets: Mapping[str, RankingSet] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PerplexityConfig(PerplexityOptions):
+    dev: Path
+    test: Path
+
+
+@dataclass(frozen=True)
+class Config:
+    vocabulary: Path | None = None  # the recogniser's words; by default, the lang dir's
+    names: Path | None = None
+    model: ModelConfig = field(default_factory=ModelConfig)
+    acoustics: AcousticsConfig = field(default_factory=AcousticsConfig)
+    lang: LangConfig = field(default_factory=LangConfig)
+    decode: DecodeOptions = field(default_factory=DecodeOptions)
+    sets: Mapping[str, SetConfig] = field(default_factory=dict)
+    recovery: RecoveryOptions = field(default_factory=RecoveryOptions)
+    calibration: CalibrationConfig = field(default_factory=CalibrationConfig)
+    list_sizes: ListSizesConfig = field(default_factory=ListSizesConfig)
+    ranking: RankingConfig | None = None
+    perplexity: PerplexityConfig | None = None
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.model.text or self.model.directory)
+
+    @property
+    def trains_model(self) -> bool:
+        return bool(self.model.text and not self.model.directory)
+
+    @property
+    def has_lang(self) -> bool:
+        return bool(self.lang.text or self.lang.arpa or self.lang.directory)
+
+    def __post_init__(self) -> None:
+        for name, speech in self.sets.items():
+            self._check_set(name, speech)
+        for name in (*self.sets, *(self.ranking.sets if self.ranking else ())):
+            if not re.fullmatch(r"\w[\w-]*", name) or name in _RESERVED:
+                raise OnomaError(f"a set cannot be named '{name}'")
+        for name in filter(None, (self.calibration.set, *self.list_sizes.sets)):
+            if name not in self.sets or not self.sets[name].references:
+                raise OnomaError(f"'{name}' is not among the sets that have references")
+        if not (self.sets or self.model.text or self.ranking):
+            raise OnomaError("there is nothing to do: give sets or model.text")
+        if (self.ranking or self.list_sizes.sizes) and not self.has_model:
+            raise OnomaError("ranking and list_sizes need model.text or model.directory")
+        if self.ranking and not self.ranking.sets:
+            raise OnomaError("ranking needs ranking.sets")
+        if self.perplexity and not self.model.text:
+            raise OnomaError("perplexity needs model.text")
+        needs_words = self.trains_model or self.lang.text or self.list_sizes.sizes
+        if needs_words and not (self.vocabulary or self.lang.directory):
+            raise OnomaError("give the recogniser's words, as vocabulary or lang.directory")
+
+    def _check_set(self, name: str, speech: SetConfig) -> None:
+        if speech.needs_listening and not speech.audio:
+            raise OnomaError(f"sets.{name} needs audio, posteriors, lattices or ctm")
+        if speech.needs_listening and not self.acoustics.model:
+            raise OnomaError(f"sets.{name} is audio, so it needs acoustics.model")
+        if speech.posteriors and not (speech.segments or speech.lattices):
+            raise OnomaError(f"sets.{name} needs segments for its posteriors")
+        if speech.lattices and speech.ctm:
+            raise OnomaError(f"give sets.{name} lattices or a ctm, not both")
+        if not (self.has_model or self.names or speech.names):
+            raise OnomaError("give the names to recover: model.text, model.directory or names")
+        if speech.is_decoded:
+            return
+        if not (self.acoustics.use_posteriors or self.has_lang):
+            raise OnomaError(f"without its posteriors, sets.{name} needs a lang to decode with")
+        if not (self.acoustics.tokens or self.acoustics.model or self.lang.directory):
+            raise OnomaError(f"sets.{name} needs acoustics.tokens")
+
+
+# Directories of the experiment, and keys of its results.
+_RESERVED = (MODEL, LANG, RANKERS_FOLDER, "ranking", "perplexity", "calibration")

@@ -1,0 +1,119 @@
+"""The steps that search, choose weights and rescore."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from onoma.recovery.batch import recover_all, search_all
+from onoma.recovery.options import Sources
+from onoma.recovery.outputs import FILES
+from onoma.stages.numbers import Stage
+from onoma.stages.steps import Outcome, Step
+from onoma.stages.workspace import SpeechSet, Workspace
+
+_SEARCH_PARTS = ("corpus", "ranker", "sounds")
+
+logger = logging.getLogger(__name__)
+
+
+def recovery_steps(workspace: Workspace) -> Iterator[Step]:
+    yield from map(_search, workspace.sets)
+    for each in workspace.sets:
+        if each.name == workspace.config.calibration.set:
+            yield _calibrate(each)
+    yield from map(_recover, workspace.sets)
+
+
+def recovery_inputs(speech: SpeechSet, sources: Sources, parts: tuple[str, ...]) -> Any:
+    """What to fingerprint. The model counts by the parts that are read: others may come later."""
+    workspace = speech.workspace
+    model = workspace.model_parts(*parts)
+    return speech.evidence, replace(sources, model=None), model, workspace.config.recovery
+
+
+def second_pass_inputs(speech: SpeechSet, sources: Sources) -> Any:
+    return recovery_inputs(speech, sources, (*_SEARCH_PARTS, "lm"))
+
+
+def _uncalibrated(speech: SpeechSet) -> Sources:
+    return replace(speech.sources, calibration=speech.workspace.config.calibration.file)
+
+
+def _findings(speech: SpeechSet) -> Path:
+    return speech.directory / "findings"
+
+
+def _search(speech: SpeechSet) -> Step:
+    workspace, options = speech.workspace, speech.workspace.config.recovery
+
+    def inputs() -> Any:
+        return recovery_inputs(speech, _uncalibrated(speech), _SEARCH_PARTS)
+
+    def run() -> Outcome:
+        summary = search_all(
+            speech.speech,
+            _uncalibrated(speech),
+            options,
+            speech.directory,
+            workspace.jobs,
+            speech.dates,
+        )
+        return Outcome(failed=summary.failed)
+
+    return Step(Stage.SEARCH, f"search {speech.name}", inputs, lambda: _findings(speech), run)
+
+
+def _calibrate(speech: SpeechSet) -> Step:
+    config, references = speech.workspace.config, speech.given.references
+    out_file = speech.workspace.calibration
+
+    def inputs() -> Any:
+        own = references, _findings(speech), config.calibration
+        return second_pass_inputs(speech, _uncalibrated(speech)), own
+
+    def run() -> Outcome:
+        from onoma.recovery.calibrating import calibrate
+
+        assert references and out_file
+        results = calibrate(
+            speech.speech,
+            references,
+            _uncalibrated(speech),
+            config.recovery,
+            out_file,
+            speech.dates,
+            _findings(speech),
+            config.calibration.refit,
+        )
+        return Outcome({"calibration": results})
+
+    return Step(Stage.SECOND_PASS, "calibrate", inputs, lambda: out_file, run)
+
+
+def _recover(speech: SpeechSet) -> Step:
+    workspace, config = speech.workspace, speech.workspace.config
+    # Refitted confusions change what the search finds.
+    findings = None if config.calibration.refit else _findings(speech)
+
+    def run() -> Outcome:
+        summary = recover_all(
+            speech.speech,
+            speech.sources,
+            config.recovery,
+            speech.directory,
+            workspace.jobs,
+            speech.dates,
+            findings,
+        )
+        logger.info("%d names written in %d documents", summary.accepted, summary.documents)
+        return Outcome({speech.name: {"failed": summary.failed}}, summary.failed)
+
+    return Step(
+        Stage.SECOND_PASS,
+        f"recover {speech.name}",
+        inputs=lambda: (second_pass_inputs(speech, speech.sources), findings),
+        outputs=lambda: [speech.directory / name for name in FILES],
+        run=run,
+    )
