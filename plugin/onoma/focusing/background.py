@@ -10,11 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from onoma.focusing.queries import UV, UVW, VW, Queries, V, W
 from onoma_kws.arrays import Floats, Ints, Ragged
 from onoma_kws.ngram import ROOT, NgramModel, Trie, estimate
 from onoma_kws.ngram.counting import word_counts
-from onoma_kws.ngram.trie import find_child
 
 ORDER = 3
 _RARE_SHARE = 0.01  # the rarest words, up to this share of the text, stand for new names
@@ -45,7 +43,7 @@ def estimate_background(
     after = np.stack([np.arange(1, size + 1, dtype=np.int32), np.zeros(size, np.int32)], axis=1)
     after[general.end, 0] = 1 + general.begin
     name_rate, topical_rate = (
-        expectations(general.trie, excess, values, after)
+        expectations(general.trie, excess, values, np.arange(size + 1), after)
         for values in (rare.astype(np.float32), topicality)
     )
     columns = [name_rate / (name_rate @ frequency), topical_rate + 1e-3, count]
@@ -63,63 +61,24 @@ def _excess(trie: Trie) -> Floats:
     return excess
 
 
-@njit(cache=True)
-def look_up(
-    trie: Trie, queries: Queries, begin: int, end: int, unknown: int
-) -> tuple[Floats, Ints, Floats]:
-    """For each query: its log probability, the nodes of v and of u v (or the root), and features.
-
-    Words past the general model's count as <unk>.
-    """
-    num_words = trie.first_child[1] - 1
-    general = np.zeros(len(queries.parent), np.int32)
-    for node in range(1, len(general)):
-        word = queries.word[node] if queries.word[node] < num_words else unknown
-        if queries.parent[node] == 0:
-            general[node] = 1 + word
-        elif general[queries.parent[node]]:
-            history = general[queries.parent[node]]
-            history = 1 + begin if history == 1 + end else history
-            general[node] = max(find_child(trie.word, trie.first_child, history, word), ROOT)
-    log_probs = np.empty(len(queries.nodes), np.float32)
-    histories = np.empty((len(log_probs), 2), np.int32)
-    features = np.zeros((len(log_probs), 6), np.float32)
-    for query, nodes in enumerate(queries.nodes):
-        v, uv = general[nodes[V]], general[nodes[UV]]
-        if v == 1 + end:
-            v, features[query, 0] = 1 + begin, 1
-        histories[query, 0], histories[query, 1] = v, uv
-        if general[nodes[UVW]]:
-            log_probs[query] = trie.log_prob[general[nodes[UVW]]]
-        elif general[nodes[VW]]:
-            log_probs[query] = trie.backoff[uv] + trie.log_prob[general[nodes[VW]]]
-        else:
-            log_probs[query] = trie.backoff[uv] + trie.backoff[v] + trie.log_prob[general[nodes[W]]]
-        features[query, 1] = trie.backoff[v]
-        features[query, 2] = np.log1p(trie.first_child[v + 1] - trie.first_child[v])
-        if uv:
-            features[query, 3], features[query, 4] = 1, trie.backoff[uv]
-            features[query, 5] = np.log1p(trie.first_child[uv + 1] - trie.first_child[uv])
-    return log_probs, histories, features
+def expectations(
+    trie: Trie, excess: Floats, values: Floats, nodes: Ints, histories: Ints
+) -> Floats:
+    """The mean value of the next word after histories [n, 2], which are as in `Answers`."""
+    starts = trie.first_child.take(nodes)
+    stops = np.where(nodes == ROOT, starts, trie.first_child.take(nodes + 1))
+    own = _sums(trie.word, excess, values, starts, stops).take(histories)
+    backoff = np.exp(trie.backoff.take(nodes)).take(histories)
+    overall = excess[1 : 1 + len(values)] @ values
+    return own[:, 1] + backoff[:, 1] * (own[:, 0] + backoff[:, 0] * overall)
 
 
 @njit(cache=True, fastmath=True)
-def expectations(trie: Trie, excess: Floats, values: Floats, histories: Ints) -> Floats:
-    """The mean value of the next word after each history [n, 2], as `look_up` gives them."""
-    words, first_child = trie.word, trie.first_child
-    overall = 0.0
-    for word in range(len(values)):
-        overall += excess[1 + word] * values[word]
-    means = np.empty(len(histories))
-    for column in range(2):
-        last, own = -1, np.float32(0)
-        for row in np.argsort(histories[:, column]):
-            history = histories[row, column]
-            if history != last:
-                last, own = history, np.float32(0)
-                if history != ROOT:
-                    first, stop = first_child[history], first_child[history + 1]
-                    for node in range(np.uint64(first), np.uint64(stop)):
-                        own += excess[node] * values[np.uint32(words[node])]
-            means[row] = own + np.exp(trie.backoff[history]) * (means[row] if column else overall)
-    return means
+def _sums(words: Ints, excess: Floats, values: Floats, starts: Ints, stops: Ints) -> Floats:
+    sums = np.empty(len(starts), np.float32)
+    for span in range(len(starts)):
+        total = np.float32(0)
+        for node in range(np.uint64(starts[span]), np.uint64(stops[span])):
+            total += excess[node] * values[np.uint32(words[node])]
+        sums[span] = total
+    return sums

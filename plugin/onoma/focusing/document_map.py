@@ -15,7 +15,7 @@ from onoma.focusing.options import FocusingOptions
 from onoma_kws.arrays import Floats, Ints, Ragged, offsets_of
 
 _FEWEST_ARTICLES_A_UNIT = 4
-_MOST_TRAINING_ARTICLES_A_UNIT = 32
+_MOST_TRAINING_ARTICLES_A_UNIT = 16
 _FEWEST_TRAINING_ARTICLES = 20_000
 _BATCH_ARTICLES = 10_000
 _RESTARTS = 24

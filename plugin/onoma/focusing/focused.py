@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from onoma.focusing import som
-from onoma.focusing.background import NAME_ODDS, ORDER, expectations, look_up
+from onoma.focusing.background import NAME_ODDS, ORDER, expectations
 from onoma.focusing.document_map import Place
 from onoma.focusing.export import approximate
 from onoma.focusing.lexicon import Lexicon
+from onoma.focusing.lookup import describe, look_up
 from onoma.focusing.queries import count_queries, count_words, index_queries
 from onoma.focusing.selection import Selection
 from onoma.focusing.sources import Source, cached, frequencies, joined, topic_ratios
@@ -89,30 +90,33 @@ class Focused:
         """What the gate mixes; the general model comes first."""
         general, selection = self.model.general, self.selection
         queries = index_queries(trigrams, len(self.lexicon))
-        log_probs, histories, shape = look_up(
-            general.trie, queries, general.begin, general.end, general.unknown
-        )
+        answers = look_up(general, queries)
         _, last, word = self.lexicon.in_general(trigrams).T
-        prob = np.exp(log_probs)[:, None]
+        prob = np.exp(answers.log_probs)[:, None]
         prob[word == general.unknown] /= 1 + len(self.lexicon.added)
-        sources = {"general": Source(prob, shape[:, :0])}
+        sources = {"general": Source(prob, prob[:, :0])}
         if selection is None:
             return sources
         text, articles = self.model.text, selection.articles
         spans = text.offsets[articles], text.offsets[articles + 1]
-        counts = count_queries(queries, text.values, *spans, selection.weights, general.end)
+        counts = np.zeros((len(queries.parent), selection.weights.shape[1]), np.float32)
+        count_queries(counts, queries, text.values, *spans, selection.weights, general.end)
         totals = (spans[1] - spans[0]).astype(np.float32) @ selection.weights
         if self.model.options.form == "paper":
             return sources | {"articles": frequencies(queries.nodes, counts, totals, 2)}
         background, ratios = self.model.background, self._ratios
-        means = expectations(general.trie, background.excess, ratios, histories)
-        means = means.astype(np.float32)[:, None]
+        means = expectations(
+            general.trie, background.excess, ratios, answers.nodes, answers.histories
+        )
+        context = [describe(general, answers), background.word_features.take(last, axis=0)]
         closeness = np.broadcast_to(selection.closeness, (len(prob), len(selection.closeness)))
         segments = self.history.values, self.history.offsets
         return sources | {
-            "context": Source(prob[:, :0], np.hstack([shape, background.word_features[last]])),
+            "context": Source(prob[:, :0], np.hstack(context)),
             "articles": frequencies(queries.nodes, counts, totals, ORDER),
-            "topic": Source(prob * ratios[word, None] / means, np.c_[np.log(means), closeness]),
+            "topic": Source(
+                prob * (ratios.take(word) / means)[:, None], np.c_[np.log(means), closeness]
+            ),
             "cache": cached(queries, left_out, *segments, self._topicality, general.end),
         }
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from onoma.focusing.queries import NONE, distinct_trigrams
 from onoma_kws.arrays import Ints, Ragged, offsets_of
-from onoma_kws.ngram import NgramModel
+from onoma_kws.ngram import UNKNOWN, NgramModel
 
 
 class Asked(NamedTuple):
@@ -17,13 +17,27 @@ class Asked(NamedTuple):
     starts: Ints  # each sentence's first token
 
 
+class _Ids(dict[str, int]):
+    """The words met so far: a small table answers faster than the corpus's."""
+
+    def __init__(self, general: NgramModel) -> None:
+        self._known, self._unknown = general.index, general.unknown
+
+    def __missing__(self, word: str) -> int:
+        found = self[word] = self._known.get(word, self._unknown)
+        return found
+
+
 class Lexicon:
     """The general model's words, then the document's own, which share the probability of <unk>."""
 
     def __init__(self, general: NgramModel, own: Iterable[str]) -> None:
-        self._general, known = general, general.index
-        new = dict.fromkeys(word for word in own if word not in known)
-        self.added = {word: len(known) + number for number, word in enumerate(new)}
+        self._general, self._ids = general, _Ids(general)
+        self.added: list[str] = []
+        for word in dict.fromkeys(own):
+            if self._ids[word] == general.unknown and word != UNKNOWN:
+                self._ids[word] = len(self)
+                self.added.append(word)
 
     def __len__(self) -> int:
         return len(self._general.words) + len(self.added)
@@ -33,8 +47,7 @@ class Lexicon:
         return [*self._general.words, *self.added]
 
     def ids(self, words: Iterable[str]) -> list[int]:
-        known, added, unknown = self._general.index.get, self.added.get, self._general.unknown
-        return [added(word, unknown) if (found := known(word)) is None else found for word in words]
+        return list(map(self._ids.__getitem__, words))
 
     def in_general(self, ids: Ints) -> Ints:
         return np.where(ids < len(self._general.words), ids, np.int32(self._general.unknown))
@@ -49,7 +62,7 @@ class Lexicon:
         trigrams, of_token, used = distinct_trigrams(
             sentences.values, sentences.offsets, len(words)
         )
-        said = [words[each] for each in used.tolist()]
+        said = list(map(words.__getitem__, used.tolist()))
         if " " in "".join(said):
             rows = (sentences[row].tolist() for row in range(len(sentences)))
             return self.trigrams(*as_ids([split_phrases(words[at] for at in row) for row in rows]))

@@ -124,15 +124,20 @@ def index_queries(trigrams: Ints, num_words: int) -> Queries:
 
 @njit(cache=True)
 def count_queries(
-    queries: Queries, tokens: Ints, starts: Ints, stops: Ints, weights: Floats, boundary: int
-) -> Floats:
-    """Each node's count [node, scale] in spans of tokens that have weights [span, scale].
+    counts: Floats,
+    queries: Queries,
+    tokens: Ints,
+    starts: Ints,
+    stops: Ints,
+    weights: Floats,
+    boundary: int,
+) -> None:
+    """Add to `counts` [node, scale] the nodes in spans of tokens that have weights [span, scale].
 
     A span is whole sentences, each followed by `boundary`. Most of its pairs of words were not
     asked about, so a filter drops them first, without a branch that could be mispredicted.
     """
     _, parents, words, unigram, slots, maybe = queries
-    counts = np.zeros((len(parents), weights.shape[1]), np.float32)
     longest = (stops - starts).max() if len(starts) else 0
     ones, hits = np.empty(longest + 1, np.int32), np.empty(longest + 1, np.int32)
     ones[0] = unigram[boundary]
@@ -156,7 +161,6 @@ def count_queries(
                     counts[three, scale] += weight[scale]
             last, pair = place, 0 if word == boundary else two
     counts[0] = 0
-    return counts
 
 
 @njit(cache=True)

@@ -49,7 +49,7 @@ def select_nearest(
     articles = articles[usable[articles]]
     rows = document_map.values, document_map.terms, document_map.offsets
     cosine = cosines(*rows, articles, place.histogram)
-    order = np.argsort(-cosine, kind="stable")[: np.count_nonzero(cosine > 0)]
+    order = np.argsort(-cosine)[: np.count_nonzero(cosine > 0)]
     articles, cosine = articles[order], cosine[order]
     relative = np.maximum(cosine / cosine[:1], 0.01)
     near, topic = np.searchsorted(np.cumsum(lengths[articles]), (_NEAR_TOKENS, _TOPIC_TOKENS)) + 1
@@ -67,6 +67,6 @@ def _candidates(document_map: DocumentMap, place: Place) -> Ints:
     if not np.isfinite(place.similarity).any():
         return np.zeros(0, np.int64)
     backed = som.spread(np.maximum(place.similarity, 0)[..., None], _NEIGHBOUR_RADIUS).ravel()
-    units = np.argsort(-backed, kind="stable")
+    units = np.argsort(-backed)
     enough = np.searchsorted(np.cumsum(document_map.unit_entries[units]), _CANDIDATE_ENTRIES) + 1
     return document_map.articles.take(units[:enough]).values

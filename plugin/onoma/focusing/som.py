@@ -10,9 +10,10 @@ from tqdm import tqdm
 from onoma_kws.arrays import Floats, Ints
 
 _BLOCK = 2048  # vectors that are compared with the map at once
-_FINAL_RADIUS = 0.3
+_EPOCHS = 24
+_FINAL_RADIUS = 0.25
 _SAMPLES_A_NEIGHBOURHOOD = 32
-_FEWEST_SAMPLES = 4096
+_FEWEST_SAMPLES = 10_000
 _SHORTCUT_STRIDE = 3
 _SHORTCUT_STARTS = 8
 
@@ -29,7 +30,7 @@ def unit_length(vectors: Floats) -> Floats:
     return vectors / np.maximum(norms, np.float32(1e-20))[..., None]
 
 
-def train_map(vectors: Floats, shape: tuple[int, int], epochs: int = 12, seed: int = 0) -> Floats:
+def train_map(vectors: Floats, shape: tuple[int, int], seed: int = 0) -> Floats:
     """The mean [row, column, dimension] of each unit's neighbourhood, for float32 unit vectors.
 
     While the radius is wide the map is smooth, so an epoch needs only a sample of the vectors
@@ -38,7 +39,7 @@ def train_map(vectors: Floats, shape: tuple[int, int], epochs: int = 12, seed: i
     random = np.random.default_rng(seed)
     units = shape[0] * shape[1]
     means = vectors[random.choice(len(vectors), units, len(vectors) < units)].reshape(*shape, -1)
-    radii = np.geomspace(max(max(shape) / 4, 1), _FINAL_RADIUS, epochs)
+    radii = np.geomspace(max(max(shape) / 4, 1), _FINAL_RADIUS, _EPOCHS)
     for radius in tqdm(radii, "map", unit="epoch", disable=None, leave=False):
         stride = max(1, min(int(radius), *shape))
         wanted = max(_FEWEST_SAMPLES, int(_SAMPLES_A_NEIGHBOURHOOD * units / max(radius, 1) ** 2))

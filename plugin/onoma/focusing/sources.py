@@ -15,6 +15,7 @@ from onoma_kws.arrays import Floats, Ints
 
 ABSENT = -1.0  # the probability from a distribution that has not seen the history
 _SMALL_COUNT = 0.03
+_GENERAL_SHARE = 0.15  # of a topic's unigram, so that no word is ruled out
 
 
 class Source(NamedTuple):
@@ -62,9 +63,11 @@ def cached(
     The last distribution is the unigram again, with each word weighted by its topicality.
     """
     starts, stops, once = offsets[:-1], offsets[1:], np.ones((len(offsets), 1), np.float32)
-    everything = count_queries(queries, tokens, starts, stops, once, boundary)
+    counts, undo = np.zeros((len(queries.parent), 1), np.float32), np.full((1, 1), -1, np.float32)
+    count_queries(counts, queries, tokens, starts, stops, once, boundary)
     topical = np.zeros(len(tokens) + 1)
-    topical[1:] = np.cumsum(topicality[tokens].astype(np.float64))
+    for place, word in enumerate(tokens):
+        topical[place + 1] = topical[place] + topicality[word]
     probs = np.empty((len(left_out), 4), np.float32)
     features = np.empty((len(left_out), 3), np.float32)
     first = 0
@@ -74,7 +77,7 @@ def cached(
         own = left_out[first]
         start, stop = (starts[own], stops[own]) if own >= 0 else (0, 0)
         span = np.array([start, stop])
-        counts = everything - count_queries(queries, tokens, span[:1], span[1:], once, boundary)
+        count_queries(counts, queries, tokens, span[:1], span[1:], undo, boundary)
         total = np.array([len(tokens) - (stop - start)], np.float32)
         part = frequencies(queries.nodes[first:last], counts, total, 3)
         mass = topical[-1] - (topical[stop] - topical[start])
@@ -85,16 +88,20 @@ def cached(
             node = queries.nodes[query, W]
             weight = counts[node, 0] * topicality[queries.word[node]]
             probs[query, 3] = weight / mass if mass > 1e-6 else ABSENT
+        count_queries(counts, queries, tokens, span[:1], span[1:], once, boundary)
         first = last
     return Source(probs, features)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def topic_ratios(counts: Floats, frequency: Floats) -> Floats:
     """How much more likely each word is in the topic than in general, to the power 3/4."""
-    share = np.float32(0.85 / max(counts.sum(), 1e-9))
+    total = np.float32(1e-9)
+    for word in range(len(counts)):
+        total += counts[word]
+    share = np.float32(1 - _GENERAL_SHARE) / total
     ratios = np.empty(len(counts), np.float32)
     for word in range(len(counts)):
-        root = np.sqrt(np.float32(0.15) + share * counts[word] / frequency[word])
+        root = np.sqrt(np.float32(_GENERAL_SHARE) + share * counts[word] / frequency[word])
         ratios[word] = root * np.sqrt(root)
     return ratios
