@@ -24,7 +24,7 @@ _ADDRESS = regex.compile(r"://|^\W*www\.|\w\.[a-z]{2,3}/\w|\w@\w+\.\w")
 _PIECE = regex.compile(
     r"""(?P<initials>(?<!\w)(?:\p{L}\.){2,}|(?<![\w&])\p{Lu}\.(?!\p{Ll}))
       | (?P<word>\p{L}[\p{L}\p{M}\u200c\u200d]*(?:['-]\p{L}[\p{L}\p{M}\u200c\u200d]*)*)(?P<dot>\.)?
-      | (?P<number>\d+(?:[.,]\d+)*)(?P<ending>\p{Ll}+)?
+      | (?P<number>\d+(?:[.,]\d+)*)(?::00(?!\d))?(?P<ending>\p{Ll}(?:\p{Ll}+|(?!\.\p{L})))?
       | (?P<ellipsis>\.{2,})
       | (?P<stop>\p{Sentence_Terminal}|¶)
       | (?P<other>.)""",

@@ -36,9 +36,14 @@ def train(
     options = options or TrainingOptions()
     with revise(model_dir) as revision:
         _add_corpus(revision, paths, vocabulary_path, options.corpus)
-        _add_sounds(revision, options.sounds)  # first, since a lexicon may be refused
-        _add_ranker(revision, options.ranker)
-        _add_lm(revision, options.lm)
+        _add_learned_parts(revision, options)
+
+
+def retrain(model_dir: Path, options: TrainingOptions) -> None:
+    """Train on the corpus that the model holds, its updates included."""
+    read_parts(model_dir)
+    with revise(model_dir) as revision:
+        _add_learned_parts(revision, options)
 
 
 def train_corpus(
@@ -116,6 +121,12 @@ def _add_corpus(
     for part in ("ranker", "sounds", "lm"):
         revision.parts.pop(part, None)
     save_corpus(revision.new_part("corpus"), corpus, pool, vocabulary)
+
+
+def _add_learned_parts(revision: Revision, options: TrainingOptions) -> None:
+    _add_sounds(revision, options.sounds)  # first, since a lexicon may be refused
+    _add_ranker(revision, options.ranker)
+    _add_lm(revision, options.lm)
 
 
 def _add_ranker(revision: Revision, options: RankerOptions) -> None:

@@ -11,6 +11,8 @@ from pathlib import Path
 from onoma.corpus.reading import holds_articles, read_articles
 from onoma.corpus.record import Article
 from onoma.corpus.spoken import MARKS, Normaliser
+from onoma.corpus.storage import load_vocabulary
+from onoma.corpus.tables import load_table
 from onoma.corpus.vocabulary import Vocabulary
 from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import read_rows
@@ -36,6 +38,14 @@ class DocumentReader:
         self._vocabulary = Vocabulary(vocabulary)
         self._normaliser = Normaliser(language, self._vocabulary.words)
         self._words = lru_cache(maxsize=200_000)(self._chunk_words)
+
+    @staticmethod
+    def for_corpus(directory: Path) -> "DocumentReader":
+        language = load_table(directory, "corpus", "language")["language"]
+        return DocumentReader(language, load_vocabulary(directory))
+
+    def new_words(self, names: Iterable[str]) -> frozenset[str]:
+        return self.from_article(Article("", "\n".join(names))).new_words
 
     def read(self, path: Path) -> Iterator[Document]:
         """Articles as in a corpus, or Kaldi text: an id and its words on each line."""

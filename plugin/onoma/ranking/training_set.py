@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -44,7 +45,7 @@ class TrainingSet:
         self.counts = count_matrix(corpus, self.terms.of_word, len(self.terms.names))
         self.name_counts = count_matrix(corpus, self.pool_word, len(pool.words))
         self.mentions = self.name_counts.sign()
-        self.vectors: dict[object, Floats] = {}  # word vectors, kept for the next ranker
+        self.vector_cache: Path | None = None  # where rankers that are compared share skip-gram
 
     @cached_property
     def term_articles(self) -> Ints:

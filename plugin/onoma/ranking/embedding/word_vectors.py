@@ -8,7 +8,8 @@ import numpy as np
 from onoma.ranking.options import RankerOptions
 from onoma.ranking.training_set import TrainingSet
 from onoma.ranking.weighting import tf_idf
-from onoma_kws.arrays import Floats
+from onoma_kws.arrays import Floats, load_array, save_arrays
+from onoma_kws.files import atomic_directory
 
 log = logging.getLogger(__name__)
 
@@ -51,26 +52,33 @@ class Texts:
 
 def skip_gram(data: TrainingSet, options: RankerOptions) -> Floats:
     """[term, then target name; dimension]"""
+    if data.vector_cache is None:
+        return _train_skip_gram(data, options)
+    directory = data.vector_cache / f"{options.dimensions}-{options.passes}-{options.seed}"
+    if not directory.exists():
+        with atomic_directory(directory) as partial:
+            save_arrays(partial, vectors=_train_skip_gram(data, options))
+    return load_array(directory, "vectors")
+
+
+def _train_skip_gram(data: TrainingSet, options: RankerOptions) -> Floats:
     from gensim.models import Word2Vec
 
-    key = (options.dimensions, options.passes, options.seed)
-    if key not in data.vectors:
-        texts, words = Texts(data), max(data.counts.sum(), 1)
-        needed = int(np.clip(_MIN_SKIP_GRAM_WORDS // words, _SKIP_GRAM_PASSES, _MAX_PASSES))
-        log.info("skip-gram: %d passes over %s terms", options.passes or needed, f"{words:,.0f}")
-        model = Word2Vec(
-            texts,
-            sg=1,
-            vector_size=options.dimensions,
-            window=WINDOW,
-            min_count=1,
-            sample=SUBSAMPLING,
-            epochs=options.passes or needed,
-            seed=options.seed,
-            workers=1,  # more would make the result depend on timing
-        )
-        data.vectors[key] = texts.by_id(model.wv.index_to_key, model.wv.vectors)
-    return data.vectors[key]
+    texts, words = Texts(data), max(data.counts.sum(), 1)
+    needed = int(np.clip(_MIN_SKIP_GRAM_WORDS // words, _SKIP_GRAM_PASSES, _MAX_PASSES))
+    log.info("skip-gram: %d passes over %s terms", options.passes or needed, f"{words:,.0f}")
+    model = Word2Vec(
+        texts,
+        sg=1,
+        vector_size=options.dimensions,
+        window=WINDOW,
+        min_count=1,
+        sample=SUBSAMPLING,
+        epochs=options.passes or needed,
+        seed=options.seed,
+        workers=1,  # more would make the result depend on timing
+    )
+    return texts.by_id(model.wv.index_to_key, model.wv.vectors)
 
 
 def lsa(data: TrainingSet, options: RankerOptions) -> Floats:

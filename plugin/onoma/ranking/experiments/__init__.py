@@ -1,0 +1,1 @@
+"""The comparison of rankers: the paper's experiments, and ours beside them."""

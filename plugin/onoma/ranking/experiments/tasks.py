@@ -1,0 +1,50 @@
+"""Queries and the names that they should retrieve."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from onoma.corpus.reading import read_articles
+from onoma.corpus.record import Pool
+from onoma.ranking.documents import Document, DocumentReader
+from onoma.ranking.experiments.options import RankingExperimentOptions, RankingSet
+from onoma.ranking.lists import listed_words
+from onoma_kws.arrays import Bools
+from onoma_kws.errors import OnomaError
+from onoma_kws.formats.fields import read_rows
+
+
+@dataclass(frozen=True)
+class Task:
+    documents: list[Document]  # those that hold a name
+    targets: list[frozenset[str]]
+
+
+def ranked_words(pool: Pool, reader: DocumentReader, options: RankingExperimentOptions) -> Bools:
+    if options.names:
+        return listed_words(options.names, pool, reader)
+    return (pool.count >= options.min_count) & (pool.capitalised >= options.min_capitalised)
+
+
+def read_task(files: RankingSet, reader: DocumentReader, pool: Pool, allowed: Bools) -> Task:
+    source = files.queries or files.articles
+    assert source is not None
+    documents = list(reader.read(source))
+    if files.queries and files.articles:
+        dates = {article.id: article.date for article in read_articles([files.articles])}
+        documents = [replace(each, date=dates.get(each.id)) for each in documents]
+    if files.targets:
+        targets = _read_targets(files.targets)
+    else:
+        names = {pool.words[word] for word in np.flatnonzero(allowed)}
+        written = reader.read(files.articles) if files.queries and files.articles else documents
+        targets = {each.id: each.new_words & names for each in written}
+    documents = [each for each in documents if targets.get(each.id)]
+    if not documents:
+        raise OnomaError(f"{source}: no document has a name to retrieve")
+    return Task(documents, [targets[each.id] for each in documents])
+
+
+def _read_targets(path: Path) -> dict[str, frozenset[str]]:
+    return {key: frozenset(map(str.lower, names)) for _, (key, *names) in read_rows(path)}
