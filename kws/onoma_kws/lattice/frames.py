@@ -1,6 +1,7 @@
 """k2 lattices with one frame an arc, as `intersect_dense_pruned` and `fast_beam_search` give."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -8,7 +9,7 @@ from numba import njit
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
 from onoma_kws.lattice.building import LatticeError, useful_states
 from onoma_kws.lattice.fsa import FINAL, FsaArrays
-from onoma_kws.lattice.paths import _sweep
+from onoma_kws.lattice.paths import sweep
 from onoma_kws.speech.record import Posteriors, TokenSet
 
 _ABSENT_LOG_PROB = -20.0  # of a token that the search pruned
@@ -27,21 +28,24 @@ class FrameLattice:
     outputs: Ragged  # words, or tokens where the graph has none
     has_words: bool
     marked: Bools | None  # [arc]: starts a token, where the graph's `tokens` attribute says so
+    is_partial: bool  # no path reached the final state, so the longest ones end where they stop
 
     @staticmethod
     def from_arrays(fsa: FsaArrays) -> "FrameLattice | None":
-        """None for an empty lattice: one in which no path reaches the final state."""
+        """None for an empty lattice."""
         usable = np.flatnonzero(fsa.score > -np.inf)
-        if not (fsa.label[usable] == FINAL).any():
+        if len(usable) == 0:
             return None
+        if is_partial := not (fsa.label[usable] == FINAL).any():
+            fsa = _with_final_arcs(fsa, usable)
+            usable = np.flatnonzero(fsa.score > -np.inf)
         source, target = fsa.source[usable], fsa.target[usable]
-        final = fsa.num_states - 1
-        states, _ = useful_states(source, target, np.zeros(final + 1, np.float32), 0)
+        states, _ = useful_states(source, target, np.zeros(fsa.num_states, np.float32), 0)
         if len(states) == 0:
             return None
-        frame = _depths(source, target, states, final + 1)
+        frame = _depths(source, target, states, fsa.num_states)
         states = states[np.argsort(frame[states], kind="stable")]
-        number = np.full(final + 1, -1, np.int32)
+        number = np.full(fsa.num_states, -1, np.int32)
         number[states] = np.arange(len(states))
         arcs = usable[(number[source] >= 0) & (number[target] >= 0)]
         arcs = arcs[np.argsort(number[fsa.source[arcs]], kind="stable")]
@@ -60,6 +64,7 @@ class FrameLattice:
             outputs=outputs,
             has_words=is_ragged or bool(differs.any()),
             marked=tokens[arcs] > 0 if isinstance(tokens, np.ndarray) else None,
+            is_partial=is_partial,
         )
 
     @property
@@ -67,7 +72,7 @@ class FrameLattice:
         return int(self.frame[-1]) - 1
 
     def forward_backward(self, summed: bool) -> tuple[Floats, Floats]:
-        return _sweep(self.source, self.target, self.score, len(self.frame), summed)
+        return sweep(self.source, self.target, self.score, len(self.frame), summed)
 
     def ctc_starts(self) -> Bools:
         """The arcs that start a token, if a label that repeats is one token."""
@@ -76,12 +81,32 @@ class FrameLattice:
         return (self.label > 0) & (self.label != previous[self.source])
 
 
+def _with_final_arcs(fsa: FsaArrays, usable: Ints) -> FsaArrays:
+    source, target, final = fsa.source[usable], fsa.target[usable], fsa.num_states
+    if (source >= target).any():
+        raise LatticeError("it has no final state, and it has a cycle or is not sorted")
+    depth = _depths(source, target, np.arange(final), final)
+    ends = np.flatnonzero(depth == depth.max())
+    order = np.argsort(np.append(fsa.source, ends), kind="stable")
+
+    def extend(column: Any, value: Any = 0) -> Any:
+        if isinstance(column, Ragged):
+            return Ragged.concatenate([column, Ragged.from_rows([[]] * len(ends))]).take(order)
+        return np.append(column, np.full(len(ends), value, column.dtype))[order]
+
+    arcs = (extend(fsa.source, ends), extend(fsa.target, final), extend(fsa.label, FINAL))
+    columns = {name: extend(column) for name, column in fsa.columns.items()}
+    return FsaArrays(*arcs, extend(fsa.score), columns, fsa.properties)
+
+
 @njit(cache=True)
 def _depths(source: Ints, target: Ints, sorted_states: Ints, num_states: int) -> Ints:
+    """How many arcs lead from the start to each state; -1 where none do."""
     first = np.searchsorted(source, np.arange(num_states + 1))
-    depth = np.zeros(num_states, np.int32)
+    depth = np.full(num_states, -1, np.int32)
+    depth[0] = 0
     for state in sorted_states:
-        for arc in range(first[state], first[state + 1]):
+        for arc in range(first[state], first[state + 1] if depth[state] >= 0 else 0):
             depth[target[arc]] = depth[state] + 1
     return depth
 

@@ -44,10 +44,11 @@ class DecodeDir:
     options: Mapping[str, Any] = field(default_factory=dict)  # of the decode, for the record
 
     @staticmethod
-    def open(directory: Path, use_posteriors: bool = True) -> "DecodeDir":
+    def open(directory: Path, use_posteriors: bool = True, unfinished: bool = False) -> "DecodeDir":
+        """With `unfinished`, take even one whose posteriors were being decoded when it stopped."""
         if not is_decode_dir(directory):
             raise InputError(directory, f"not a decode directory: it has no {MANIFEST}")
-        opened = _read(directory.absolute())
+        opened = _read(directory.absolute(), unfinished)
         if not use_posteriors:
             if not opened.has_lattices:
                 raise InputError(directory, "holds posteriors only; decode them with a lang dir")
@@ -57,11 +58,12 @@ class DecodeDir:
             raise InputError(directory, cause)
         return opened
 
-    def save(self) -> None:
+    def save(self, unfinished: bool = False) -> None:
         """Write the segments and then the manifest, which declares the directory whole."""
         write_segments(self.directory / SEGMENTS, self.segments)
         manifest = {
             "format_version": FORMAT_VERSION,
+            "unfinished": unfinished,
             "frame_shift": self.frame_shift,
             "blank": self.tokens.blank,
             "posteriors": self._pointer(self.posteriors),
@@ -128,7 +130,7 @@ def mark_unfinished(directory: Path) -> None:
         json.dump({"format_version": FORMAT_VERSION, "unfinished": True}, file)
 
 
-def _read(directory: Path) -> DecodeDir:
+def _read(directory: Path, unfinished: bool) -> DecodeDir:
     path = directory / MANIFEST
     try:
         manifest = json.loads(path.read_text(encoding="utf-8-sig"))
@@ -136,7 +138,7 @@ def _read(directory: Path) -> DecodeDir:
             raise InputError(
                 path, f"format version {manifest['format_version']} needs a newer onoma"
             )
-        if manifest.get("unfinished"):
+        if manifest.get("unfinished") and not (unfinished and "tokens" in manifest):
             raise InputError(directory, "its decode did not finish; run it again")
         posteriors, lang_dir = (
             manifest[name] and directory / manifest[name] for name in ("posteriors", "lang_dir")

@@ -11,7 +11,8 @@ import numpy as np
 
 from onoma_kws.arrays import Floats
 from onoma_kws.errors import InputError, OnomaError
-from onoma_kws.formats.manifests import _channel_number, is_manifest
+from onoma_kws.formats.fields import channel_index
+from onoma_kws.formats.manifests import is_manifest
 from onoma_kws.speech.layout import Layout, read_layout
 from onoma_kws.speech.record import Segment
 
@@ -117,7 +118,7 @@ class AudioReader:
         recording, path = self._recording, self._audio.files[0]
         if (end - start) * recording.sampling_rate < 1:
             return np.zeros(0, np.float32)
-        own = None if self._audio.mixed or recording.num_channels == 1 else _channel_number(channel)
+        own = None if self._audio.mixed or recording.num_channels == 1 else channel_index(channel)
         if own is not None and own not in recording.channel_ids:
             raise InputError(path, f"it has no channel {channel}")
         try:

@@ -35,8 +35,7 @@ class Decoder:
         self.lang, self.options = LangDir(lang_dir), options
         tokens = self.lang.tokens
         self.lm_scale = options.lm_scale or default_lm_scale(tokens)
-        sizes = len(tokens.symbols), len(self.lang.words)
-        self.graph = load_graph(lang_dir / "HLG.pt", *sizes, self.lm_scale)
+        self.graph = load_graph(self.lang, self.lm_scale)
         self._tree = self.lang.tree
         # Some models of letters leave out the last word's separator: a last step offers it.
         separators = np.array(tokens.symbols)[token_order(tokens)] == SEPARATOR
@@ -50,7 +49,7 @@ class Decoder:
         return list(map(self._finish, batch, steps, map(FrameLattice.from_arrays, found)))
 
     def _finish(self, posteriors: Posteriors, steps: Steps, frames: FrameLattice | None) -> Lattice:
-        if frames is None or _is_stuck(frames, steps):
+        if frames is None or frames.is_partial or _is_stuck(frames, steps):
             wider = replace(
                 self.options,
                 search_beam=2 * self.options.search_beam,

@@ -19,7 +19,7 @@ from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.formats.posteriors import PosteriorStore
 from onoma_kws.lattice.archive import LatticeArchive, write_archive
 from onoma_kws.lattice.paths import best_arcs
-from onoma_kws.speech.decode_dir import LATTICES, DecodeDir, mark_unfinished
+from onoma_kws.speech.decode_dir import LATTICES, DecodeDir
 from onoma_kws.speech.record import Segment, TokenSet
 
 _BATCH_SEGMENTS = 32
@@ -64,11 +64,10 @@ def decode_posteriors(
     batches = [(start, segments[start : start + _BATCH_SEGMENTS]) for start in starts]
     with resumable(out_dir, fingerprint(store, segments, lang_dir, options)) as work:
         claim_decode_dir(out_dir)
-        decoded.save()  # posteriors that took hours stay usable if this run stops
+        decoded.save(unfinished=True)  # the directory may be its own source of posteriors
         logger.info("decoding %d segments", len(segments))
         decode = partial(_decode_batch, store, lang_dir, options, work)
         results = list(resume_jobs(decode, batches, work, jobs, unit="batch"))
-        mark_unfinished(out_dir)
         problems, empty, silent = {}, 0, 0
         with write_archive(out_dir / LATTICES, lang.words) as archive:
             for (start, batch), result in zip(batches, results, strict=True):

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from onoma_kws.arrays import Floats, Ints, Ragged
 from onoma_kws.errors import InputError, OnomaError
+from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.formats.torch_files import read_torch_file
 from onoma_kws.lattice.building import LatticeError
 from onoma_kws.lattice.fsa import FINAL, FsaArrays, from_dict
@@ -138,9 +138,10 @@ def compile_hlg(lg: Any, num_tokens: int) -> Any:
     return k2.arc_sort(k2.connect(graph))
 
 
-def load_graph(path: Path, num_tokens: int, num_words: int, lm_scale: float) -> Any:
+def load_graph(lang: LangDir, lm_scale: float) -> Any:
     """Open `HLG.pt` without running code from it, and check all that k2 would take on trust."""
-    saved = read_torch_file(path)
+    path = lang.directory / "HLG.pt"
+    saved, num_tokens, num_words = read_torch_file(path), len(lang.tokens.symbols), len(lang.words)
     try:
         if not isinstance(saved, dict) or "arcs" not in saved or len(held := from_dict(saved)) != 1:
             raise LatticeError("it does not hold one k2 graph")

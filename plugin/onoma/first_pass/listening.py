@@ -1,7 +1,6 @@
 """From audio to stored posteriors. This needs no k2."""
 
 import json
-import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
 from functools import partial
@@ -26,8 +25,6 @@ from onoma_kws.speech.record import Segment, TokenSet
 
 LONGEST_GIVEN = 60.0  # seconds: a longer segment is cut, since attention is quadratic
 _OVERHANG = 0.5  # seconds by which a segment may outlast its recording
-
-logger = logging.getLogger(__name__)
 
 
 def compute_posteriors(

@@ -114,7 +114,7 @@ def decode(
 def _stored(inputs: DecodeInputs, tokens: Path | None, out_dir: Path) -> DecodeDir:
     assert inputs.posteriors is not None
     if is_decode_dir(inputs.posteriors):
-        return DecodeDir.open(inputs.posteriors)
+        return DecodeDir.open(inputs.posteriors, unfinished=True)
     if inputs.segments is None or tokens is None:
         raise OnomaError("--posteriors needs --segments and --lang-dir")
     layout = read_layout(inputs.segments)

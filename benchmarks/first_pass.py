@@ -1,0 +1,139 @@
+"""onoma's first pass beside a plain `k2.intersect_dense_pruned` decode, on one core.
+
+    python benchmarks/first_pass.py --data ../shared/data --model parakeet --lang-dir LANG
+
+Both search the same HLG at the same LM scale. Each runs at the default beams, and at the narrowest
+search beam that loses no more than 0.1 of WER on dev. The plain decode is timed for the search
+alone; onoma's time also covers word alignment. Loading the graph is given apart.
+"""
+
+import argparse
+import importlib.util
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import k2
+import numpy as np
+import torch
+from tabulate import tabulate
+
+from onoma.first_pass.decoder import Decoder
+from onoma.first_pass.options import DecodeOptions
+from onoma_kws.formats.posteriors import PosteriorStore
+from onoma_kws.formats.segments import group_segments, read_segments
+from onoma_kws.lattice.frames import token_order
+from onoma_kws.lattice.fsa import from_k2
+from onoma_kws.lattice.paths import best_words
+from onoma_kws.speech.record import Posteriors
+
+DEFAULTS = DecodeOptions()
+NARROW_BEAMS = (6, 8, 10, 12, 14, 16)
+ICEFALL_MIN_ACTIVE = 30
+TOLERANCE = 0.1  # of WER, in per cent
+
+System = Callable[[Sequence[Posteriors]], tuple[list[str], float]]  # the words, and CPU seconds
+
+
+def plain(decoder: Decoder, beam: float, min_active: int, story: Sequence[Posteriors]) -> Any:
+    order = token_order(decoder.lang.tokens)
+    scores = torch.from_numpy(np.concatenate([each.log_probs[:, order] for each in story]))
+    lengths = np.array([len(each.log_probs) for each in story])
+    spans = torch.tensor(np.stack([0 * lengths, np.cumsum(lengths) - lengths, lengths], 1)).int()
+    start = time.process_time()
+    dense = k2.DenseFsaVec(scores[None], spans)
+    lattice = k2.intersect_dense_pruned(
+        decoder.graph, dense, beam, DEFAULTS.lattice_beam, min_active, DEFAULTS.max_active
+    )
+    seconds = time.process_time() - start
+    paths = from_k2(k2.shortest_path(lattice, use_double_scores=True))
+    return [decoder.lang.words[word] for path in paths for word in path.outputs.values], seconds
+
+
+def onoma(decoder: Decoder, beam: float, story: Sequence[Posteriors]) -> Any:
+    decoder.options = replace(DEFAULTS, search_beam=beam)
+    start = time.process_time()
+    lattices = decoder.decode(story)
+    seconds = time.process_time() - start
+    return [each.word for lattice in lattices for each in best_words(lattice)], seconds
+
+
+class StorySet:
+    def __init__(self, arguments: argparse.Namespace, name: str, decoder: Decoder) -> None:
+        spec = importlib.util.spec_from_file_location(
+            "score_names", arguments.data.parent / "tools" / "score_names.py"
+        )
+        self.scorer = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(self.scorer)
+        home = arguments.data / "voa" / name
+        segments = read_segments(home / "segments")
+        self.segments = group_segments(segments)
+        self.store = PosteriorStore.open(home / arguments.model, decoder.lang.tokens, segments)
+        self.stories = self.scorer.read_stories(home / "stories.jsonl")[:: arguments.every]
+        self.hours = sum(story["duration"] for story in self.stories) / 3600
+
+    def run(self, system: System) -> tuple[float, float]:
+        """WER in per cent, and CPU seconds an hour."""
+        counts, total = Counter(), 0.0
+        for story in self.stories:
+            words, seconds = system([self.store.load(each) for each in self.segments[story["id"]]])
+            counts += self.scorer.count(story, words, set())
+            total += seconds
+        return 100 * counts["errors"] / counts["words"], total / self.hours
+
+
+def narrowest(
+    dev: StorySet, at_beam: Callable[[float], System], goal: float
+) -> tuple[float, float]:
+    """The first beam that reaches the goal, and its CPU seconds an hour."""
+    for beam in NARROW_BEAMS:
+        wer, seconds = dev.run(at_beam(beam))
+        print(f"dev, beam {beam}: WER {wer:.2f} (goal {goal:.2f}), {seconds:.1f} s/h", flush=True)
+        if wer <= goal:
+            return beam, seconds
+    return beam, float("inf")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--model", choices=["parakeet", "wav2vec2"], required=True)
+    parser.add_argument("--lang-dir", type=Path, required=True)
+    parser.add_argument("--every", type=int, default=1, help="use every Nth story")
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    start = time.process_time()
+    decoder = Decoder(arguments.lang_dir, DEFAULTS)
+    print(f"loading the graph and the lexicon: {time.process_time() - start:.1f} CPU s")
+    dev, test = (StorySet(arguments, name, decoder) for name in ("dev", "test"))
+
+    def ours(beam: float) -> System:
+        return partial(onoma, decoder, beam)
+
+    def theirs(min_active: int, beam: float) -> System:
+        return partial(plain, decoder, beam, min_active)
+
+    goal = dev.run(ours(DEFAULTS.search_beam))[0] + TOLERANCE
+    tuned = {
+        least: narrowest(dev, partial(theirs, least), goal) for least in (0, ICEFALL_MIN_ACTIVE)
+    }
+    least = min(tuned, key=lambda each: tuned[each][1])
+    their_beam, our_beam = tuned[least][0], narrowest(dev, ours, goal)[0]
+    systems = [
+        ("plain", DEFAULTS.search_beam, theirs(ICEFALL_MIN_ACTIVE, DEFAULTS.search_beam)),
+        ("onoma", DEFAULTS.search_beam, ours(DEFAULTS.search_beam)),
+        (f"plain, tuned (min_active_states {least})", their_beam, theirs(least, their_beam)),
+        ("onoma, tuned", our_beam, ours(our_beam)),
+    ]
+    rows = [(name, beam, *test.run(system)) for name, beam, system in systems]
+    print(f"{arguments.model}: {len(test.stories)} test stories, {test.hours:.2f} hours")
+    headers = ("decode", "search beam", "WER %", "CPU s an hour")
+    print(tabulate(rows, headers, "github", floatfmt=("", ".0f", ".2f", ".1f")))
+
+
+if __name__ == "__main__":
+    main()

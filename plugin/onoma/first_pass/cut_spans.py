@@ -1,0 +1,74 @@
+"""Which stretch of which recording each lattice of a batch of lhotse cuts covers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from onoma_kws.errors import OnomaError
+from onoma_kws.speech.record import Segment
+
+
+@dataclass(frozen=True)
+class Span:
+    segment: Segment
+    cut: Any
+    reference: str
+    row: int  # of the network's output
+    frames: slice  # of that row
+
+
+def spans_of(cuts: Sequence[Any], supervision_segments: Any, frame_shift: float) -> list[Span]:
+    """A span a cut; or, given k2's rows of (cut, first frame, frames), a span a row."""
+    if supervision_segments is None:
+        return [
+            Span(
+                _segment(cut, cut.id, 0, cut.duration),
+                cut,
+                _text(cut.supervisions),
+                row,
+                slice(round(cut.duration / frame_shift)),
+            )
+            for row, cut in enumerate(cuts)
+        ]
+    cuts = list({cut.id: cut for cut in cuts}.values())  # lhotse lists a cut once a supervision
+    rows, spans = supervision_segments.tolist(), []
+    uses = Counter(row for row, _, _ in rows)
+    for row, first, count in rows:
+        if not 0 <= row < len(cuts):
+            raise OnomaError(f"supervision_segments names cut {row}, but there are {len(cuts)}")
+        cut, start = cuts[row], first * frame_shift
+        name, held, end = cut.id, cut.supervisions, cut.duration
+        if held and (uses[row] > 1 or len(held) == 1):
+            held = [min(held, key=lambda each: abs(each.start - start))]
+            name = held[0].id if uses[row] > 1 else name
+            end = min(max(held[0].end, start + count * frame_shift), end)
+        segment = _segment(cut, name, start, end)
+        spans.append(Span(segment, cut, _text(held), row, slice(first, first + count)))
+    return spans
+
+
+def stated_document(cut: Any) -> str | None:
+    customs = (getattr(each, "custom", None) or {} for each in (*cut.supervisions, cut))
+    return next((each["document"] for each in customs if "document" in each), None)
+
+
+def as_id(name: object) -> str:
+    return "_".join(str(name).split())
+
+
+def _text(supervisions: Sequence[Any]) -> str:
+    return " ".join(each.text or "" for each in supervisions)
+
+
+def _segment(cut: Any, name: str, start: float, end: float) -> Segment:
+    # A padded cut is a mix, whose one real track says where it lies. Any other mix lies nowhere.
+    tracks = [each for each in getattr(cut, "tracks", ()) if each.type != "PaddingCut"]
+    inner, offset = (tracks[0].cut, tracks[0].offset) if len(tracks) == 1 else (cut, 0)
+    recording, channel = cut.id, 0
+    if len(tracks) == 1 or not hasattr(cut, "tracks"):
+        stated = [each.recording_id for each in inner.supervisions]
+        recording = inner.recording.id if inner.has_recording else next(iter(stated), cut.id)
+        channel = inner.channel[0] if isinstance(inner.channel, list) else inner.channel
+    times = (round(max(inner.start - offset + each, 0), 6) for each in (start, end))
+    return Segment(as_id(name), as_id(recording), next(times), next(times), str(channel + 1))
