@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -69,6 +70,14 @@ def test_an_update_is_found_at_once(model_dirs, tmp_path):
     assert updated.focus([["zork"]]).selection.articles.tolist() == [len(old)]
     with pytest.raises(OnomaError, match="another corpus"):
         update_focusing(model_dirs["extended"], corpus_of(old[::-1]), len(old), tmp_path)
+
+
+@pytest.mark.parametrize("name", ["text/values", "background/excess", "document_map/code"])
+def test_a_file_of_another_model_is_refused(model_dirs, tmp_path, name):
+    path = shutil.copytree(model_dirs["paper"], tmp_path / "lm") / f"{name}.npy"
+    np.save(path, np.load(path)[:-1])
+    with pytest.raises(OnomaError, match="not of one model"):
+        FocusingModel.load(tmp_path / "lm")
 
 
 def test_refitting_adapts_to_repetitive_documents(model, model_dirs, tmp_path):

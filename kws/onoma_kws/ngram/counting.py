@@ -18,7 +18,7 @@ MAX_TOKENS = 2**31 - 1
 class Counts(NamedTuple):
     """The n-grams of one order, sorted by their words. Links index the order below."""
 
-    count: Ints
+    occurrences: Ints
     parent: Ints  # the n-gram without its last word
     suffix: Ints  # the n-gram without its first word
     by_first: Ints  # [word + 1]: where the n-grams that start with each word begin
@@ -54,7 +54,9 @@ def count_ngrams(tokens: Ints, num_words: int, begin: int, order: int) -> list[C
     orders = [Counts(count, root, root, np.arange(num_words + 1))]
     for _ in range(order - 1):
         below = orders[-1]
-        positions, count, suffix, by_first = _extend(tokens, positions, below.count, buckets, begin)
+        positions, count, suffix, by_first = _extend(
+            tokens, positions, below.occurrences, buckets, begin
+        )
         parent = _parents(suffix, by_first, below.parent, below.suffix, below.by_first)
         orders.append(Counts(count, parent, suffix, by_first))
     return orders

@@ -36,7 +36,7 @@ def estimate(
     orders = count_ngrams(
         with_boundaries(sentences, begin, known.index(END)), len(known), begin, order
     )
-    kept = [np.ones(len(counts.count), np.bool_) for counts in orders]
+    kept = [np.ones(len(counts.occurrences), np.bool_) for counts in orders]
     adjusted = _adjusted_counts(orders, kept, begin)
     discounts = [estimate_discounts(count) for count in adjusted]
     probs, backoffs = _smooth(orders, adjusted, discounts, kept, begin)
@@ -61,11 +61,11 @@ def estimate_discounts(counts: Ints) -> Floats:
 
 def _adjusted_counts(orders: list[Counts], kept: list[Bools], begin: int) -> list[Ints]:
     """Below the top order, an n-gram counts once for each word that it follows."""
-    adjusted = [orders[-1].count.copy() if len(orders) == 1 else orders[-1].count]
+    adjusted = [orders[-1].occurrences.copy() if len(orders) == 1 else orders[-1].occurrences]
     for below, above, stays in zip(orders[-2::-1], orders[:0:-1], kept[:0:-1], strict=True):
-        count = _continuations(above.suffix, adjusted[0], stays, len(below.count))
+        count = _continuations(above.suffix, adjusted[0], stays, len(below.occurrences))
         opening = slice(below.by_first[begin], below.by_first[begin + 1])
-        count[opening] = below.count[opening]
+        count[opening] = below.occurrences[opening]
         adjusted.insert(0, count)
     adjusted[0][begin] = 0
     return adjusted

@@ -23,7 +23,8 @@ class Listing(NamedTuple):
 
 def from_listings(words: Sequence[str], listings: Sequence[Listing]) -> NgramModel:
     """Unlisted words get no probability; unlisted histories get what backing off gives them."""
-    parents, last_words, log_probs, backoffs = [], [[0]], [[0.0]], [[0.0]]
+    parents, last_words = [], [np.zeros(1, np.int64)]
+    log_probs, backoffs = [np.zeros(1)], [np.zeros(1)]
     # For each order, the node of the words of its n-grams that have been read so far.
     prefixes = [np.zeros(len(listing.ngrams), np.int64) for listing in listings]
     first = 1

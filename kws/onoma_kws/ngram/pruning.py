@@ -34,4 +34,4 @@ def _losses(counts: Counts, prob: Floats, below: Floats, backoff: Floats) -> Flo
     old = backoff[parent]
     new = np.log((left + prob) / (left / old + shorter))
     change = prob * (np.log(shorter / prob) + new) + left * (new - np.log(old))
-    return -np.bincount(parent, counts.count)[parent] * change
+    return -np.bincount(parent, counts.occurrences)[parent] * change

@@ -36,7 +36,7 @@ def find_child(word_of: Ints, first_child: Ints, node: int, word: int) -> int:
             low = middle + 1
         else:
             high = middle
-    return low if low < end and word_of[low] == word else -1
+    return int(low) if low < end and word_of[low] == word else -1
 
 
 @njit(cache=True, inline="always")

@@ -51,9 +51,10 @@ class DocumentMap:
         return Ragged(np.argsort(self.unit_of_article, kind="stable"), offsets_of(sizes))
 
     @cached_property
-    def unit_entries(self) -> Floats:
+    def unit_entries(self) -> Ints:
         """The size of each unit's histograms: the cost of comparing a text with its articles."""
-        return np.bincount(self.unit_of_article, np.diff(self.offsets), len(self.articles))
+        entries = np.bincount(self.unit_of_article, np.diff(self.offsets), len(self.articles))
+        return entries.astype(np.int64)
 
     @property
     def histograms(self) -> sparse.csr_matrix:

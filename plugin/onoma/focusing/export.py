@@ -49,7 +49,7 @@ def approximate(focused: "Focused", general_ngrams: int) -> NgramModel:
 
 
 def _focus_text(focused: "Focused") -> Ints:
-    parts = [np.array([focused.model.general.end], np.int32)]
+    parts: list[Ints] = [np.array([focused.model.general.end], np.int32)]
     if focused.selection is not None:
         articles = focused.model.text.take(focused.selection.articles)
         parts += [focused.history.values, articles.values[:_MOST_ARTICLE_TOKENS]]

@@ -19,6 +19,7 @@ from onoma.focusing.lexicon import Lexicon, split_phrases
 from onoma.focusing.options import FocusingOptions
 from onoma.focusing.selection import Selection, select_nearest, select_units
 from onoma_kws.arrays import Bools, Ints, Ragged, load_array, save_arrays
+from onoma_kws.errors import InputError
 from onoma_kws.ngram import NgramModel
 
 _RECORDS = {"background": Background, "document_map": DocumentMap, "text": Ragged, "gate": Gate}
@@ -68,7 +69,8 @@ class FocusingModel:
         if general_only:
             return Focused(self, lexicon, history, by_id, None, None)
         shortcut = self.options.search == "shortcut"
-        place = self.document_map.locate(history.values, shortcut, previous and previous.place)
+        near = previous.place if previous else None
+        place = self.document_map.locate(history.values, shortcut, near)
         return Focused(self, lexicon, history, by_id, place, self._select(place))
 
     def _select(self, place: Place) -> Selection:
@@ -91,15 +93,36 @@ class FocusingModel:
     @staticmethod
     def load(directory: Path) -> "FocusingModel":
         table = load_table(directory, "focusing", "options", "terms")
-        options = table["options"] | {"terms": TermOptions(**table["options"]["terms"])}
+        try:
+            terms = TermOptions(**table["options"]["terms"])
+            options = FocusingOptions(**table["options"] | {"terms": terms})
+        except (KeyError, TypeError) as error:
+            raise InputError(directory, f"damaged options ({error})") from error
         records: dict[str, Any] = {
             name: record(*(load_array(directory / name, field.name) for field in fields(record)))
             for name, record in _RECORDS.items()
         }
-        return FocusingModel(
-            options=FocusingOptions(**options),
+        model = FocusingModel(
+            options=options,
             general=NgramModel.load(directory / "general"),
             term_names=table["terms"],
             usable=np.ones(len(records["text"]), np.bool_),
             **records,
         )
+        if not model._is_whole():
+            raise InputError(directory, "damaged (its files are not of one model)")
+        return model
+
+    def _is_whole(self) -> bool:
+        """The kernels check no bounds, so arrays of two models must not meet."""
+        on_map, background, text = self.document_map, self.background, self.text
+        by_word = (background.frequency, background.topicality, background.word_features)
+        sizes = [
+            {len(self.general.trie.word), len(background.excess)},
+            {len(self.general.words), *map(len, by_word)},
+            {len(self.term_names), len(on_map.term_weight), len(on_map.code)},
+            {len(text), len(on_map.unit_of_article), len(on_map.offsets) - 1},
+            {len(on_map.values), len(on_map.terms), on_map.offsets[-1]},
+            {len(text.values), text.offsets[-1]},
+        ]
+        return all(len(each) == 1 for each in sizes)

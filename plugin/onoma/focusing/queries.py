@@ -32,7 +32,7 @@ class Queries(NamedTuple):
 @njit(cache=True, inline="always")
 def _first_slot(first: int, second: int, size: int) -> int:
     key = (np.uint64(first) << np.uint64(32)) + np.uint64(second)
-    return np.int64((key * _MULTIPLIER) >> np.uint64(32)) & (size - 1)
+    return int(np.int64((key * _MULTIPLIER) >> np.uint64(32))) & (size - 1)
 
 
 @njit(cache=True)

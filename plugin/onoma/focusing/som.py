@@ -110,7 +110,7 @@ def local_search(codebook: Floats, vector: Floats, starts: Ints) -> Floats:
 def _climb(codebook: Floats, vector: Floats, starts: Ints, similarity: Floats) -> None:
     rows, columns = similarity.shape
     for start in starts:
-        here, best = -1, np.int64(start)
+        here, best = -1, int(start)
         while best != here:
             here = best
             for row in range(max(here // columns - 1, 0), min(here // columns + 2, rows)):

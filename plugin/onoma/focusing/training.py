@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -72,7 +71,7 @@ def refit_focusing(old_dir: Path, documents: Sequence[Sentences], out_dir: Path)
 def fit_on_examples(
     model: FocusingModel, examples: Sequence[Example], start: Gate | None = None
 ) -> Gate:
-    shown: Any = tqdm(examples or [Example([], [])], "focusing", disable=None, leave=False)
+    shown = tqdm(examples or [Example([], [])], "focusing", disable=None, leave=False)
     sources = pooled(evidence(model.focus(each.history), each.future) for each in shown)
     linear = model.options.form == "paper"
     return fit_gate(joined(list(sources.values())), linear, model.options.seed, start)

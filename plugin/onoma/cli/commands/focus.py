@@ -39,7 +39,7 @@ def command(model: Path, texts: tuple[Path, ...], arpa: Path | None, refit: bool
         write_focused_arpa(model, texts, arpa)
     if refit or arpa:
         return
-    rows = []
+    rows: list[tuple[int, int, float, float]] = []
     for each in measure_texts(model, texts):
         if not rows:
             click.echo("document\ttokens\tunknown\tgeneral\tfocused\ttopic")

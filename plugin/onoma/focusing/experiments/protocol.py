@@ -27,12 +27,13 @@ def sentences_of(text: str) -> list[list[str]]:
 
 def closed_corpus(articles: Iterable[Article], vocabulary_size: int) -> Corpus:
     index: dict[str, int] = defaultdict(count().__next__)
-    tokens, lengths, sizes, ids, categories = array("i"), [], [], [], []
+    tokens, lengths = array("i"), array("i")
+    sizes, ids, categories = [], [], []
     for article in articles:
         sentences = sentences_of(article.text)
         for words in sentences:
             tokens.extend(map(index.__getitem__, words))
-        lengths += map(len, sentences)
+        lengths.extend(map(len, sentences))
         sizes.append(len(sentences))
         ids.append(article.id)
         categories.append(article.category)

@@ -10,6 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from onoma.focusing.examples import Example, evidence, pooled
+from onoma.focusing.focused import Focused
 from onoma.focusing.gate import Gate, fit_gate
 from onoma.focusing.model import FocusingModel
 from onoma.focusing.sources import Source, joined
@@ -90,7 +91,8 @@ class Trial:
         def method(document: Document) -> Sources:
             history, future = document.example
             cuts = np.linspace(0, len(future), passages + 1).astype(int)
-            focused, parts = None, []
+            focused: Focused | None = None
+            parts = []
             for start, stop in pairwise(cuts):
                 previous = focused if local else None
                 focused = model.focus([*history, *future[:start]], previous=previous)
