@@ -12,8 +12,11 @@ from formats.kaldi_toy import (
     write_system,
     write_table,
 )
+from hypothesis import given
+from hypothesis import strategies as st
 
 from onoma_kws.errors import InputError
+from onoma_kws.formats.kaldi.text import parse_text
 from onoma_kws.formats.kaldi.transitions import read_transitions
 from onoma_kws.formats.kaldi.writing import write_kaldi
 from onoma_kws.formats.lattices import stream_lattices
@@ -188,3 +191,18 @@ def test_we_read_what_we_write_beside_a_model(toy, tmp_path, recovered, binary):
     assert spans(first.lattice) == {("AB", 10, 30): 1, ("Erdoğan", 50, 90): 1}
     assert empty.lattice.num_arcs == 0
     assert spans(last.lattice) == pytest.approx(spans(original))
+
+
+@given(st.floats(-(2.0**100), 2.0**100, width=32), st.sampled_from(["{!r}", "{:.9g}", "{:+.12E}"]))
+def test_text_costs_are_read_exactly(cost, form):
+    raw = parse_text(f"\n7 900000 3 {form.format(cost)},.5,12_3\n900000 inf,inf\n900000\n".encode())
+    assert (raw.graph.tolist(), raw.acoustic.tolist()) == ([cost, 0], [0.5, 0])
+    assert (raw.start, raw.target.tolist(), raw.transitions.tolist()) == (0, [1, 2], [12, 3])
+
+
+@pytest.mark.parametrize(
+    "line", ["0 1", "0 1 A 0,0,", "0 1 2 0,", "0 1 2 0,0,1_", "0 1 2 1.5", "-1"]
+)
+def test_malformed_text_lines_are_quoted(line):
+    with pytest.raises(ValueError, match=f"the line '{line}' is malformed"):
+        parse_text(f"\n0 1 2\n{line}\n".encode())

@@ -91,7 +91,7 @@ def test_one_lattice_in_two_formats(shared_data, tmp_path):
     (slf,) = read(folder / "lattice.slf")
     (kaldi,) = read(folder / "lattice.lat", words=tmp_path / "words.txt", lm_weight=12.3)
     assert said(slf).startswith("it didn't")
-    assert said(kaldi) == "w12 w7 w9"
+    assert said(kaldi) == "w11 w7 w9"
 
 
 def test_real_lattices(shared_data):

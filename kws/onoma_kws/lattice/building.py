@@ -11,6 +11,14 @@ from onoma_kws.errors import OnomaError
 from onoma_kws.lattice.paths import forward_backward
 from onoma_kws.lattice.record import EPSILON, Lattice
 
+_BAD_WORD, _BAD_STATE, _BAD_TIME, _BAD_SCORE, _CYCLE = range(1, 6)
+_CAUSES = {
+    _BAD_STATE: "it names a state that does not exist",
+    _BAD_TIME: "a time is not a number",
+    _BAD_SCORE: "a score is not a number, or is infinitely good",
+    _CYCLE: "it has a cycle",
+}
+
 
 class LatticeError(OnomaError):
     """The arcs make no lattice. A reader adds the name of the file."""
@@ -36,26 +44,45 @@ def build_lattice(loose: Lattice, finals: Finals, start: int = 0) -> Lattice:
     States come out in time order, and a state that is earlier than one before it is delayed.
     Epsilon arcs lead to a new final state unless there is just one, which costs nothing.
     """
-    loose = _with_one_final(loose, finals)
-    if not np.all((loose.acoustic < np.inf) & (loose.lm < np.inf)):
-        raise LatticeError("a score is not a number, or is infinitely good")
-    if not np.isfinite(loose.time).all():
-        raise LatticeError("a time is not a number")
-    if not _in_range(loose.word, len(loose.words)):
-        raise LatticeError(f"word id {loose.word.max()} is not among the {len(loose.words)} words")
-    if not _in_range(np.concatenate([[start], loose.source, loose.target]), loose.num_states):
-        raise LatticeError("an arc joins a state that does not exist")
-    built = _tidy(loose, start, (loose.acoustic > -np.inf) & (loose.lm > -np.inf))
-    entering = np.flatnonzero(built.target == built.num_states - 1)
-    if len(entering) == 1 and built.acoustic[-1] == built.lm[-1] == 0:
-        shortened = _take(built, np.arange(built.num_arcs - 1))
-        return replace(shortened, time=built.time[:-1])
-    return built
+    last = np.asarray(finals.state, np.int32)
+    last_scores = np.empty((2, len(last)), np.float32)
+    last_scores[0], last_scores[1] = finals.acoustic, finals.lm
+    ids = np.array((loose.source, loose.target, loose.word), np.int32)
+    values = np.array((loose.end, loose.acoustic, loose.lm), np.float32)
+    fault, time, arcs, ids, values = _build(
+        np.array(loose.time, np.float32),
+        ids,
+        values,
+        last,
+        last_scores,
+        int(start),
+        len(loose.words),
+    )
+    if fault == _BAD_WORD:
+        worst = loose.word.min() if loose.word.min() < 0 else loose.word.max()
+        raise LatticeError(f"word id {worst} is not among the {len(loose.words)} words")
+    if fault:
+        raise LatticeError(_CAUSES[fault])
+    stated = loose.confidence
+    return Lattice(
+        loose.words,
+        time,
+        ids[0],
+        ids[1],
+        ids[2],
+        values[0],
+        values[1],
+        values[2],
+        loose.acoustic_scale,
+        loose.lm_scale,
+        None if stated is None else np.append(stated, np.ones(len(last)))[arcs].astype(np.float32),
+    )
 
 
 def keep_arcs(lattice: Lattice, kept: Bools) -> Lattice:
     """The lattice of the paths that use only the kept arcs."""
-    return _tidy(lattice, 0, kept)
+    barred = replace(lattice, acoustic=np.where(kept, lattice.acoustic, -np.inf))
+    return build_lattice(barred, Finals([lattice.num_states - 1]))
 
 
 def prune(lattice: Lattice, beam: float) -> Lattice:
@@ -66,67 +93,137 @@ def prune(lattice: Lattice, beam: float) -> Lattice:
     return lattice if kept.all() else keep_arcs(lattice, kept)
 
 
-def _in_range(ids: Ints, count: int) -> bool:
-    return len(ids) == 0 or bool(ids.min() >= 0 and ids.max() < count)
-
-
-def _with_one_final(loose: Lattice, finals: Finals) -> Lattice:
-    state = np.asarray(finals.state, np.int32)
-    if not _in_range(state, loose.num_states):
-        raise LatticeError("a final state does not exist")
-
-    def extend(column: Ints | Floats, added: Ints | Floats | float, dtype: type) -> Ints | Floats:
-        result: Floats = np.empty(len(column) + len(state), dtype)
-        result[: len(column)], result[len(column) :] = column, added
-        return result
-
-    time = np.append(loose.time, 0).astype(np.float32)
-    return replace(
-        loose,
-        time=time,
-        source=extend(loose.source, state, np.int32),
-        target=extend(loose.target, loose.num_states, np.int32),
-        word=extend(loose.word, EPSILON, np.int32),
-        end=extend(loose.end, time[state], np.float32),
-        acoustic=extend(loose.acoustic, finals.acoustic, np.float32),
-        lm=extend(loose.lm, finals.lm, np.float32),
-        confidence=None if loose.confidence is None else extend(loose.confidence, 1, np.float32),
-    )
-
-
-def _take(lattice: Lattice, arcs: Ints) -> Lattice:
-    columns = ("source", "target", "word", "end", "acoustic", "lm", "confidence")
-    present = (name for name in columns if getattr(lattice, name) is not None)
-    return replace(lattice, **{name: getattr(lattice, name)[arcs] for name in present})
-
-
-def _tidy(lattice: Lattice, start: int, usable: Bools) -> Lattice:
-    """Trim and sort a lattice whose last state is final."""
-    arcs = np.flatnonzero(usable)
-    source, target = lattice.source[arcs], lattice.target[arcs]
-    states, time = useful_states(source, target, lattice.time, start)
-    if len(states) == 0:
-        return replace(_take(lattice, arcs[:0]), time=np.zeros(1, np.float32))
-    states = states[np.argsort(time[states], kind="stable")]
-    number = np.full(lattice.num_states, -1, np.int32)
-    number[states] = np.arange(len(states))
-    arcs = arcs[(number[source] >= 0) & (number[target] >= 0)]
-    kept = _take(lattice, arcs[group_arcs(number[lattice.source[arcs]], len(states))[0]])
-    return replace(
-        kept,
-        time=time[states],
-        source=number[kept.source],
-        target=number[kept.target],
-        end=np.clip(kept.end, time[kept.source], time[kept.target]),
-    )
+def path_states(source: Ints, target: Ints, num_states: int, start: int) -> Ints:
+    """The states on a path from `start` to the last one, in topological order."""
+    states, is_cyclic = sort_states(target, *group_arcs(source, num_states), start)
+    if is_cyclic:
+        raise LatticeError(_CAUSES[_CYCLE])
+    return states
 
 
 def useful_states(source: Ints, target: Ints, time: Floats, start: int) -> tuple[Ints, Floats]:
-    """The states on a path from `start` to the last one, sorted, and times that never go back."""
-    states, time, cyclic = _useful_states(source, target, time, start)
-    if cyclic:
-        raise LatticeError("it has a cycle")
-    return states, time
+    return path_states(source, target, len(time), start), time
+
+
+@njit(cache=True)
+def _build(
+    time: Floats,
+    ids: Ints,
+    values: Floats,
+    last: Ints,
+    last_scores: Floats,
+    start: int,
+    num_words: int,
+) -> tuple[int, Floats, Ints, Ints, Floats]:
+    """The rows of `ids` are source, target and word; of `values`, end, acoustic and LM score.
+
+    Returns a fault or 0, the times, the old number of each arc, and the arcs in that form.
+    """
+    fault = _find_fault(time, ids, values, last, last_scores, start, num_words)
+    if fault:
+        return fault, time, np.empty(0, np.int64), ids, values
+    time, ids, values = _add_final_state(time, ids, values, last, last_scores)
+    order, first = group_arcs(ids[0], len(time))
+    states, is_cyclic = sort_states(ids[1], order, first, start)
+    for state in states:
+        for arc in order[first[state] : first[state + 1]]:
+            time[ids[1, arc]] = max(time[ids[1, arc]], time[state])
+    states = _by_time(states, time)
+    number = np.full(len(time), -1, np.int32)
+    for index in range(len(states)):
+        number[states[index]] = index
+    arcs, count, endings = np.empty(len(order), np.int64), 0, 0
+    for state in states:
+        for arc in order[first[state] : first[state + 1]]:
+            if number[ids[1, arc]] >= 0:
+                arcs[count], count = arc, count + 1
+                endings += ids[1, arc] == len(time) - 1
+    if endings == 1 and values[1, arcs[count - 1]] == 0 and values[2, arcs[count - 1]] == 0:
+        states, count = states[:-1], count - 1
+    new_time = np.zeros(max(len(states), 1), np.float32)
+    for index in range(len(states)):
+        new_time[index] = time[states[index]]
+    new_ids, new_values = np.empty((3, count), np.int32), np.empty((3, count), np.float32)
+    for index in range(count):
+        arc = arcs[index]
+        source, target = ids[0, arc], ids[1, arc]
+        new_ids[0, index], new_ids[1, index] = number[source], number[target]
+        new_values[0, index] = min(max(values[0, arc], time[source]), time[target])
+        new_ids[2, index] = ids[2, arc]
+        new_values[1, index], new_values[2, index] = values[1, arc], values[2, arc]
+    return _CYCLE * is_cyclic, new_time, arcs[:count], new_ids, new_values
+
+
+@njit(cache=True)
+def _find_fault(
+    time: Floats,
+    ids: Ints,
+    values: Floats,
+    last: Ints,
+    last_scores: Floats,
+    start: int,
+    num_words: int,
+) -> int:
+    fault = 0 if 0 <= start <= len(time) else _BAD_STATE
+    for each in time:
+        fault = fault if abs(each) < np.inf else _BAD_TIME
+    for arc in range(ids.shape[1]):
+        fault = (
+            fault if 0 <= ids[0, arc] < len(time) and 0 <= ids[1, arc] < len(time) else _BAD_STATE
+        )
+        fault = fault if 0 <= ids[2, arc] < num_words else _BAD_WORD
+        fault = fault if values[0, arc] == values[0, arc] else _BAD_TIME
+        fault = fault if values[1, arc] < np.inf and values[2, arc] < np.inf else _BAD_SCORE
+    for index in range(len(last)):
+        fault = fault if 0 <= last[index] < len(time) else _BAD_STATE
+        fault = (
+            fault
+            if last_scores[0, index] < np.inf and last_scores[1, index] < np.inf
+            else _BAD_SCORE
+        )
+    return fault
+
+
+@njit(cache=True)
+def _add_final_state(
+    time: Floats, ids: Ints, values: Floats, last: Ints, last_scores: Floats
+) -> tuple[Floats, Ints, Floats]:
+    """Also add a dead end before it, where the arcs of probability zero are led."""
+    count, dead_end = ids.shape[1], len(time)
+    new_time = np.zeros(len(time) + 2, np.float32)
+    for state in range(len(time)):
+        new_time[state] = time[state]
+    new_ids = np.empty((3, count + len(last)), np.int32)
+    new_values = np.empty((3, count + len(last)), np.float32)
+    for row in range(3):
+        for arc in range(count):
+            new_ids[row, arc], new_values[row, arc] = ids[row, arc], values[row, arc]
+    for index in range(len(last)):
+        arc = count + index
+        new_ids[0, arc], new_ids[1, arc], new_ids[2, arc] = last[index], dead_end + 1, EPSILON
+        new_values[0, arc] = time[last[index]]
+        new_values[1, arc], new_values[2, arc] = last_scores[0, index], last_scores[1, index]
+    for arc in range(count + len(last)):
+        if new_values[1, arc] == -np.inf or new_values[2, arc] == -np.inf:
+            new_ids[1, arc] = dead_end
+    return new_time, new_ids, new_values
+
+
+@njit(cache=True)
+def _by_time(states: Ints, time: Floats) -> Ints:
+    """A stable merge sort: numba takes several seconds to compile its own."""
+    width, merged = 1, np.empty(len(states), np.int64)
+    while width < len(states):
+        for low in range(0, len(states), 2 * width):
+            middle, high = min(low + width, len(states)), min(low + 2 * width, len(states))
+            left, right = low, middle
+            for place in range(low, high):
+                if right == high or (left < middle and time[states[left]] <= time[states[right]]):
+                    merged[place], left = states[left], left + 1
+                else:
+                    merged[place], right = states[right], right + 1
+        states, merged, width = merged, states, 2 * width
+    return states
 
 
 @njit(cache=True)
@@ -145,11 +242,12 @@ def group_arcs(state: Ints, num_states: int) -> tuple[Ints, Ints]:
 
 
 @njit(cache=True)
-def _useful_states(
-    source: Ints, target: Ints, time: Floats, start: int
-) -> tuple[Ints, Floats, bool]:
-    count = len(time)
-    order, first = group_arcs(source, count)
+def sort_states(target: Ints, order: Ints, first: Ints, start: int) -> tuple[Ints, bool]:
+    """The states on a path from `start` to the last one, sorted; or none, and True for a cycle.
+
+    `order` and `first` are from `group_arcs`, by source.
+    """
+    count = len(first) - 1
     unseen, on_stack, dead, useful = 0, 1, 2, 3
     status, cursor = np.zeros(count, np.int8), first.copy()
     stack, states = np.empty(count, np.int64), np.empty(count, np.int64)
@@ -160,7 +258,7 @@ def _useful_states(
             following = target[order[cursor[state]]]
             cursor[state] += 1
             if status[following] == on_stack:
-                return states, time, True
+                return states[:0], True
             if status[following] == unseen:
                 depth += 1
                 stack[depth], status[following] = following, on_stack
@@ -173,8 +271,4 @@ def _useful_states(
         if status[state] == useful:
             filled -= 1
             states[filled] = state
-    time = time.copy()
-    for state in states[filled:]:
-        for index in range(first[state], first[state + 1]):
-            time[target[order[index]]] = max(time[target[order[index]]], time[state])
-    return states[filled:], time, False
+    return states[filled:], False

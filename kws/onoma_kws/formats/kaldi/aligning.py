@@ -22,9 +22,9 @@ from onoma_kws.formats.kaldi.lang import (
     UNKNOWN,
     WordShapes,
 )
-from onoma_kws.formats.kaldi.record import KaldiLattice, sorted_states
+from onoma_kws.formats.kaldi.record import KaldiLattice
 from onoma_kws.formats.kaldi.transitions import Transitions
-from onoma_kws.lattice.building import Finals, build_lattice, group_arcs
+from onoma_kws.lattice.building import Finals, build_lattice, group_arcs, path_states
 from onoma_kws.lattice.paths import forward_backward
 from onoma_kws.lattice.record import Lattice
 
@@ -45,7 +45,8 @@ def align_words(
     frame_shift: float,
 ) -> Lattice | None:
     """Align `raw`, which is `stored` when read as it is; None if its best path does not fit."""
-    states, best = sorted_states(raw), forward_backward(stored, summed=False)[0][-1]
+    states = path_states(raw.source, raw.target, raw.num_states, raw.start)
+    best = forward_backward(stored, summed=False)[0][-1]
     costs = stored.lm_scale * raw.graph.astype(np.float64) + stored.acoustic_scale * raw.acoustic
     # With a lexicon, a wrong guess at a pronunciation would pass for a word cut short.
     for partial in (True,) if len(shapes.position) else (False, True):
@@ -88,7 +89,8 @@ def _align(
     initial[_STATE] = raw.start
     found, numbers, places = [initial], {_digest(initial): 0}, {_digest(initial): 0}
     arcs, origin, steps = [(0.0, 0.0, 0.0, 0.0, 0.0)][:0], 0, 0
-    while origin < len(found) and steps < _STEPS_PER_ARC * (len(order) + 100):
+    most_steps = _STEPS_PER_ARC * (len(order) + 100)  # a hostile lattice could take for ever
+    while origin < len(found) and steps < most_steps:
         # Walk on from this state, in topological order, until each path can give a word.
         reached, paid, queue = [found[origin]], [(0.0, 0.0, 0.0)], [(0, 0)]
         places.clear()
@@ -104,7 +106,7 @@ def _align(
                     if (
                         rank[raw.target[arc]] < 0
                         or not 0 < len(onward) <= _MOST_PENDING
-                        or steps > _STEPS_PER_ARC * (len(order) + 100)
+                        or steps > most_steps
                     ):
                         continue
                     total = (
@@ -131,7 +133,7 @@ def _align(
                     found.append(rest)
                 arcs.append((float(origin), float(target), float(word), graph, acoustic))
         origin += 1
-    return _to_arrays(found, arcs, steps < _STEPS_PER_ARC * (len(order) + 100))
+    return _to_arrays(found, arcs, steps < most_steps)
 
 
 @njit(cache=True)

@@ -1,6 +1,5 @@
 """One Lattice or CompactLattice, binary or text. Malformed input raises ValueError."""
 
-import re
 import struct
 
 import numpy as np
@@ -9,13 +8,14 @@ from numba import njit
 from onoma_kws.arrays import Ints
 from onoma_kws.formats.binary import Window
 from onoma_kws.formats.kaldi.record import KaldiLattice
+from onoma_kws.formats.kaldi.text import parse_text
 
 FST_MAGIC = b"\xd6\xfd\xb2\x7e"
 FST_HEADER = struct.Struct("<iiQqqq")  # version, flags, properties, start, states, arcs
 COMPACT_ARCS, _PLAIN_ARCS = b"compactlattice44", b"lattice4"
 _INFINITY = 0x7F800000  # as the bits of a float32
 _NEEDS_MORE, _MALFORMED = -1, -2
-_BLANK_LINE = re.compile(rb"\n[ \t\r]*\n")
+_SPACE, _NEW_LINE = b" \n"
 
 
 def parse_lattice(window: Window) -> KaldiLattice:
@@ -52,11 +52,8 @@ def _parse_binary(window: Window) -> KaldiLattice:
         if not window.widen():
             raise EOFError
     window.at += 4 * used
-    graph, acoustic = columns[5:].view(np.float32)
     start = count if start < 0 else start
-    return KaldiLattice(
-        start, count + 1, is_compact, *columns[:5], graph, acoustic, values[:used].copy()
-    )  # type: ignore[call-arg]
+    return KaldiLattice.from_columns(start, count + 1, is_compact, columns, values[:used].copy())
 
 
 def _take_string(window: Window) -> bytes:
@@ -108,67 +105,26 @@ def _parse_states(values: Ints, num_states: int, is_compact: bool) -> tuple[int,
 
 
 def _parse_text(window: Window) -> KaldiLattice:
-    while not (blank := _BLANK_LINE.search(window.data, window.at)) and window.widen():
-        pass
-    text = window.data[window.at : blank.end() if blank else None]
-    window.at += len(text)
-    rows = [fields for line in text.split(b"\n") if (fields := line.split())]
-    raw = _from_rows(rows)
+    while True:
+        end = _end_of_text(np.frombuffer(window.data, np.uint8), window.at)
+        if end >= 0 or not window.widen():
+            break
+    text = window.take((len(window.data) if end < 0 else end) - window.at)
     # Hand-written files often lack the closing blank line, but they do end with a final state.
-    if not blank and not (rows and len(rows[-1]) <= 2 and text.endswith(b"\n")):
+    if end < 0 and not (text.endswith(b"\n") and len(text.splitlines()[-1].split()) in (1, 2)):
         raise EOFError
-    return raw
-
-
-def _from_rows(rows: list[list[bytes]]) -> KaldiLattice:
-    is_compact = not any(len(row) == 5 or (len(row) == 4 and b"," not in row[3]) for row in rows)
-    weight_column = 3 if is_compact else 4
-    states: dict[int, int] = {}
-    arcs, costs, strings = [], [], []
-    for row in rows:
-        try:
-            is_final = len(row) <= 2
-            weights = row[1:] if is_final else row[weight_column:]
-            graph, acoustic, *string = weights[0].split(b",") if weights else (b"0", b"0")
-            if len(weights) > 1 or len(string) > 1:
-                raise ValueError
-            source = states.setdefault(int(row[0]), len(states))
-            target = -1 if is_final else states.setdefault(int(row[1]), len(states))
-            frames = string[0] if string else b""
-            if not (is_compact or is_final or row[2] == b"0"):
-                frames = row[2]
-            word = 0 if is_final else int(row[weight_column - 1])
-            if not 0 <= word < 2**31:
-                raise ValueError
-            arcs.append((source, target, word, frames.count(b"_") + 1 if frames else 0))
-            costs.append((float(graph), float(acoustic)))
-            strings.append(frames)
-        except (ValueError, IndexError):
-            line = b" ".join(row)[:50].decode("utf-8", "replace")
-            raise ValueError(f"the line {line!r} is malformed or cut short") from None
-    source, target, word, length = np.array(arcs, np.int32).reshape(-1, 4).T.copy()
-    target[target < 0] = len(states)
-    with np.errstate(over="ignore"):
-        graph, acoustic = np.array(costs, np.float32).reshape(-1, 2).T.copy()
-    transitions = _parse_ids(np.frombuffer(b"_".join(filter(None, strings)), np.uint8))
-    if len(transitions) != length.sum():
-        raise ValueError("its transition ids are not all numbers")
-    first = (np.cumsum(length) - length).astype(np.int32)
-    columns = source, target, word, first, length, graph, acoustic, transitions
-    return KaldiLattice(0, len(states) + 1, is_compact, *columns)
+    return parse_text(text)
 
 
 @njit(cache=True)
-def _parse_ids(text: Ints) -> Ints:
-    """The numbers of a text such as 2_1_18, up to the first that is malformed."""
-    ids = np.empty(len(text) // 2 + 1, np.int32)
-    count = value = digits = 0
-    for at in range(len(text) + 1):
-        if at < len(text) and 48 <= text[at] <= 57 and digits < 9:
-            value, digits = 10 * value + text[at] - 48, digits + 1
-        elif digits > 0 and (at == len(text) or text[at] == 95):
-            ids[count] = value
-            count, value, digits = count + 1, 0, 0
-        else:
-            break
-    return ids[:count]
+def _end_of_text(data: Ints, begin: int) -> int:
+    """The place after the first blank line, or -1."""
+    is_blank = False
+    for at in range(begin, len(data)):
+        if data[at] > _SPACE:
+            is_blank = False
+        elif data[at] == _NEW_LINE:
+            if is_blank:
+                return at + 1
+            is_blank = True
+    return -1

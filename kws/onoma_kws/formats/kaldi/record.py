@@ -8,7 +8,7 @@ from numba import njit
 
 from onoma_kws.arrays import Floats, Ints
 from onoma_kws.formats.record import scales_of
-from onoma_kws.lattice.building import Finals, build_lattice, group_arcs, useful_states
+from onoma_kws.lattice.building import Finals, build_lattice, group_arcs, sort_states
 from onoma_kws.lattice.record import Lattice
 
 PLACEHOLDER = 1  # the transition id of every frame in the lattices that onoma writes
@@ -29,18 +29,21 @@ class KaldiLattice(NamedTuple):
     acoustic: Floats
     transitions: Ints  # int32
 
-
-def sorted_states(raw: KaldiLattice) -> Ints:
-    """The states that lie on a path, in topological order."""
-    return useful_states(raw.source, raw.target, np.zeros(raw.num_states, np.float32), raw.start)[0]
+    @staticmethod
+    def from_columns(
+        start: int, num_states: int, is_compact: bool, columns: Ints, transitions: Ints
+    ) -> "KaldiLattice":
+        """From the seven columns of the arcs as int32 rows, the costs as their bits."""
+        ids, costs = columns, columns.view(np.float32)
+        arcs = ids[0], ids[1], ids[2], ids[3], ids[4], costs[5], costs[6]
+        return KaldiLattice(start, num_states, is_compact, *arcs, transitions)
 
 
 def as_stored(
     raw: KaldiLattice, words: Sequence[str], frame_shift: float, lm_weight: float
 ) -> Lattice:
     """The lattice with its arcs unchanged, whose word times are right only if it is aligned."""
-    frames = _count_frames(raw.source, raw.target, raw.length, sorted_states(raw), raw.num_states)
-    time = frames * frame_shift
+    time = _state_times(raw.source, raw.target, raw.length, raw.num_states, raw.start, frame_shift)
     loose = Lattice(
         words,
         time,
@@ -73,10 +76,14 @@ def holds_placeholders(first: Ints, length: Ints, transitions: Ints) -> bool:
 
 
 @njit(cache=True)
-def _count_frames(source: Ints, target: Ints, length: Ints, states: Ints, count: int) -> Ints:
+def _state_times(
+    source: Ints, target: Ints, length: Ints, count: int, start: int, frame_shift: float
+) -> Floats:
     order, first = group_arcs(source, count)
-    frames = np.zeros(count, np.int64)
-    for state in states:
+    frames = np.zeros(count)
+    for state in sort_states(target, order, first, start)[0]:
         for arc in order[first[state] : first[state + 1]]:
             frames[target[arc]] = max(frames[target[arc]], frames[state] + length[arc])
+    for state in range(count):
+        frames[state] *= frame_shift
     return frames
