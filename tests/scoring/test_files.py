@@ -2,6 +2,7 @@ import json
 
 import pytest
 from click.testing import CliRunner
+from doc_pages import code_blocks, run_page
 
 from onoma.cli.main import main
 from onoma.scoring.files import score_files
@@ -167,3 +168,10 @@ def test_lhotse_supervisions_are_scored_as_given_or_by_recording(write):
         (2, 0.5, 0),
         (1, 0, 1),
     ]
+
+
+def test_the_manual(tmp_path, capsys):
+    printed = run_page("scoring.md", tmp_path)
+    assert "3 names: 2 found, 1 false alarms" in printed
+    exec(*code_blocks("scoring.md", "python"))
+    assert capsys.readouterr().out.startswith("0.5 ")

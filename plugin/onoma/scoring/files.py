@@ -21,7 +21,7 @@ from onoma.scoring.transcripts import (
 )
 from onoma.scoring.words import KnownWords
 from onoma_kws.errors import InputError
-from onoma_kws.formats.segments import read_segments
+from onoma_kws.speech.layout import read_layout
 from onoma_kws.speech.record import Segment
 
 # What can be said with no vocabulary, and so no notion of a name.
@@ -83,7 +83,7 @@ def judge_files(
     passages, heard = read_passages(reference), [read_transcript(path) for path in transcripts]
     rule = NameRule(known, (word for each in passages for word in each.words))
     places = {each.id: each.segment for each in passages if each.segment}
-    places |= {each.id: each for each in read_segments(segments)} if segments else {}
+    places |= {each.id: each for each in read_layout(segments).segments} if segments else {}
     groups = {each.id: [each] for each in passages}
     if not places or all(id in groups for transcript in heard for id, _ in transcript):
         gather = partial(by_id, ids=groups)

@@ -16,7 +16,12 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option("--baseline", type=_FILE, help="Another transcript, for a paired bootstrap.")
 @click.option("--hits", type=_FILE, help="The transcript's hits.jsonl, with its rejected hits.")
-@click.option("--segments", type=_FILE, help="Kaldi segments, to join segments into recordings.")
+@click.option(
+    "--segments",
+    type=click.Path(path_type=Path),
+    help="Kaldi's segments file or data directory, or a lhotse manifest: joins segments into "
+    "recordings.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print every figure as one JSON object.")
 def command(
     reference: Path,
