@@ -26,6 +26,18 @@ class Trials:
     correct: Bools
 
 
+class Coverage:
+    def __init__(self, excerpts: Iterable[Excerpt]) -> None:
+        self._excerpts = defaultdict(list)
+        for excerpt in excerpts:
+            self._excerpts[excerpt.recording, excerpt.channel].append(excerpt)
+
+    def holds(self, item: Detection | Lexeme) -> bool:
+        """Whether it lies wholly within one excerpt."""
+        around = self._excerpts.get((item.recording, item.channel), ())
+        return any(each.start <= item.start and item.end <= each.end for each in around)
+
+
 def scored_seconds(excerpts: Iterable[Excerpt]) -> float:
     """The channels of a recording count once, and each side of a split call counts half."""
     ordered = sorted(excerpts, key=lambda each: (each.recording, each.start, each.end))
@@ -44,14 +56,7 @@ def pair_all(
     reference: TimedReference,
     excerpts: Iterable[Excerpt],
 ) -> Iterator[Trials]:
-    scored = defaultdict(list)
-    for excerpt in excerpts:
-        scored[excerpt.recording, excerpt.channel].append(excerpt)
-
-    def is_scored(item: Detection | Lexeme) -> bool:
-        around = scored.get((item.recording, item.channel), ())
-        return any(each.start <= item.start and item.end <= each.end for each in around)
-
+    is_scored = Coverage(excerpts).holds
     detected = {each.keyword: each.detections for each in findings}
     for keyword in keywords:
         occurrences = [

@@ -1,0 +1,40 @@
+"""Gathering spans of time that are the same event."""
+
+import numpy as np
+from numba import njit
+
+from onoma_kws.arrays import Floats, Ints
+
+SHARE = 0.3  # of the shorter span: neighbouring words overlap by less
+
+
+def leaders(group: Ints, start: Floats, end: Floats, score: Floats) -> Ints:
+    """For each span, the best one of its group that it overlaps. A leader points to itself."""
+    order = np.lexsort((start, group))
+    leader = np.empty(len(order), np.int64)
+    spans = start[order].astype(np.float64), end[order].astype(np.float64)
+    best_first = np.argsort(-score[order], kind="stable")
+    leader[order] = order[_lead(group[order].astype(np.int64), *spans, best_first)]
+    return leader
+
+
+@njit(cache=True)
+def _lead(group: Ints, start: Floats, end: Floats, best_first: Ints) -> Ints:
+    leader = np.full(len(group), -1)
+    reach = end.copy()  # the latest end so far in the group
+    for span in range(1, len(group)):
+        if group[span] == group[span - 1]:
+            reach[span] = max(reach[span], reach[span - 1])
+    for best in best_first:
+        if leader[best] >= 0:
+            continue
+        span = best
+        while span > 0 and group[span - 1] == group[best] and reach[span - 1] >= start[best]:
+            span -= 1
+        while span < len(group) and group[span] == group[best] and start[span] <= end[best]:
+            shared = min(end[span], end[best]) - max(start[span], start[best])
+            shorter = min(end[span] - start[span], end[best] - start[best])
+            if leader[span] < 0 and shared >= SHARE * shorter:
+                leader[span] = best
+            span += 1
+    return leader

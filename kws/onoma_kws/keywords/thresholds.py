@@ -1,0 +1,33 @@
+"""Deciding which detections to accept."""
+
+import math
+from dataclasses import replace
+
+from onoma_kws.keywords.record import Findings
+from onoma_kws.keywords.twv import BETA
+
+EVEN = 0.5
+
+
+def decide(findings: Findings, threshold: float = EVEN) -> Findings:
+    detections = [each._replace(accepted=each.score >= threshold) for each in findings.detections]
+    return replace(findings, detections=detections)
+
+
+def keyword_threshold(expected_count: float, seconds: float) -> float:
+    """The posterior from which accepting a detection raises the keyword's expected value."""
+    return BETA * expected_count / (seconds + (BETA - 1) * expected_count)
+
+
+def normalise(findings: Findings, seconds: float) -> Findings:
+    """Raise posteriors to the power that takes the keyword's own threshold to one half.
+
+    NIST's scorer wants one threshold for all keywords. As this assumes that the keyword was said,
+    it lifts the best false detection of one that was not.
+    """
+    if not findings.detections:
+        return findings
+    threshold = keyword_threshold(sum(each.score for each in findings.detections), seconds)
+    power = math.log(EVEN) / math.log(min(threshold, 0.99))
+    detections = [each._replace(score=each.score**power) for each in findings.detections]
+    return replace(findings, detections=detections)

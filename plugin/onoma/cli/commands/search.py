@@ -1,0 +1,85 @@
+from pathlib import Path
+
+import click
+
+from onoma.cli.speech_options import speech_options
+from onoma_kws.speech.inputs import SpeechInputs
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_DIRECTORY = click.Path(file_okay=False, path_type=Path)
+
+
+@click.command("search")
+@click.option(
+    "--keywords", type=_FILE, required=True, help="A word or phrase a line, or a NIST kwlist."
+)
+@speech_options
+@click.option(
+    "--lexicon",
+    type=_FILE,
+    help="The recogniser's phone lexicon, to learn pronunciations from.  "
+    "[default: the lang dir's, or CMU's]",
+)
+@click.option(
+    "--index",
+    type=_DIRECTORY,
+    help="Where the index is kept. Given with no speech, it is searched as it is.  "
+    "[default: OUT/index]",
+)
+@click.option("--ecf", type=_FILE, help="Search only the excerpts in this NIST ECF.")
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    help="The posterior from which a detection is accepted.  [default: 0.5]",
+)
+@click.option(
+    "--keyword-thresholds",
+    is_flag=True,
+    help="Give each keyword the threshold that is best for ATWV. It assumes that each was said.",
+)
+@click.option("--out", type=_DIRECTORY, required=True)
+def command(
+    keywords: Path,
+    inputs: SpeechInputs,
+    lexicon: Path | None,
+    index: Path | None,
+    ecf: Path | None,
+    threshold: float | None,
+    keyword_thresholds: bool,
+    out: Path,
+) -> None:
+    """Find words and phrases, in the recogniser's vocabulary or not.
+
+    The speech is indexed once, and again only if it changes. OUT receives:
+
+    \b
+    detections.jsonl     keyword, recording, channel, start, end, posterior, accepted
+    kwslist.xml          the same in NIST's format, for `onoma score-kws`
+    searched.kwlist.xml  the keywords, with their ids
+    searched.ecf.xml     the audio that was searched
+
+    The exit status is 1 if a segment could not be read; the rest are still searched.
+    """
+    from onoma.keyword_search import keep_index, read_keywords, search_all
+    from onoma.resume import locked
+    from onoma_kws.keywords.index import Index
+
+    has_speech = inputs != SpeechInputs()
+    if not has_speech and (lexicon or not (index or (out / "index").exists())):
+        raise click.UsageError("give --lattices, --posteriors or --ctm to index, or only --index")
+    if keyword_thresholds and threshold is not None:
+        raise click.UsageError("give --threshold or --keyword-thresholds, not both")
+    if threshold is None and not keyword_thresholds:
+        threshold = 0.5
+    index, listed = index or out / "index", read_keywords(keywords)
+    if out.resolve().is_relative_to(index.resolve()):
+        raise click.UsageError("--out cannot lie inside --index")
+    with locked(out):
+        problems = keep_index(inputs, lexicon, index) if has_speech else []
+        accepted = search_all(Index.load(index), listed, out, threshold, ecf)
+    where = out / "detections.jsonl"
+    click.echo(f"{accepted} detections of {len(listed.keywords)} keywords: {where}", err=True)
+    for problem in problems:
+        click.echo(problem, err=True)
+    if problems:
+        raise click.ClickException(f"{len(problems)} segments could not be read in full")

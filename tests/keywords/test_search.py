@@ -1,0 +1,205 @@
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from onoma_kws.errors import InputError
+from onoma_kws.keywords.frames import Frames, Listener
+from onoma_kws.keywords.index import Index
+from onoma_kws.keywords.indexing import build_index
+from onoma_kws.keywords.overlaps import SHARE, leaders
+from onoma_kws.keywords.record import Keyword
+from onoma_kws.keywords.searching import Searcher
+from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.pronounce.pronouncer import Pronouncer
+from onoma_kws.search.ctc import ctc_scores
+from onoma_kws.search.variants import code_points
+from onoma_kws.speech.record import Posteriors, Segment, TokenSet, Utterance
+
+TOKENS = TokenSet(("<blk>", "|", *"abcdefghijklmnopqrstuvwxyz"), 0)
+
+
+@dataclass
+class HeldSpeech:
+    utterances: list
+    vocabulary: list | None = None
+
+    @property
+    def documents(self):
+        return {"d": [each.segment for each in self.utterances]}
+
+    def load(self, segment):
+        return next(each for each in self.utterances if each.segment == segment)
+
+
+def index_of(*evidence, vocabulary=None):
+    """Each (lattice, posteriors) is a segment; they start 100 s apart."""
+    utterances = [
+        Utterance(Segment(f"s{n}", "r", 100 * n, 100 * n + 50), *pair)
+        for n, pair in enumerate(evidence)
+    ]
+    return build_index(HeldSpeech(utterances, vocabulary), Pronouncer.default())[0]
+
+
+def one_path(text, confidence=None):
+    """Words of half a second; a full stop is a pause of that length."""
+    timed = [
+        TimedWord(word, n / 2, n / 2 + 0.45, confidence) for n, word in enumerate(text.split())
+    ]
+    return Lattice.from_words([each for each in timed if each.word != "."]), None
+
+
+def spelling(text, rival=""):
+    """Each letter has a frame and then a blank one. Where the rival differs, it gets 0.3."""
+    probs = np.full((2 * len(text), len(TOKENS.symbols)), 1e-7, np.float32)
+    probs[1::2, 0] = 1
+    for frame, pair in enumerate(zip(text, rival or text, strict=True)):
+        for letter, share in zip(pair, (0.7, 0.3), strict=True):
+            probs[2 * frame, TOKENS.symbols.index(letter.replace(" ", "|"))] += share
+    return Posteriors(np.log(probs), TOKENS, 0.04)
+
+
+def find(index, text, least=0.0):
+    detections = Searcher(index).search(Keyword("k", text)).detections
+    return [
+        (each.start, each.end, round(each.score, 3)) for each in detections if each.score >= least
+    ]
+
+
+@pytest.fixture(scope="module")
+def forked():
+    """RED CAR 0.5; RED <eps> CAR, cut 0.1 s earlier, 0.2; READ CART 0.3."""
+    arcs = [
+        (0, 1, 1, 0.2),
+        (0, 2, 1, 0.5),
+        (0, 3, 3, 0.3),
+        (1, 2, 0, 1),
+        (2, 4, 2, 1),
+        (3, 4, 4, 1),
+    ]
+    source, target, word, probability = (np.array(column) for column in zip(*arcs, strict=True))
+    time = np.array([0, 0.4, 0.5, 0.5, 1], np.float32)
+    ids = (column.astype(np.int32) for column in (source, target, word))
+    scores = np.log(probability).astype(np.float32)
+    lattice = Lattice(
+        ["<eps>", "RED", "CAR", "READ", "CART"], time, *ids, time[target], scores, 0 * scores
+    )
+    return index_of(one_path(""), (lattice, None))
+
+
+def test_a_word_sums_its_arcs_and_has_times_in_the_recording(forked):
+    assert find(forked, "Red") == [(100, 100.5, 0.7)]
+
+
+def test_a_phrase_has_the_posterior_of_its_paths_not_of_its_words(forked):
+    assert find(forked, "red car") == [(100, 101, 0.7)]
+    assert find(forked, "read cart") == [(100, 101, 0.3)]
+    assert find(forked, "red cart") == []
+
+
+def test_a_ctms_confidence_is_the_posterior():
+    assert find(index_of(one_path("a red car", 0.6)), "red car") == [(0.5, 1.45, 0.6)]
+
+
+def test_a_long_phrase_must_be_said_without_a_break():
+    texts = (
+        "so one two three four five",
+        "one two three . . four five",
+        "one two three",
+        "four five",
+    )
+    crowded = [
+        TimedWord(word, n / 5, n / 5 + 0.2)
+        for n, word in enumerate(["one", "two", "three", "a", "four", "five"])
+    ]
+    index = index_of(*map(one_path, texts), (Lattice.from_words(crowded), None))
+    assert find(index, "one two three four five") == [(0.5, 2.95, 1)]
+
+
+def test_keywords_are_read_as_the_recogniser_writes_them():
+    index = index_of(one_path("a well known cafe on route sixty six"))
+    assert [len(find(index, text)) for text in ("Well-known", "CAFÉ!", "Route 66", "...")] == [
+        1,
+        1,
+        1,
+        0,
+    ]
+
+
+def test_an_unknown_name_is_found_by_sound_across_words():
+    index = index_of(one_path("they met mister luca shank oh in the capital"))
+    (start, end, _), *_ = find(index, "Lukashenko")
+    assert (start, end) == (1.5, 2.95)
+    assert find(index, "Ghebreyesus", least=0.05) == []
+    assert Searcher(index).search(Keyword("k", "mister Lukashenko")).unknown_words == 1
+
+
+def test_a_long_phrase_may_hold_an_unknown_name():
+    index = index_of(
+        one_path("they met mister luca shank oh in the capital"), one_path("luca shank oh")
+    )
+    assert [each[:2] for each in find(index, "met mister Lukashenko in the capital")] == [
+        (0.5, 4.45)
+    ]
+
+
+def test_posteriors_find_a_name_that_the_lattice_lost_and_rank_by_the_sound():
+    heard = [spelling("in shinjang now"), spelling("in sinjiang now", "in xinjiang now")]
+    lattice, _ = one_path("in now")
+    index = index_of(*((lattice, each) for each in heard), vocabulary=["in", "now"])
+    first, second, *_ = find(index, "Xinjiang")
+    assert (first[:2], second[:2]) == ((100.24, 100.84), (0.24, 0.84))
+    assert first[2] > max(0.5, second[2])
+
+
+def test_sparse_frames_score_as_the_full_posteriors_do():
+    posteriors = spelling("ab cab ba", "ab tub ba")
+    frames = Frames.concatenate(
+        [Frames.from_posteriors(each) for each in (spelling("z"), None, posteriors)]
+    )
+    spans = np.array([2]), np.array([0.24]), np.array([0.44])
+    sparse = Listener(frames, TOKENS, 0.04).scores("cub", *spans)
+    full = ctc_scores(posteriors, np.array([6]), np.array([11]), code_points(["cub"]))
+    assert (sparse, full) == pytest.approx([np.log(0.7 * 0.3)] * 2, abs=0.03)
+
+
+def test_a_kept_index_gives_the_same_answers(tmp_path):
+    index = index_of((None, spelling("in shinjang now")), one_path("a red car"))
+    index.save(tmp_path / "index")
+    for text in ("Xinjiang", "red car"):
+        assert find(Index.load(tmp_path / "index"), text) == find(index, text) != []
+
+
+def test_an_index_never_replaces_other_files(tmp_path, forked):
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(InputError, match="holds other files"):
+        forked.save(tmp_path)
+    with pytest.raises(InputError, match="not a keyword index"):
+        Index.load(tmp_path)
+    assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_silence_can_be_indexed():
+    assert find(index_of(one_path(""), (None, spelling(" "))), "anything at all") == []
+
+
+def test_a_segment_with_a_problem_is_reported_and_the_rest_indexed():
+    good = Utterance(Segment("a", "r", 0, 9), one_path("red")[0])
+    bad = Utterance(replace(good.segment, id="b"), problem="truncated")
+    index, problems = build_index(HeldSpeech([bad, good]), Pronouncer.default())
+    assert (problems, len(find(index, "red"))) == (["b: truncated"], 1)
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 20), st.integers(0, 8)), max_size=12))
+def test_leaders_against_the_plain_definition(spans):
+    group, start, length = np.array(spans, int).reshape(-1, 3).T
+    end, expected = start + length, {}
+    for best in range(len(spans)):
+        for other in range(len(spans)) if best not in expected else ():
+            shared = min(end[best], end[other]) - max(start[best], start[other])
+            if group[best] == group[other] and shared >= SHARE * min(length[best], length[other]):
+                expected.setdefault(other, best)
+    found = leaders(group, start, end, -np.arange(len(spans)))
+    assert dict(enumerate(found.tolist())) == expected
