@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from scaling import job_functions as work
 
-from onoma import parallel
 from onoma.parallel import Failure, Jobs, map_jobs, try_jobs
 from onoma_kws.errors import InputError, OnomaError
 
@@ -58,7 +57,7 @@ def test_an_item_that_kills_every_worker_fails_alone():
 
 def test_a_scheduler_that_is_not_there(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(parallel, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("onoma.parallel.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         jobs = Jobs(scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
