@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from doc_pages import ROOT
+from doc_pages import ROOT, code_blocks
 
 from onoma.ranking.options import paper_options
 from onoma.stages.config import Config
@@ -54,6 +54,7 @@ def test_values_take_the_types_of_the_options(load, tmp_path):
         ("top_n: 128", "top-n: '128'"),
         ("[a.jsonl]", "a.jsonl"),
         ("false", "No"),
+        (" ", "\u00a0"),
         ("none", "None"),
         ("sets:", "decode:\nsets:"),
     ],
@@ -132,3 +133,8 @@ def test_dates_of_documents(tmp_path):
     path.write_text("a 01/02/2021\n")
     with pytest.raises(OnomaError, match="dates:1: the date '01/02/2021' is ambiguous"):
         read_dates(path)
+
+
+@pytest.mark.parametrize("example", code_blocks("configuration.md", "yaml"), ids=len)
+def test_the_manuals_examples_load(load, example):
+    assert load(example).sets

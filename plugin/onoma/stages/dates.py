@@ -20,6 +20,8 @@ def read_dates(path: Path) -> dict[str, datetime.date]:
                 dates[document] = parse_date(written)
         except ValueError as error:
             raise InputError(path, str(error), number) from error
+    if not dates:
+        raise InputError(path, "holds no dates")
     return dates
 
 

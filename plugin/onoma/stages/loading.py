@@ -87,7 +87,7 @@ def _read_text(path: Path) -> str:
         if size > MAX_CHARACTERS:
             raise InputError(path, f"over {MAX_CHARACTERS:,} characters: not a configuration")
         lines += [""] * (number - 1 - len(lines)) + [line.rstrip()]
-    return "\n".join(lines)
+    return "\n".join(lines).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
 
 
 def _compose(text: str, source: Path | str) -> yaml.Node | None:
