@@ -3,8 +3,9 @@
     python benchmarks/first_pass.py --data ../shared/data --model parakeet --lang-dir LANG
 
 Both search the same HLG at the same LM scale. Each runs at the default beams, and at the narrowest
-search beam that loses no more than 0.1 of WER on dev. The plain decode is timed for the search
-alone; onoma's time also covers word alignment. Loading the graph is given apart.
+search beam that loses no more than 0.1 of WER on dev. Tuned, the plain decode also drops icefall's
+`min_active_states` of 30, which costs it most of its time. It is timed for the search alone;
+onoma's time also covers word alignment. Loading the graph is given apart.
 """
 
 import argparse
@@ -86,16 +87,13 @@ class StorySet:
         return 100 * counts["errors"] / counts["words"], total / self.hours
 
 
-def narrowest(
-    dev: StorySet, at_beam: Callable[[float], System], goal: float
-) -> tuple[float, float]:
-    """The first beam that reaches the goal, and its CPU seconds an hour."""
+def narrowest(dev: StorySet, at_beam: Callable[[float], System], goal: float) -> float:
     for beam in NARROW_BEAMS:
         wer, seconds = dev.run(at_beam(beam))
         print(f"dev, beam {beam}: WER {wer:.2f} (goal {goal:.2f}), {seconds:.1f} s/h", flush=True)
         if wer <= goal:
-            return beam, seconds
-    return beam, float("inf")
+            break
+    return beam
 
 
 def main() -> None:
@@ -118,15 +116,11 @@ def main() -> None:
         return partial(plain, decoder, beam, min_active)
 
     goal = dev.run(ours(DEFAULTS.search_beam))[0] + TOLERANCE
-    tuned = {
-        least: narrowest(dev, partial(theirs, least), goal) for least in (0, ICEFALL_MIN_ACTIVE)
-    }
-    least = min(tuned, key=lambda each: tuned[each][1])
-    their_beam, our_beam = tuned[least][0], narrowest(dev, ours, goal)[0]
+    their_beam, our_beam = narrowest(dev, partial(theirs, 0), goal), narrowest(dev, ours, goal)
     systems = [
         ("plain", DEFAULTS.search_beam, theirs(ICEFALL_MIN_ACTIVE, DEFAULTS.search_beam)),
         ("onoma", DEFAULTS.search_beam, ours(DEFAULTS.search_beam)),
-        (f"plain, tuned (min_active_states {least})", their_beam, theirs(least, their_beam)),
+        ("plain, tuned", their_beam, theirs(0, their_beam)),
         ("onoma, tuned", our_beam, ours(our_beam)),
     ]
     rows = [(name, beam, *test.run(system)) for name, beam, system in systems]

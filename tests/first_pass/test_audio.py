@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 import soundfile
 from click.testing import CliRunner
+from doc_pages import code_blocks
 from first_pass.tone_model import LETTER_SECONDS, export_onnx, say
-from first_pass.toy_speech import LETTERS
+from first_pass.toy_speech import LETTERS, SENTENCES
 
 from onoma.cli.main import main
 from onoma.first_pass.acoustic import AcousticModel, fbank
@@ -195,3 +196,15 @@ def test_audio_decodes_to_timed_words_in_one_step_or_two(tone_model, letter_lang
     assert [word for word, _ in words] == sentence.replace(".", "").split() * 5
     starts = [(3 + len(sentence) * n) * LETTER_SECONDS for n in range(5)]
     assert [start for word, start in words if word == "the"] == pytest.approx(starts, abs=0.06)
+
+
+def test_the_manuals_commands_run(k2, tone_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "recordings").mkdir()
+    soundfile.write(tmp_path / "recordings/talk.wav", say(".the cat sat "), 16_000)
+    (tmp_path / "old.jsonl").write_text(json.dumps({"id": "1", "text": ". ".join(SENTENCES)}))
+    (tmp_path / "vocabulary.txt").write_text("the\ncat\nsat\nman\n")
+    for line in "".join(code_blocks("first-pass.md")).replace('"$model"', tone_model).splitlines():
+        assert CliRunner().invoke(main, line.split()[1:]).exit_code == 0, line
+    rows = [line.split() for line in (tmp_path / "first-pass.ctm").read_text().splitlines()]
+    assert [(row[0], row[4]) for row in rows] == [("talk", word) for word in ("the", "cat", "sat")]

@@ -163,6 +163,15 @@ def test_an_interrupted_decode_resumes_to_the_same_bytes(piece_lang, stored, tmp
     assert len(calls) == 5
 
 
+def test_the_number_of_jobs_changes_nothing(piece_lang, stored, tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "_BATCH_SEGMENTS", 2)
+    for count in (1, 2):
+        out = tmp_path / str(count)
+        decoding.decode_posteriors(*stored, piece_lang, out, DecodeOptions(), Jobs(count))
+    for name in ("lattices", "decode.json"):
+        assert (tmp_path / "1" / name).read_bytes() == (tmp_path / "2" / name).read_bytes()
+
+
 def test_a_lang_dir_of_other_tokens_is_refused(letter_lang, stored, tmp_path):
     with pytest.raises(InputError, match="its token 0 is <blk>, and the model's is <unk>"):
         decoding.decode_posteriors(*stored, letter_lang, tmp_path, DecodeOptions(), Jobs())

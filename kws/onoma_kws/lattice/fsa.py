@@ -12,6 +12,7 @@ from onoma_kws.lattice.building import Finals, LatticeError, build_lattice, empt
 from onoma_kws.lattice.record import Lattice
 
 FINAL = -1  # the label of the arcs that enter k2's final state
+_READ_COLUMNS = {"aux_labels": "i", "lm_scores": "f", "start_time": "f", "end_time": "f"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class FsaArrays:
         if not isinstance(symbols, Ragged):
             symbols = Ragged(symbols, np.arange(len(symbols) + 1))
         kept = symbols.values > 0
-        return Ragged(symbols.values[kept].astype(np.int32), offsets_of(kept)[symbols.offsets])
+        before = offsets_of(kept.view(np.int8))
+        return Ragged(symbols.values[kept].astype(np.int32), before[symbols.offsets])
 
     @property
     def lm_scores(self) -> Floats:
@@ -68,6 +70,11 @@ def from_dict(saved: Mapping[str, Any]) -> list[FsaArrays]:
     for name, column in columns.items():
         if not _is_column(column, len(arcs)):
             raise LatticeError(f"its attribute {name} does not have one row an arc")
+    for name, kind in _READ_COLUMNS.items():
+        column = saved.get(name, np.zeros(0, kind + "4"))
+        values = column.values if isinstance(column, Ragged) and kind == "i" else column
+        if not (isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind == kind):
+            raise LatticeError(f"its attribute {name} is not of the type that k2 gives it")
     properties = {name: saved[name] for name in saved.keys() - columns.keys() - {"arcs"}}
     automata = []
     for first, last in pairwise(bounds):
@@ -172,6 +179,8 @@ def to_lattice(fsa: FsaArrays, words: Sequence[str]) -> Lattice:
         return empty_lattice(words)
     acoustic_scale = fsa.properties.get("acoustic_scale") or 1.0
     lm_scale = fsa.properties.get("lm_scale") or 1.0
+    if not (isinstance(acoustic_scale, float | int) and isinstance(lm_scale, float | int)):
+        raise LatticeError("a scale is not a number")
     time = np.zeros(fsa.num_states, np.float32)
     time[fsa.source] = fsa.columns["start_time"]
     acoustic, lm = (fsa.score - fsa.lm_scores) / acoustic_scale, fsa.lm_scores / lm_scale

@@ -6,7 +6,7 @@ come from walking the tokens through the lexicon, and the ids only have to agree
 
 from collections.abc import Iterable, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import float64, int64, njit, types
@@ -25,6 +25,7 @@ _BASE = 1 << 30  # a queue of one or two word ids is a number with these digits
 _MISMATCH = 1 << 62
 _NODE, _WALK = types.UniTuple(int64, 2), types.UniTuple(int64, 4)
 _PROGRESS = types.Tuple((int64, float64, float64))
+_Walks = dict[tuple[Any, ...], tuple[Any, ...]]
 
 
 class TokenTree(NamedTuple):
@@ -82,6 +83,7 @@ def align_words(
     if frames.outputs.values.max(initial=0) >= len(words):
         raise LatticeError(f"word id {frames.outputs.values.max()} is not among the {len(words)}")
     _, backward = frames.forward_backward(summed=False)
+    floor = backward[0] - beam - 1e-3
     # With no marks it may be a transducer's, where every label starts a token, or a CTC model's.
     readings = [frames.label > 0, frames.ctc_starts()] if frames.marked is None else [frames.marked]
     for partial, starts in product([False, True], readings):
@@ -90,8 +92,8 @@ def align_words(
             *(frames.target, frames.label, starts, frames.score, frames.lm),
             *(frames.outputs.offsets, frames.outputs.values),
         )
-        found = _find_words(arcs, frames.frame, backward, tree, backward[0] - beam - 1e-3, partial)
-        lattice = _assemble(*found, words, timing, lm_scale)
+        node_frame, found = _find_words(arcs, frames.frame, backward, tree, floor, partial)
+        lattice = _assemble(node_frame, found, words, timing, lm_scale)
         best = forward_backward(lattice, summed=False)[0][-1]
         if lattice.num_arcs and np.isclose(best, backward[0], rtol=1e-5, atol=0.01):
             return drop_realignments(lattice, beam)
@@ -177,7 +179,7 @@ def _find_words(
     found = [(0.0, 0.0, 0.0, 0.0, 0.0, 0.0) for _ in range(0)]
     walks = {(0, _ROOT, 0, 0): (-1, 0.0, 0.0)}
     for now in range(frame[-1]):
-        onward, nodes = Dict.empty(_WALK, _PROGRESS), Dict.empty(_NODE, int64)
+        nodes = Dict.empty(_NODE, int64)
         for (state, place, queue, first), (last, total, lm) in walks.items():
             low, high = arcs.first[state], arcs.first[state + 1]
             for arc in range(low, high if now == frame[-1] - 1 else low):
@@ -197,22 +199,37 @@ def _find_words(
                 found.append((1.0 * first, 1.0 * node, 1.0 * word, 1.0 * last, total, lm))
         for (state, queue), node in nodes.items():
             walks[state, _ROOT, queue, node] = (-1, 0.0, 0.0)
-        for (state, place, queue, first), (last, total, lm) in walks.items():
-            for arc in range(arcs.first[state], arcs.first[state + 1]):
-                label, target, score = arcs.label[arc], arcs.target[arc], total + arcs.score[arc]
-                if label == FINAL or node_score[first] + score + backward[target] < floor:
-                    continue
-                reached = _descend(tree, place, label) if arcs.starts[arc] else place
-                left = _take_outputs(arcs, arc, queue)
-                # Only the leading silence waits at the root, and it never leaves it.
-                if reached < 0 or (reached == _ROOT) != (first == 0) or left == _MISMATCH:
-                    continue
-                key = (np.int64(target), np.int64(reached), left, first)
-                if key not in onward or onward[key][1] < score:
-                    sounding = label > 0 and not tree.silent[label]
-                    onward[key] = (now if sounding else last, score, lm + arcs.lm[arc])
-        walks = onward
+        walks = _advance(walks, now, arcs, tree, node_score, backward, floor)
     rows = np.empty((len(found), 6))
     for index, row in enumerate(found):
         rows[index] = row
     return np.array(node_frame), rows
+
+
+@njit(cache=True)
+def _advance(
+    walks: _Walks,
+    now: int,
+    arcs: _Arcs,
+    tree: TokenTree,
+    node_score: list[float],
+    backward: Floats,
+    floor: float,
+) -> _Walks:
+    """Take every walk one frame on, if it can still end above the floor."""
+    onward = Dict.empty(_WALK, _PROGRESS)
+    for (state, place, queue, first), (last, total, lm) in walks.items():
+        for arc in range(arcs.first[state], arcs.first[state + 1]):
+            label, target, score = arcs.label[arc], arcs.target[arc], total + arcs.score[arc]
+            if label == FINAL or node_score[first] + score + backward[target] < floor:
+                continue
+            reached = _descend(tree, place, label) if arcs.starts[arc] else place
+            left = _take_outputs(arcs, arc, queue)
+            # Only the leading silence waits at the root, and it never leaves it.
+            if reached < 0 or (reached == _ROOT) != (first == 0) or left == _MISMATCH:
+                continue
+            key = (np.int64(target), np.int64(reached), left, first)
+            if key not in onward or onward[key][1] < score:
+                sounding = label > 0 and not tree.silent[label]
+                onward[key] = (now if sounding else last, score, lm + arcs.lm[arc])
+    return onward

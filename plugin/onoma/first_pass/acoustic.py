@@ -56,9 +56,10 @@ def model_tokens(name: str, tokens: Path | None = None) -> TokenSet:
     if _is_export(name):
         if not Path(name).is_file():
             raise InputError(name, "No such file or directory")
-        if tokens is None and not (tokens := Path(name).with_name("tokens.txt")).exists():
+        beside = Path(name).with_name("tokens.txt")
+        if tokens is None and not beside.exists():
             raise InputError(name, "an exported model needs --tokens or --lang-dir")
-        return read_tokens(tokens)
+        return read_tokens(tokens or beside)
     transformers = _import_extra("transformers", "huggingface")
     with _loading(name):
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)

@@ -49,14 +49,12 @@ class Decoder:
         return list(map(self._finish, batch, steps, map(FrameLattice.from_arrays, found)))
 
     def _finish(self, posteriors: Posteriors, steps: Steps, frames: FrameLattice | None) -> Lattice:
-        if frames is None or frames.is_partial or _is_stuck(frames, steps):
-            wider = replace(
-                self.options,
-                search_beam=2 * self.options.search_beam,
-                max_tokens=len(self.lang.tokens.symbols),
-            )
-            steps = self._steps(posteriors, wider)
-            frames = FrameLattice.from_arrays(*from_k2(self._search([steps], wider)))
+        wider = replace(self.options, search_beam=2 * self.options.search_beam)
+        for retry in (wider, replace(wider, max_tokens=len(self.lang.tokens.symbols))):
+            if frames and not frames.is_partial and not _is_stuck(frames, steps):
+                break
+            steps = self._steps(posteriors, retry)
+            frames = FrameLattice.from_arrays(*from_k2(self._search([steps], retry)))
         try:
             return self._to_words(frames, steps, posteriors)
         except LatticeError as error:
@@ -84,7 +82,7 @@ class Decoder:
             dense,
             search_beam=options.search_beam,
             output_beam=options.lattice_beam,
-            min_active_states=0,
+            min_active_states=0,  # with few tokens on offer, a minimum would only widen the beam
             max_active_states=options.max_active,
         )
 

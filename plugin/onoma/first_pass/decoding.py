@@ -1,7 +1,7 @@
 """Decoding stored posteriors into a decode directory."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import zip_longest
@@ -22,7 +22,7 @@ from onoma_kws.lattice.paths import best_arcs
 from onoma_kws.speech.decode_dir import LATTICES, DecodeDir
 from onoma_kws.speech.record import Segment, TokenSet
 
-_BATCH_SEGMENTS = 32
+_BATCH_SEGMENTS, _BATCH_SECONDS = 32, 600
 
 logger = logging.getLogger(__name__)
 
@@ -60,8 +60,7 @@ def decode_posteriors(
         document_of=documents or {},
         options=asdict(options),
     )
-    starts = range(0, len(segments), _BATCH_SEGMENTS)
-    batches = [(start, segments[start : start + _BATCH_SEGMENTS]) for start in starts]
+    batches = list(_batches(segments))
     with resumable(out_dir, fingerprint(store, segments, lang_dir, options)) as work:
         claim_decode_dir(out_dir)
         decoded.save(unfinished=True)  # the directory may be its own source of posteriors
@@ -95,6 +94,15 @@ def check_lang(lang_dir: Path, tokens: TokenSet) -> LangDir:
     token, (ours, theirs) = next((token, pair) for token, pair in pairs if pair[0] != pair[1])
     cause = f"made for another model: its token {token} is {theirs}, and the model's is {ours}"
     raise InputError(lang.directory / "tokens.txt", cause)
+
+
+def _batches(segments: Sequence[Segment]) -> Iterator[tuple[int, Sequence[Segment]]]:
+    start, seconds = 0, 0.0
+    for stop, segment in enumerate(segments, 1):
+        seconds += segment.end - segment.start
+        if stop in (start + _BATCH_SEGMENTS, len(segments)) or seconds > _BATCH_SECONDS:
+            yield start, segments[start:stop]
+            start, seconds = stop, 0.0
 
 
 def _decode_batch(

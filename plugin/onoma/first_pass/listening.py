@@ -9,7 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from onoma.first_pass.acoustic import AcousticModel
+from onoma.first_pass.acoustic import AcousticModel, model_tokens
 from onoma.first_pass.audio import Audio, AudioReader
 from onoma.first_pass.claiming import claim_decode_dir
 from onoma.first_pass.pauses import cut_at_pauses
@@ -44,7 +44,7 @@ def compute_posteriors(
         claim_decode_dir(out_dir)
         folder.mkdir(exist_ok=True)
         remove_partials(folder)
-        model_key = fingerprint(Path(model), tokens)
+        model_key = fingerprint(Path(model), model_tokens(model, tokens))
         results = try_jobs(partial(_listen, model, tokens, model_key, folder), recordings, jobs)
         segments, document_of, failed, last = [], {}, [], None
         for audio, result in zip(

@@ -70,7 +70,14 @@ def make_lang(inputs: LangInputs, out_dir: Path, options: LangOptions) -> LangSu
     else:
         corpus, _ = encode_corpus(inputs.corpus, vocabulary, CorpusOptions(inputs.language))
         model = estimate_lm(corpus, vocabulary, options)
-    return write_lang(out_dir, tokens, model, vocabulary, inputs.bpe_model)
+    return write_lang(out_dir, tokens, model, vocabulary, inputs.bpe_model or _bpe_beside(inputs))
+
+
+def _bpe_beside(inputs: LangInputs) -> Path | None:
+    """icefall keeps a model's pieces in `bpe.model`, beside its `tokens.txt`."""
+    if inputs.tokens is None or inputs.tokens.name != "tokens.txt":
+        return None
+    return path if (path := inputs.tokens.with_name("bpe.model")).exists() else None
 
 
 def decode(

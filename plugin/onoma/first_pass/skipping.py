@@ -51,7 +51,7 @@ def _sure_token(row: Floats, margin: float) -> int:
     floor, rivals = row[best] - np.float32(margin), 0
     for score in row:
         rivals += score > floor
-    return best if rivals == 1 else -1
+    return int(best) if rivals == 1 else -1
 
 
 @njit(cache=True)
