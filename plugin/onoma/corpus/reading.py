@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -12,6 +13,8 @@ from onoma.corpus.dates import parse_date
 from onoma.corpus.record import Article
 from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
+
+log = logging.getLogger(__name__)
 
 MAX_ARTICLE_CHARACTERS = 20_000_000
 _COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
@@ -80,7 +83,10 @@ def _read_file(path: Path) -> Iterator[Article]:
     lines = read_lines(path)
     first = next(lines, None)
     if first is None:
+        log.warning("%s is empty", path)
         return
+    if _kind(path) in _JSON_LINES and first[1].lstrip().startswith("["):
+        raise InputError(path, "a JSON array; `jq -c '.[]'` turns it into JSON Lines", first[0])
     is_json = _kind(path) in _JSON_LINES or first[1].lstrip().startswith('{"')
     date = _date_in_name(path.name)
     for number, line in chain([first], lines):
@@ -115,7 +121,7 @@ def _from_json(line: str, name: str, date: datetime.date | None) -> Article:
         text=_text(fields, "text"),
         title=_text(fields, "title"),
         date=parse_date(written_date) if written_date else date,
-        category=_text(fields, "category"),
+        category=_text(fields, "category").strip(),
     )
 
 

@@ -1,5 +1,6 @@
 """Written text as it is said, in the words that a recogniser uses."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Collection
@@ -21,6 +22,9 @@ _LINE_END = "¶"
 _PLAIN = str.maketrans({"’": "'", "ʼ": "'", "‘": "'", "‐": "-", "‑": "-", "…": "..."})
 _INVISIBLE = regex.compile(r"[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _ADDRESS = regex.compile(r"://|^\W*www\.|\w\.[a-z]{2,3}/\w|\w@\w+\.\w")
+# Feeds leave markup in their text.
+_TAG = re.compile(r"</?(?:(?P<block>p|br|div|li|h\d|td)\b|[a-z])[^<>]{0,500}>", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w{1,10};")
 _PIECE = regex.compile(
     r"""(?P<initials>(?<!\w)(?:\p{L}\.){2,}|(?<![\w&])\p{Lu}\.(?!\p{Ll}))
       | (?P<word>\p{L}[\p{L}\p{M}\u200c\u200d]*(?:['-]\p{L}[\p{L}\p{M}\u200c\u200d]*)*)(?P<dot>\.)?
@@ -57,6 +61,10 @@ class Normaliser:
 
     def chunks(self, text: str) -> list[str]:
         """Cut text into pieces whose spoken form needs no context, and so can be cached."""
+        if "<" in text:
+            text = _TAG.sub(lambda tag: "\n" if tag["block"] else "", text)
+        if "&" in text:
+            text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
         if self._money and any(sign in text for sign in self.language.currencies):
             text = self._money.sub(self._currency_last, text)
         if self._spaced_group:

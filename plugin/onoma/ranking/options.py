@@ -36,7 +36,7 @@ class NetworkOptions:
 
     form: Literal["tuned", "paper"] = "tuned"  # docs/ranking.md lists the differences
     start: Literal["lsa", "skip-gram"] = "lsa"
-    bounded_anchor: bool = True  # False is the paper's anchor
+    stable: bool = True  # False lets D-CBOW2's second phase diverge, as in the paper
     first_epochs: int = 1  # at most, with the word vectors fixed
     second_epochs: int = 4  # at most, with everything trained
     patience: int = 2  # epochs without a better validation score that end a phase
@@ -70,5 +70,5 @@ def paper_options(kind: Kind = "d-cbow2+") -> RankerOptions:
         preprocessing=Preprocessing(
             TermOptions(content_words=True, min_count=3), min_name_count=3, min_terms=10
         ),
-        network=NetworkOptions("paper", "skip-gram", first_epochs=20, second_epochs=10),
+        network=NetworkOptions("paper", "skip-gram", first_epochs=10, second_epochs=6),
     )

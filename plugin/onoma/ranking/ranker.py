@@ -58,6 +58,17 @@ class Ranker(ABC):
 def best_words(scores: Floats, count: int, allowed: Bools | None = None) -> Ints:
     """The indexes of the highest scores, best first."""
     words = np.arange(len(scores)) if allowed is None else np.flatnonzero(allowed)
-    if count < len(words):
-        words = words[np.argpartition(-scores[words], count)[:count]]
-    return words[np.lexsort((words, -scores[words]))]
+    words = words[highest(scores[words], count)]
+    return words[np.argsort(-scores[words], kind="stable")]
+
+
+def highest(scores: Floats, count: int) -> Ints:
+    """The indexes of the highest scores, in no order of score. Of equal ones, the first win."""
+    if not 0 < count < len(scores):
+        return np.arange(min(count, len(scores)))
+    # The bar that a sample sets is passed by few, so only those need sorting out.
+    sample = scores[:: max(1, int((len(scores) / count) ** 0.5))]
+    close = np.flatnonzero(scores >= np.partition(sample, -count)[-count])
+    own = scores[close]
+    bar = np.partition(own, -count)[-count]
+    return np.concatenate([close[own > bar], close[own == bar]])[:count]

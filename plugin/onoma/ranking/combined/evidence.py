@@ -29,7 +29,8 @@ FINE = (
 )
 _NEIGHBOURS = 64
 _DATING_NEIGHBOURS = 16
-_DAYS_TIMELY, _DAYS_SEASON = 3.0, 45.0
+_DAYS = np.array([3, 45], np.float32)  # the half-widths of "timely" and "season"
+_FLOORS = np.array([0, 1e-8, 0.01, 0.003, 0.01, 0.01], np.float32)  # added to BROAD
 _BESIDE_SMOOTHING = 2.0
 
 
@@ -38,7 +39,7 @@ class Evidence:
     query: Query
     cosines: Floats  # [article]
     nearest: Ints  # articles, best first
-    closeness: Floats  # [article, 2] in time, at two scales
+    closeness: Floats  # [scale, article] in time
     near: Floats  # [pool word]
     broad: Floats  # [BROAD, pool word]
 
@@ -56,6 +57,9 @@ class Witness:
         dated = self._days[self._days > 0]
         self._period = (dated.min(), dated.max()) if len(dated) else (0, 0)
         self._is_dated = (self._days > 0).astype(np.float32)
+        articles = np.diff(self._holders.offsets)
+        self._articles = articles.astype(np.float32)
+        self._holder_words = np.repeat(np.arange(len(articles), dtype=np.uint32), articles)
         self._network_row = np.full(len(self._traits), -1)
         self._network_row[self._network.targets] = np.arange(len(self._network.targets))
 
@@ -80,24 +84,13 @@ class Witness:
         cosines = self._index.cosines(query)
         nearest = best_words(cosines, _NEIGHBOURS)
         apart = (self._days - np.int32(self._day(query, cosines, nearest))).astype(np.float32)
-        closeness = np.stack(
-            [self._is_dated * _closeness(apart, days) for days in (_DAYS_TIMELY, _DAYS_SEASON)], 1
-        )
-        squares = cosines * cosines
-        by_article = np.column_stack([squares * squares * squares, closeness])
-        similar, timely, season = _sum_by_word(self._holders, by_article)
+        closeness = self._is_dated * _closeness(apart, _DAYS[:, None])
         near = sum_rows(self._near, query.terms, self._index.vector(query), words)
         beside = sum_rows(self._beside, query.terms, np.minimum(query.counts, 1), words)
-        articles = np.diff(self._holders.offsets).astype(np.float32)
-        broad = [
-            articles,
-            similar + 1e-8,
-            near + 0.01,
-            beside + 0.003,
-            timely + 0.01,
-            season + 0.01,
-        ]
-        return Evidence(query, cosines, nearest, closeness, near, np.log(np.stack(broad)))
+        sums = _sum_by_word(self._holder_words, self._holders.columns, cosines, closeness, words)
+        broad = np.stack([self._articles, sums[:, 0], near, beside, sums[:, 1], sums[:, 2]])
+        broad += _FLOORS[:, None]
+        return Evidence(query, cosines, nearest, closeness, near, np.log(broad, out=broad))
 
     def details(self, evidence: Evidence, words: Ints) -> Floats:
         """[word, FINE]"""
@@ -127,7 +120,7 @@ class Witness:
             cosines[nearest[0]],
             np.log(len(cosines)),
             query.day > 0 and self._period[1] > 0,
-            *np.log(evidence.closeness.mean(axis=0) + 1e-4),
+            *np.log(evidence.closeness.mean(axis=1) + 1e-4),
         )
         return np.array([*own, *(np.full(len(words), each) for each in shared)], np.float32).T
 
@@ -137,24 +130,25 @@ class Witness:
             return int(np.clip(query.day, *self._period))
         nearest = nearest[:_DATING_NEIGHBOURS]
         days, votes = self._days[nearest], cosines[nearest] ** 4 * self._is_dated[nearest]
-        return int(days[np.argmax(_closeness(days[:, None] - days, _DAYS_TIMELY) @ votes)])
+        return int(days[np.argmax(_closeness(days[:, None] - days, _DAYS[0]) @ votes)])
 
 
-def _closeness(apart: Floats, days: float) -> Floats:
+def _closeness(apart: Floats, days: Floats) -> Floats:
     return 1 / (1 + np.square(apart / days))
 
 
 @njit(cache=True)
-def _sum_by_word(holders: Postings, by_article: Floats) -> Floats:
-    totals = np.empty((3, len(holders.offsets) - 1), np.float32)
-    for word in range(totals.shape[1]):
-        first = second = third = np.float32(0)
-        for entry in range(holders.offsets[word], holders.offsets[word + 1]):
-            article = np.uint32(holders.columns[entry])
-            first += by_article[article, 0]
-            second += by_article[article, 1]
-            third += by_article[article, 2]
-        totals[0, word], totals[1, word], totals[2, word] = first, second, third
+def _sum_by_word(
+    word: Ints, article: Ints, cosines: Floats, closeness: Floats, words: int
+) -> Floats:
+    """One flat loop: most words have one or two articles, so an inner loop would mispredict."""
+    totals = np.zeros((words, 3), np.float32)
+    for entry in range(len(word)):
+        row, holder = word[entry], np.uint32(article[entry])
+        square = cosines[holder] * cosines[holder]
+        totals[row, 0] += square * square * square
+        totals[row, 1] += closeness[0, holder]
+        totals[row, 2] += closeness[1, holder]
     return totals
 
 
@@ -168,6 +162,6 @@ def _inspect(holders: Postings, words: Ints, cosines: Floats, closeness: Floats)
             cosine = cosines[article]
             closest = max(closest, cosine)
             related += cosine * cosine * cosine
-            timely += cosine * cosine * cosine * closeness[article, 0]
+            timely += cosine * cosine * cosine * closeness[0, article]
         found[0, index], found[1, index], found[2, index] = closest, related, timely
     return found

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from onoma.ranking.combined.evidence import Witness
-from onoma.ranking.combined.ranker import shortlist, tail_context
+from onoma.ranking.combined.ranker import SHORTLIST, tail_context
 from onoma.ranking.combined.weights import Weights
-from onoma.ranking.ranker import Query
+from onoma.ranking.ranker import Query, highest
 from onoma_kws.arrays import Floats, Ints
 
 _ABSENT_A_CASE = 120  # words drawn from those that a document lacks
@@ -46,7 +46,7 @@ def _later_rows(case: Case, screen: Floats, random: np.random.Generator) -> tupl
     evidence = case.witness.gather(case.query)
     screened = screen @ evidence.broad
     interest = np.exp((screened - screened.max()) / 2)
-    words = shortlist(screened)
+    words = highest(screened, SHORTLIST)
     details = case.witness.details(evidence, words)
     others = np.delete(np.arange(len(screened)), words)
     tail = _sample(evidence.broad.T[others], others, case, interest[others], random)

@@ -7,8 +7,8 @@ import numpy as np
 
 from onoma.ranking.combined.evidence import BROAD, FINE, Evidence, Witness
 from onoma.ranking.combined.weights import Weights
-from onoma.ranking.ranker import Query, Ranker
-from onoma_kws.arrays import Floats, Ints
+from onoma.ranking.ranker import Query, Ranker, highest
+from onoma_kws.arrays import Floats
 
 SHORTLIST = 1536
 _QUERY_LENGTH = FINE.index("query_length")
@@ -25,18 +25,13 @@ class CombinedRanker(Ranker):
             return np.zeros(0, np.float32)
         evidence = self.witness.gather(query)
         screened = self.weights.screen @ evidence.broad
-        words = shortlist(screened)
+        words = highest(screened, SHORTLIST)
         details = self.witness.details(evidence, words)
         own, shared = np.split(self.weights.tail, [len(BROAD)])
         odds = own @ evidence.broad + shared @ tail_context(evidence, details)
         odds[words] = self.weights.log_odds(details)
         odds = np.clip(odds, -30, 10)
         return odds - np.log(1 + np.exp(odds))
-
-
-def shortlist(screened: Floats) -> Ints:
-    cut = max(len(screened) - SHORTLIST, 0)
-    return np.flatnonzero(screened >= np.partition(screened, cut)[cut])[: 2 * SHORTLIST]
 
 
 def tail_context(evidence: Evidence, details: Floats) -> Floats:

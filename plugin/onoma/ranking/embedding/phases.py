@@ -41,7 +41,7 @@ def train_phases(
     best = _start(data, options, kind, examples), np.zeros(options.dimensions, np.float32)
     best_map = -1.0
     for phase, epochs in enumerate((settings.first_epochs, settings.second_epochs), 1):
-        trainer, waited = Trainer(*best, settings.bounded_anchor), 0
+        trainer, waited = Trainer(*best, settings.stable), 0
         for number in range(1, epochs + 1 if examples.steps else 0):
             title = f"{kind}, phase {phase}, epoch {number}"
             for batch in tqdm(examples.epoch(), title, examples.steps, leave=False, disable=None):
@@ -93,6 +93,7 @@ def _validate(network: Network, data: TrainingSet, examples: Examples, phase: in
     queries = [Query(row.indices, row.data) for row in data.counts[examples.validation]]
     contexts = np.array([network.context(query) for query in queries])
     logits = SCALE * contexts @ network.name_vectors.T + network.bias
+    logits[~np.isfinite(logits)] = 0  # a diverged network ranks nothing
     named = examples.mentions[examples.validation]
     ranks = [ranks_of(scores, row.indices) for scores, row in zip(logits, named, strict=True)]
     weights = [network.weights(query, HALVES[network.kind][-1]) for query in queries]

@@ -12,18 +12,24 @@ from onoma_kws.arrays import Floats, Ints
 
 # The length of a row's first step; for word vectors, as a share of their own length.
 _NAME_RATE, _WORD_RATE, _BIAS_RATE = 0.1, 0.15, 0.1
-_PAPER_NAME_RATE, _PAPER_WORD_RATE = 0.1, 0.1
+_PLAIN_RATE = 0.3  # of unscaled gradient descent on word vectors; it suits D-CBOW
 _ANCHOR_RATE = 0.03
 _SALIENCE_RANGE = 60.0  # keeps exponentials within float32
 
 
 class Table:
-    """Rows trained by Adagrad with one accumulator a row. A step touches only the batch's rows."""
+    """Rows of which a step touches only the batch's.
 
-    def __init__(self, values: torch.Tensor, rate: torch.Tensor | float, damping: float) -> None:
+    With `damping` they are trained by Adagrad with one accumulator a row, else by plain descent.
+    """
+
+    def __init__(
+        self, values: torch.Tensor, rate: torch.Tensor | float, damping: float | None
+    ) -> None:
         self.values = values
         self._rate = torch.ones_like(values[:, 0]) * rate
-        self._squares = torch.full_like(self._rate, damping)
+        self._squares = torch.full_like(self._rate, damping or 1.0)
+        self._adapts = damping is not None
 
     def take(self, rows: torch.Tensor, trained: bool = True) -> torch.Tensor:
         self._rows, self._taken = rows, self.values.index_select(0, rows).requires_grad_(trained)
@@ -32,21 +38,22 @@ class Table:
     def step(self) -> None:
         gradient, rows = self._taken.grad, self._rows
         if gradient is not None:
-            self._squares[rows] += gradient.square().sum(1)
+            if self._adapts:
+                self._squares[rows] += gradient.square().sum(1)
             gradient *= (-self._rate[rows] * self._squares[rows].rsqrt())[:, None]
             self.values.index_add_(0, rows, gradient)
 
 
 class Trainer:
-    def __init__(self, start: Network, anchor: Floats, bounded: bool) -> None:
-        self._start, self._bounded = start, bounded
+    def __init__(self, start: Network, anchor: Floats, stable: bool) -> None:
+        self._start, self._stable = start, stable
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         words = self._tensor(start.word_vectors)
-        name_rate, word_rate = (
-            (_NAME_RATE, _WORD_RATE) if start.tuned else (_PAPER_NAME_RATE, _PAPER_WORD_RATE)
-        )
-        self._words = Table(words, word_rate * words.norm(dim=1), 1e-3)
-        self._names = Table(self._tensor(start.name_vectors), name_rate, 2e-3)
+        # A word that the anchor favours gets most of a document's gradient. At one rate for all
+        # words it overshoots, which raises its weight again; Adagrad bounds each word's step.
+        rates = _WORD_RATE * words.norm(dim=1)
+        self._words = Table(words, rates, 1e-3) if stable else Table(words, _PLAIN_RATE, None)
+        self._names = Table(self._tensor(start.name_vectors), _NAME_RATE, 2e-3)
         self._bias = Table(self._tensor(start.bias[:, None]), _BIAS_RATE, 1.0)
         self._anchor = self._tensor(anchor).requires_grad_()
         self._adam = torch.optim.Adam([self._anchor], _ANCHOR_RATE)
@@ -99,7 +106,7 @@ class Trainer:
         ), anchor
 
     def _salience(self, vectors: torch.Tensor) -> torch.Tensor:
-        if self._bounded:
+        if self._stable:
             # The anchor sees only a vector's direction, and cannot move it.
             vectors = functional.normalize(vectors.detach(), dim=1)
         return (vectors @ self._anchor).clamp(-_SALIENCE_RANGE / 2, _SALIENCE_RANGE / 2)
