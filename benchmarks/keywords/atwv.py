@@ -33,8 +33,8 @@ _UNIT_COSTS, _LEARNT_COSTS = (
     ProxySettings(phone_beam=10, proxy_beam=10, learnt_costs=True),
 )
 _SCALES = (0.3, 0.6, 1.0)
-_POWERS = (0.5, 1.0, 2.0)
-_THRESHOLDS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
+_POWERS = (0.15, 0.25, 0.5, 1.0)
+_THRESHOLDS = (0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
 _MOST_HITS = 100  # a keyword; none is said so often
 
 Run = tuple[list[Findings], float]  # and its CPU seconds

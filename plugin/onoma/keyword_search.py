@@ -104,5 +104,5 @@ def _lines(keyword: Keyword, found: Findings, decided: Findings) -> Iterator[str
     for each, verdict in zip(found.detections, decided.detections, strict=True):
         row = {"id": keyword.id, "keyword": keyword.text, "recording": each.recording}
         place = {"channel": each.channel, "start": each.start, "end": each.end}
-        odds = {"posterior": round(each.score, 4), "accepted": verdict.accepted}
+        odds = {"posterior": float(f"{each.score:.4g}"), "accepted": verdict.accepted}
         yield json.dumps(row | place | odds, ensure_ascii=False) + "\n"

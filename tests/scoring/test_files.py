@@ -42,6 +42,11 @@ def test_in_one_case_they_are_all_the_words_outside_it(write, text):
     assert names_of(write("text", text)) == ["zhao"]
 
 
+def test_a_stray_capital_does_not_make_the_references_mixed_case(write):
+    numbers = " ".join(map(str, range(100)))
+    assert names_of(write("text", f"a Joe met zhao {numbers}")) == ["zhao"]
+
+
 def test_marked_names_keep_their_place_when_words_are_cut(write):
     story = {"id": "a", "words": "well-known <noise> Joe zoomed", "names": [2]}
     assert names_of(write("stories.jsonl", story)) == ["joe"]

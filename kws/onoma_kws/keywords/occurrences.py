@@ -1,6 +1,7 @@
 """Where a timed reference says each keyword, by the rules of NIST's KWSEval."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ class Splitting:
 
     def __call__(self, text: str) -> list[str]:
         pattern = {"none": r"\S+", "all": r"\S", "non-ascii": r"[!-~]+|\S"}[self.characters]
+        text = unicodedata.normalize("NFC", text)
         return re.findall(pattern, text.replace("-", " ") if self.hyphens else text)
 
 

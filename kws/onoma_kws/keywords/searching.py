@@ -22,7 +22,7 @@ from onoma_kws.pronounce.readings import LETTER, read_aloud
 from onoma_kws.spelling import fold, lower
 
 WEIGHTS = Path(__file__).with_name("weights.json")
-LEAST_POSTERIOR = 1e-3
+_LEAST_BY_SOUND = 1e-3  # a posterior; the keyword's own arcs are listed however unlikely
 _OVERLAP = 0.1  # seconds by which the words of a phrase may overlap
 _WORD = re.compile(r"[^\s_\-‐‑–—.,;:!?\"“”«»()]+")
 
@@ -105,12 +105,13 @@ class Searcher:
         yield " ".join(piece)
 
     def _find(self, query: Query) -> _Spans:
-        return _best_apart(
-            [
-                _Spans(each.places.segment, each.places.start, each.places.end, self._weigh(each))
-                for each in self.witness.gather(query)
-            ]
-        )
+        parts = []
+        for evidence in self.witness.gather(query):
+            places = evidence.places
+            spans = _Spans(places.segment, places.start, places.end, self._weigh(evidence))
+            least = _LEAST_BY_SOUND if evidence.kind.startswith("near") else 0
+            parts.append(spans.take(np.flatnonzero(spans.posterior >= least)))
+        return _best_apart(parts)
 
     def _weigh(self, evidence: Evidence) -> Floats:
         if evidence.kind == "stated":
@@ -141,6 +142,5 @@ def _best_apart(parts: Sequence[_Spans]) -> _Spans:
     empty = _Spans(np.zeros(0, np.int32), np.zeros(0), np.zeros(0), np.zeros(0))
     columns = zip(*(vars(part).values() for part in (empty, *parts)), strict=True)
     spans = _Spans(*map(np.concatenate, columns))
-    spans = spans.take(np.flatnonzero(spans.posterior >= LEAST_POSTERIOR))
     leader = leaders(spans.segment, spans.start, spans.end, spans.posterior)
     return spans.take(np.flatnonzero(leader == np.arange(len(leader))))

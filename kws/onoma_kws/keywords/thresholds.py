@@ -25,9 +25,10 @@ def normalise(findings: Findings, seconds: float) -> Findings:
     NIST's scorer wants one threshold for all keywords. As this assumes that the keyword was said,
     it lifts the best false detection of one that was not.
     """
-    if not findings.detections:
+    expected = sum(each.score for each in findings.detections)
+    if not expected:
         return findings
-    threshold = keyword_threshold(sum(each.score for each in findings.detections), seconds)
+    threshold = keyword_threshold(expected, seconds)
     power = math.log(EVEN) / math.log(min(threshold, 0.99))
     detections = [each._replace(score=each.score**power) for each in findings.detections]
     return replace(findings, detections=detections)

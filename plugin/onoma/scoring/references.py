@@ -18,6 +18,7 @@ from onoma_kws.formats.manifests import is_manifest, read_supervisions
 from onoma_kws.speech.record import Segment
 from onoma_kws.spelling import fold
 
+_STRAY_CAPITALS = 0.02  # of the distinct words; mixed case has ten times as many
 _LHOTSE = re.compile(r'"(recording_id|supervisions)"\s*:')
 
 
@@ -41,7 +42,8 @@ class NameRule:
     def __init__(self, known: KnownWords | None, words: Iterable[str]) -> None:
         self._known = known
         distinct = {part for word in set(words) for part in written_parts(word)}
-        self._cased = any(word.istitle() and word[1:].islower() for word in distinct)
+        capitalised = sum(word.istitle() and word[1:].islower() for word in distinct)
+        self._cased = capitalised > _STRAY_CAPITALS * len(distinct)
 
     def __call__(self, word: str) -> bool:
         if self._known is None or fold(word) in self._known or not any(map(str.isalpha, word)):
@@ -96,6 +98,8 @@ def _read_stories(path: Path) -> list[Passage]:
     for number, line in read_lines(path):
         try:
             passages.append(_story(json.loads(line)))
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise InputError(path, f"expected one JSON object a line ({error})", number) from error
         except ValueError as error:
             raise InputError(path, str(error), number) from error
     return passages
