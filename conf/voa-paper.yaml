@@ -10,7 +10,7 @@ model:
       terms: {content_words: true, min_count: 3}
       min_name_count: 3
       min_terms: 10
-    network: {form: paper, start: skip-gram, first_epochs: 20, second_epochs: 10}
+    network: {form: paper, start: skip-gram, first_epochs: 10, second_epochs: 6}
   lm:
     form: paper
     units: 2560
