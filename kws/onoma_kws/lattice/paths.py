@@ -11,7 +11,7 @@ from onoma_kws.spelling import is_filler, lower
 
 
 @njit(cache=True)
-def _sweep(
+def sweep(
     source: Ints, target: Ints, scores: Floats, num_states: int, summed: bool
 ) -> tuple[Floats, Floats]:
     forward, backward = np.full(num_states, -np.inf), np.full(num_states, -np.inf)
@@ -27,7 +27,7 @@ def _sweep(
 
 def forward_backward(lattice: Lattice, summed: bool = True) -> tuple[Floats, Floats]:
     """Each state's score from the start and to the end: over all paths, or of the best one."""
-    return _sweep(lattice.source, lattice.target, lattice.scores, lattice.num_states, summed)
+    return sweep(lattice.source, lattice.target, lattice.scores, lattice.num_states, summed)
 
 
 def arc_posteriors(lattice: Lattice) -> Floats:

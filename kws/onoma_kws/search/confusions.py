@@ -13,6 +13,8 @@ from onoma_kws.errors import InputError
 from onoma_kws.search.matching import EditCosts, extend_column, start_column
 
 SHIPPED = Path(__file__).with_name("confusions.json")
+# A closed vocabulary drops much of a name that a free spelling keeps, so it has its own tables.
+TABLES = ("letters", "phones", "lattice_letters", "lattice_phones")
 _NOTHING = ""
 _PRIOR_COUNT = 40.0  # how many observations of a symbol the prior is worth
 _ROUNDS = 3
@@ -98,10 +100,10 @@ def _edits(said: Ints, heard: Ints, costs: EditCosts) -> list[tuple[int, int]]:
 
 
 def read_confusions(path: Path = SHIPPED) -> dict[str, Confusions]:
-    """The tables named "phones" and "letters"."""
+    """Each of `TABLES`."""
     try:
         tables = json.loads(path.read_text(encoding="utf-8"))
-        return {name: Confusions(dict(tables[name])) for name in ("phones", "letters")}
+        return {name: Confusions(dict(tables[name])) for name in TABLES}
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(path, f"damaged confusion tables ({error})") from error
 

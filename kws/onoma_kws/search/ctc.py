@@ -3,6 +3,7 @@
 Spaces count for nothing here, so "nomadland" scores as high where the model wrote "nomad land".
 """
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -17,6 +18,7 @@ from onoma_kws.spelling import fold
 FLOOR = -20.0  # no token is less likely: models disagree wildly on how unlikely the unlikely is
 IMPOSSIBLE = -200.0
 HASH = 1_000_003
+_UNSAID = re.compile(r"[^\w']|_")
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,11 @@ class Letters:
 
 def spelt(text: str) -> str:
     """A text as the letters that are scored."""
-    return "".join(letter for letter in fold(text) if letter.isalnum() or letter == "'")
+    return (
+        text
+        if text.isascii() and text.isalpha() and text.islower()
+        else _UNSAID.sub("", fold(text))
+    )
 
 
 @lru_cache(maxsize=8)

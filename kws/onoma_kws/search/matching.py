@@ -102,66 +102,101 @@ def _shortlist(
     keep: int,
     beam: np.float32,
 ) -> tuple[Ints, Ints, Floats]:
-    symbol, depth, longest, after, first, rows = trie
-    priors, best_below = weights
     values, offsets = queries
     substitute, delete, insert = costs
-    cheapest_insert = insert.min()
+    least = np.array([min(substitute[:, each].min(), insert[each]) for each in range(len(insert))])
+    # With what a query symbol must cost taken off in advance, a bad start is seen to be bad.
+    reduced = (substitute - least).astype(np.float32), delete, (insert - least).astype(np.float32)
+    width = 2 + (np.diff(offsets).max() if len(offsets) > 1 else 0)
+    columns = np.empty((trie[2][0] + 1, width), np.float32)
+    bands = np.empty((len(columns), 2), np.uint32)
+    scores, rows = np.empty(keep + 1, np.float32), np.empty(keep + 1, np.int64)
     found = [(0, 0, np.float32(0)) for _ in range(0)]
-    best_rows, best_costs = np.empty(keep + 1, np.int64), np.empty(keep + 1, np.float32)
-    best_scores = np.empty(keep + 1, np.float32)
-    lowest = np.zeros(longest[0] + 1, np.float32)  # by depth: a bound on any match's cost
     for number in range(len(offsets) - 1):
-        floor, max_cost = limits[0][number], limits[1][number]
         query = values[offsets[number] : offsets[number + 1]]
-        length, held, node = len(query), 0, 1
-        if best_below[0] < floor:
-            continue
-        columns = np.empty((longest[0] + 1, length + 1), np.float32)
-        start_column(columns[0], query, insert)
-        while node < len(symbol):
-            level = depth[node]
-            budget = min(max_cost, best_below[node] - floor)
-            if lowest[level - 1] > budget or (length - longest[node]) * cheapest_insert > budget:
-                node = after[node]
-                continue
-            column, stored = columns[level], symbol[node]
-            extend_column(
-                columns[level - 1], column, query, substitute[stored], delete[stored], insert
+        fixed = np.float32(0)
+        for symbol in query:
+            fixed += least[symbol]
+        floor, max_cost = limits[0][number] + fixed, limits[1][number] - fixed
+        if max_cost >= 0 and weights[1][0] >= floor:
+            held = _walk(
+                trie, weights, query, reduced, (floor, max_cost, beam), columns, bands, scores, rows
             )
-            # Query symbols that even the longest string below cannot cover must be inserted.
-            uncovered = length - (longest[node] - level)
-            bound = column[length]
-            for i in range(length):
-                bound = min(bound, column[i] + np.float32(max(uncovered - i, 0)) * cheapest_insert)
-            if bound > budget:
-                node = after[node]
-                continue
-            lowest[level], cost = bound, column[length]
-            for index in range(first[node], first[node + 1] if cost <= budget else 0):
-                score = priors[rows[index]] - cost
-                if score < floor or score == -np.inf:
-                    continue
-                place = held
-                while place > 0 and best_scores[place - 1] < score:
-                    best_scores[place] = best_scores[place - 1]
-                    best_rows[place] = best_rows[place - 1]
-                    best_costs[place] = best_costs[place - 1]
-                    place -= 1
-                best_scores[place], best_rows[place], best_costs[place] = score, rows[index], cost
-                held = min(held + 1, keep)
-                floor = max(floor, best_scores[0] - beam)
-                if held == keep:
-                    floor = max(floor, best_scores[keep - 1])
-            node += 1
-        for place in range(held):
-            if best_scores[place] >= floor:
-                found.append((number, best_rows[place], best_costs[place]))
+            for place in range(held):
+                found.append((number, rows[place], weights[0][rows[place]] - scores[place] + fixed))
     query_of, row_of = np.empty(len(found), np.int64), np.empty(len(found), np.int64)
     cost_of = np.empty(len(found), np.float32)
     for index, match in enumerate(found):
         query_of[index], row_of[index], cost_of[index] = match
     return query_of, row_of, cost_of
+
+
+@njit(cache=True)
+def _walk(
+    trie: tuple[Ints, Ints, Ints, Ints, Ints, Ints],
+    weights: tuple[Floats, Floats],
+    query: Ints,
+    costs: tuple[Floats, Floats, Floats],
+    limits: tuple[float, float, float],
+    columns: Floats,
+    bands: Ints,
+    scores: Floats,
+    kept: Ints,
+) -> int:
+    """Fill `scores` and `kept` with one query's best rows, and return how many there are.
+
+    `columns[depth, i]` is the cost of the path to the current node against the query's first i
+    symbols. Only the band of it that is within budget is computed. Indexes are unsigned, which
+    spares numba a test for negative ones in the innermost loop.
+    """
+    symbol, depth, longest, after, first, rows = trie
+    priors, best_below = weights
+    substitute, delete, insert = costs
+    floor, max_cost, beam = limits
+    one, never, length = np.uint32(1), np.float32(np.inf), len(query)
+    said, cheapest = query.astype(np.uint32), insert.min()
+    start_column(columns[0], query, insert)
+    bands[0, 0], bands[0, 1] = 0, length
+    held, node = 0, np.uint64(1)
+    while node < np.uint64(len(symbol)):
+        level, stored = np.uint32(depth[node]), np.uint32(symbol[node])
+        budget = min(max_cost, best_below[node] - floor)
+        # Query symbols that even the longest string below cannot cover must be inserted.
+        uncovered = length - (longest[node] - depth[node])
+        i, last = np.uint64(bands[level - one, 0]), np.uint64(bands[level - one, 1])
+        low, high, diagonal, cost = length + 1, -1, never, never
+        while budget >= 0:
+            above = columns[level - one, i] if i <= last else never
+            cost = min(min(diagonal, cost), above + delete[stored])
+            columns[level, i] = cost
+            if cost + np.float32(max(uncovered - np.int64(i), 0)) * cheapest <= budget:
+                low, high = min(low, np.int64(i)), np.int64(i)
+            if i == np.uint64(length) or (i > last and cost > budget):
+                break
+            diagonal, cost = above + substitute[stored, said[i]], cost + insert[said[i]]
+            i += one
+        if high < 0:
+            node = np.uint64(after[node])
+            continue
+        bands[level, 0], bands[level, 1] = low, high
+        for index in range(first[node], first[node + one] if high == length else 0):
+            score = priors[rows[index]] - columns[level, length]
+            if score >= floor and score > -np.inf:
+                held = _insert(scores, kept, held, score, rows[index])
+                floor = max(floor, scores[0] - beam, scores[-2] if held == len(kept) - 1 else floor)
+        node += one
+    return (scores[:held] >= floor).sum()
+
+
+@njit(cache=True)
+def _insert(scores: Floats, rows: Ints, held: int, score: float, row: int) -> int:
+    """Add to a list that is sorted best first, and whose last place is spare."""
+    place = held
+    while place > 0 and scores[place - 1] < score:
+        scores[place], rows[place] = scores[place - 1], rows[place - 1]
+        place -= 1
+    scores[place], rows[place] = score, row
+    return min(held + 1, len(rows) - 1)
 
 
 def pair_scores(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numba import njit
 
 from onoma_kws.arrays import Floats, Ints, Ragged, load_array, offsets_of, save_arrays
 
@@ -31,6 +32,12 @@ class Variants:
             offsets_of(np.concatenate([np.diff(part.first_row) for part in parts])),
         )
 
+    @staticmethod
+    def union(parts: Sequence["Variants"]) -> "Variants":
+        """Each item's strings in all the parts, which have the same items."""
+        rows, item = Variants.concatenate(parts), np.concatenate([part.item for part in parts])
+        return Variants.from_rows(rows.strings, rows.log_prob, item, len(parts[0])).merged()
+
     def __len__(self) -> int:
         return len(self.first_row) - 1
 
@@ -44,6 +51,18 @@ class Variants:
         first_row = offsets_of(counts)
         rows = np.arange(first_row[-1]) + np.repeat(self.first_row[items] - first_row[:-1], counts)
         return Variants(self.strings.take(rows), self.log_prob[rows], first_row)
+
+    def or_else(self, other: "Variants") -> "Variants":
+        """Each item's own strings or, if it has none, those that it has in `other`."""
+        lacking = np.diff(self.first_row) == 0
+        return Variants.concatenate([self, other]).take(np.arange(len(self)) + len(self) * lacking)
+
+    def merged(self) -> "Variants":
+        """Each item's equal strings as one row, with their summed probability but at most one."""
+        strings = self.strings
+        rows, log_prob = _merge(strings.values, strings.offsets, self.log_prob, self.first_row)
+        first_row = np.searchsorted(rows, self.first_row)
+        return Variants(strings.take(rows), np.minimum(log_prob, np.float32(0)), first_row)
 
     def save(self, directory: Path) -> None:
         save_arrays(
@@ -60,6 +79,23 @@ class Variants:
         return Variants(
             strings, load_array(directory, "log_prob"), load_array(directory, "first_row")
         )
+
+
+@njit(cache=True)
+def _merge(values: Ints, offsets: Ints, log_prob: Floats, first_row: Ints) -> tuple[Ints, Floats]:
+    rows, totals, count = np.empty(len(log_prob), np.int64), np.empty_like(log_prob), 0
+    for item in range(len(first_row) - 1):
+        opening = count
+        for row in range(first_row[item], first_row[item + 1]):
+            string = values[offsets[row] : offsets[row + 1]]
+            for kept in range(opening, count):
+                if np.array_equal(values[offsets[rows[kept]] : offsets[rows[kept] + 1]], string):
+                    totals[kept] = np.logaddexp(totals[kept], log_prob[row])
+                    break
+            else:
+                rows[count], totals[count] = row, log_prob[row]
+                count += 1
+    return rows[:count], totals[:count]
 
 
 def join(pieces: Ragged, sequences: Ragged) -> Ragged:

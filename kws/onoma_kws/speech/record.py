@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Protocol
 
 from onoma_kws.arrays import Floats
@@ -64,6 +65,10 @@ class Speech(Protocol):
     @property
     def vocabulary(self) -> Sequence[str] | None:
         """The recogniser's words, where the source states them."""
+
+    @property
+    def files(self) -> Sequence[Path]:
+        """What it reads: interrupted work is resumed only if these are unchanged."""
 
     def load(self, segment: Segment) -> Utterance: ...
 

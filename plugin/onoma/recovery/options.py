@@ -20,7 +20,7 @@ class Sources:
     model: Path | None = None
     names: Path | None = None
     lexicon: Path | None = None  # the recogniser's phone lexicon; a model brings its own
-    calibration: Path | None = None  # from `onoma calibrate`; else the model's, else the shipped
+    calibration: Path | None = None  # from `onoma calibrate`; else the shipped one
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,50 @@
+"""The options of every command that recovers names."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from onoma.cli.speech_options import speech_options
+from onoma.recovery.options import RecoveryOptions, Sources
+from onoma_kws.speech.inputs import SpeechInputs, find_lexicon
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add options that reach the command as `inputs`, `sources` and `options`."""
+
+    @click.option("--model", type=click.Path(path_type=Path), help="From `onoma train`.")
+    @click.option("--names", type=_FILE, help="Your own names: one a line, or CSV or TSV.")
+    @speech_options
+    @click.option("--calibration", type=_FILE, help="From `onoma calibrate`.")
+    @click.option("--top-n", type=int, help="Search only a story's N likeliest names of the pool.")
+    @click.option("--threshold", type=float, help="The confidence from which a name is written.")
+    @click.option("--no-unlisted", is_flag=True, help="Write only names of the pool and the list.")
+    @click.option(
+        "--language-model",
+        type=click.Choice(["focused", "general", "none"]),
+        default="focused",
+        show_default=True,
+        help="Which of the model's language models rescores.",
+    )
+    @functools.wraps(command)
+    def with_recovery(
+        model: Path | None,
+        names: Path | None,
+        inputs: SpeechInputs,
+        calibration: Path | None,
+        top_n: int | None,
+        threshold: float | None,
+        no_unlisted: bool,
+        language_model: Any,
+        **arguments: Any,
+    ) -> None:
+        sources = Sources(model, names, find_lexicon(inputs), calibration)
+        options = RecoveryOptions(top_n, not no_unlisted, threshold, language_model)
+        command(inputs=inputs, sources=sources, options=options, **arguments)
+
+    return with_recovery

@@ -1,0 +1,110 @@
+"""A model's `sounds` part: the pool made searchable, and what the corpus says of known words."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from onoma.corpus.record import NAME_SHARE, Corpus, Pool
+from onoma.corpus.tables import load_table, save_table
+from onoma.recovery.catalogue.names import NameIndex, Names
+from onoma.recovery.options import SoundOptions
+from onoma_kws.arrays import Floats, Ints, load_array, save_arrays
+from onoma_kws.pronounce import Pronouncer
+from onoma_kws.spelling import fold, lower
+
+_LEAST_PHRASE_SHARE = 0.2  # of the occurrences of a phrase's rarest word
+_LEAST_PHRASE_COUNT = 2
+_NEIGHBOUR_SMOOTHING = 50.0  # occurrences
+
+
+@dataclass(frozen=True)
+class Sounds:
+    pronouncer: Pronouncer
+    index: NameIndex  # the pool's words, then its phrases
+    pool_word: Ints  # [name] the pool word itself, or a phrase's rarest
+    log_share: Floats  # [name] of that word's occurrences
+    word_ids: Mapping[str, int]  # the vocabulary
+    # [word, 3] its log probability, and the log lift in that just before and just after a name
+    word_statistics: Floats
+
+    @staticmethod
+    def load(directory: Path) -> "Sounds":
+        words = load_table(directory, "words", "words")["words"]
+        return Sounds(
+            Pronouncer.load(directory / "pronouncer"),
+            NameIndex.load(directory / "names"),
+            load_array(directory, "pool_word"),
+            load_array(directory, "log_share"),
+            dict(zip(words, range(len(words)), strict=True)),
+            load_array(directory, "word_statistics"),
+        )
+
+
+def build_sounds(
+    corpus: Corpus,
+    pool: Pool,
+    vocabulary: Collection[str],
+    options: SoundOptions,
+    out_dir: Path,
+    old_dir: Path | None = None,
+) -> None:
+    """Fill `out_dir`. An update keeps the pronouncer of `old_dir`."""
+    if old_dir is not None:
+        pronouncer = Pronouncer.load(old_dir / "pronouncer")
+    elif options.lexicon is not None:
+        pronouncer = Pronouncer.from_lexicon(options.lexicon, corpus.language)
+    else:
+        pronouncer = Pronouncer.default()
+    pronouncer.save(out_dir / "pronouncer")
+
+    phrases, rarest, shares = _phrases(pool)
+    names = [
+        Names.from_written(pool.written, pronouncer, options.pronunciations),
+        Names.from_written(phrases, pronouncer, 1),
+    ]
+    NameIndex.from_names(Names.concatenate(names)).save(out_dir / "names")
+    words = sorted(set(map(lower, vocabulary)))
+    save_table(out_dir, "words", words=words)
+    save_arrays(
+        out_dir,
+        pool_word=np.array([*range(len(pool.words)), *rarest], np.int32),
+        log_share=np.log(np.array([1.0] * len(pool.words) + shares, np.float32)),
+        word_statistics=_word_statistics(corpus, pool, words),
+    )
+
+
+def _phrases(pool: Pool) -> tuple[list[str], list[int], list[float]]:
+    """The phrases that are a usual way to say their rarest word."""
+    ids, counts = {fold(word): index for index, word in enumerate(pool.words)}, pool.count.tolist()
+    phrases, rarest, shares = [], [], []
+    for phrase, count in zip(pool.phrases, pool.phrase_count.tolist(), strict=True):
+        members = [ids[word] for word in fold(phrase).split() if word in ids]
+        if not members:
+            continue
+        word = min(members, key=counts.__getitem__)
+        share = min(count / counts[word], 1.0)
+        if share >= _LEAST_PHRASE_SHARE or count >= _LEAST_PHRASE_COUNT:
+            phrases.append(phrase)
+            rarest.append(word)
+            shares.append(share)
+    return phrases, rarest, shares
+
+
+def _word_statistics(corpus: Corpus, pool: Pool, words: list[str]) -> Floats:
+    names = {
+        word
+        for word, share in zip(pool.words, pool.capitalised, strict=True)
+        if share >= NAME_SHARE
+    }
+    tokens, size = corpus.sentences.values, len(corpus.words)
+    places = np.flatnonzero(np.array([word in names for word in corpus.words], bool)[tokens][1:-1])
+    counts = sum(np.bincount(part, minlength=size + 1) for part in np.array_split(tokens, 64))
+    rate = (len(places) + 1) / (len(tokens) + 1)
+    columns = [np.log((counts + 0.5) / (len(tokens) + 0.5 * len(words)))]
+    for neighbours in (tokens[places], tokens[places + 2]):
+        seen = np.bincount(neighbours, minlength=size + 1) / rate
+        columns.append(np.log((seen + _NEIGHBOUR_SMOOTHING) / (counts + _NEIGHBOUR_SMOOTHING)))
+    ids = dict(zip(corpus.words, range(size), strict=True))
+    return np.stack(columns, axis=1)[[ids.get(word, size) for word in words]].astype(np.float32)

@@ -1,0 +1,1 @@
+"""From candidates and their evidence to the probability that each name was said."""

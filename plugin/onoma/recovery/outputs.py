@@ -1,0 +1,31 @@
+"""A recovered document as lines of the output files."""
+
+import json
+from collections.abc import Sequence
+
+from onoma.recovery.record import RecoveredDocument, RecoveredSegment
+from onoma_kws.formats.ctm import ctm_lines
+from onoma_kws.lattice.record import TimedWord
+
+FILES = ("first-pass.ctm", "transcript.ctm", "text", "hits.jsonl")
+
+
+def output_texts(document: RecoveredDocument) -> dict[str, str]:
+    """The document's share of each of `FILES`."""
+    segments = document.segments
+    texts = (
+        "".join(_ctm(each, each.first_pass) for each in segments),
+        "".join(_ctm(each, each.words) for each in segments),
+        "".join(_text_line(each) for each in segments),
+        "".join(json.dumps(vars(hit), ensure_ascii=False) + "\n" for hit in document.hits),
+    )
+    return dict(zip(FILES, texts, strict=True))
+
+
+def _ctm(recovered: RecoveredSegment, words: Sequence[TimedWord]) -> str:
+    segment = recovered.segment
+    return "".join(ctm_lines((segment.recording, segment.channel), words, segment.start))
+
+
+def _text_line(recovered: RecoveredSegment) -> str:
+    return " ".join([recovered.segment.id, *(each.word for each in recovered.words)]) + "\n"

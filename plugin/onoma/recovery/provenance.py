@@ -1,0 +1,55 @@
+"""`recovery.json`: what an output directory was made from, so that it can be explained."""
+
+import datetime
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+
+from onoma.recovery.options import RecoveryOptions, Sources
+from onoma_kws.errors import InputError
+from onoma_kws.files import atomic_text
+from onoma_kws.speech.inputs import SpeechInputs
+
+NAME = "recovery.json"
+_Record = TypeVar("_Record", Sources, SpeechInputs)
+
+
+@dataclass(frozen=True)
+class Provenance:
+    inputs: SpeechInputs
+    sources: Sources
+    options: RecoveryOptions
+    dates: Mapping[str, datetime.date]
+
+    def save(self, directory: Path) -> None:
+        """Paths are relative to the directory, so that an experiment can be moved whole."""
+
+        def write(value: Path | datetime.date) -> str:
+            if isinstance(value, Path):
+                return os.path.relpath(value.resolve(), directory.resolve())
+            return value.isoformat()
+
+        with atomic_text(directory / NAME) as file:
+            json.dump(asdict(self), file, default=write, indent=1)
+
+    @staticmethod
+    def load(directory: Path) -> "Provenance":
+        def located(record: _Record) -> _Record:
+            paths = {key: each for key, each in vars(record).items() if isinstance(each, Path)}
+            moved: dict = {key: (directory / each).resolve() for key, each in paths.items()}
+            return replace(record, **moved)
+
+        try:
+            stored = TypeAdapter(Provenance).validate_json((directory / NAME).read_bytes())
+        except FileNotFoundError as error:
+            raise InputError(directory, f"not the output of recovery: it has no {NAME}") from error
+        except ValueError as error:
+            raise InputError(directory / NAME, "damaged") from error
+        # Opening a file must not run the commands of an scp, whatever the file says.
+        inputs = replace(located(stored.inputs), allow_commands=False)
+        return replace(stored, inputs=inputs, sources=located(stored.sources))

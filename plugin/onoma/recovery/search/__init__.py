@@ -1,0 +1,1 @@
+"""From a document's first pass to candidates: names at places, with their evidence."""

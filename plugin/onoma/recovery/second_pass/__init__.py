@@ -1,0 +1,1 @@
+"""Splicing hits into lattices, and choosing among their n-best lists."""
