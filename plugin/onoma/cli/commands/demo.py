@@ -1,0 +1,33 @@
+import os
+from pathlib import Path
+
+import click
+
+
+@click.command("demo", context_settings={"show_default": True})
+@click.option("--exp-dir", type=click.Path(file_okay=False, path_type=Path), default="exp/demo")
+@click.option("--jobs", type=click.IntRange(1), default=min(os.cpu_count() or 1, 2))
+def command(exp_dir: Path, jobs: int) -> None:
+    """Run the whole system on a built-in example.
+
+    A synthetic voice reads real news stories to wav2vec2, whose vocabulary comes from Wikipedia.
+    onoma then recovers the names, having learnt from other stories. It needs the `demo` extra,
+    and downloads the two models (440 MB) from Hugging Face.
+    """
+    from onoma.demo.running import SET, first_changes, run_demo
+    from onoma.parallel import Jobs
+    from onoma.scoring.table import format_scores
+
+    summary = run_demo(exp_dir, Jobs(jobs))
+    click.echo("\nThe first name that onoma wrote in each story:\n")
+    for story, before, after in first_changes(exp_dir):
+        click.echo(f"{story}  before: {before}\n{' ' * len(story)}  after:  {after}")
+    scores = summary.results[SET]
+    click.echo(f"\n{format_scores(scores)}\n")
+    first = scores["baseline"]
+    click.echo(f"Name recovery F1: {first['f1']:.2f} before, {scores['f1']:.2f} after.")
+    click.echo(f"Word error rate: {first['wer']:.1%} before, {scores['wer']:.1%} after.")
+    click.echo("The text and the recogniser are real. The speech is synthetic.")
+    click.echo(f"To see and hear it all: onoma report {exp_dir}")
+    if summary.failed:
+        raise click.ClickException(f"{len(summary.failed)} failed, such as {summary.failed[0]}")
