@@ -1,7 +1,7 @@
 """A CTC decoding script in icefall's manner, with names recovered from its k2 lattices.
 
 The lines marked `# onoma` are all that your own script needs. The model is a Zipformer's
-TorchScript export, and the cuts are a lhotse manifest with recordings.
+TorchScript export, and the cuts are a lhotse manifest with a supervision each.
 """
 
 import argparse
@@ -10,13 +10,13 @@ from pathlib import Path
 import k2
 import torch
 from lhotse import CutSet, Fbank, FbankConfig
-from lhotse.dataset import K2SpeechRecognitionDataset, OnTheFlyFeatures, SimpleCutSampler
+from lhotse.dataset import K2SpeechRecognitionDataset, OnTheFlyFeatures
 
 from onoma.first_pass.graph import load_graph
 from onoma.hook import NameRecovery, Saver  # onoma
 from onoma_kws.formats.lang_dir import LangDir
 
-HLG_SCALE = 0.6
+HLG_SCALE, BATCH_SIZE = 0.6, 16
 
 
 def decode_batches(model_path, lang_dir, cuts_path):
@@ -25,8 +25,9 @@ def decode_batches(model_path, lang_dir, cuts_path):
     graph = load_graph(LangDir(lang_dir), HLG_SCALE)
     features = OnTheFlyFeatures(Fbank(FbankConfig(num_mel_bins=80)))
     dataset = K2SpeechRecognitionDataset(input_strategy=features, return_cuts=True)
-    for cuts in SimpleCutSampler(CutSet.from_file(cuts_path), max_duration=200):
-        batch = dataset[cuts]
+    cuts = list(CutSet.from_file(cuts_path))
+    for first in range(0, len(cuts), BATCH_SIZE):
+        batch = dataset[CutSet.from_cuts(cuts[first : first + BATCH_SIZE])]
         supervisions = batch["supervisions"]
         encoded, lengths = model.encoder(batch["inputs"], supervisions["num_frames"])
         ctc_output = model.ctc_output(encoded)
