@@ -1,0 +1,102 @@
+"""Putting the page together."""
+
+import base64
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from onoma.experiment import RESULTS, Experiment
+from onoma.focusing.model import FocusingModel
+from onoma.model.store import read_parts
+from onoma.report import charts, topics
+from onoma.report.clips import attach_clips
+from onoma.report.sets import AFTER, SetView, view_set
+from onoma.report.stories import Mark
+from onoma.scoring.table import score_rows
+from onoma.scoring.words import KnownWords
+from onoma_kws.errors import InputError
+from onoma_kws.files import atomic_text
+from onoma_kws.formats.symbols import read_vocabulary
+from onoma_kws.spelling import fold
+
+_HERE = Path(__file__).parent
+# The filter folds what is typed as `fold` does; Unicode's decompositions cover the other letters.
+_PLAIN = {letter: fold(letter) for letter in "’‘ʼøłđıæœßς"}
+
+
+def write_report(directory: Path, out: Path, audio: bool = True) -> None:
+    experiment, results = Experiment.load(directory), _read_results(directory / RESULTS)
+    parts = read_parts(experiment.model) if experiment.model else {}
+    focusing = FocusingModel.load(parts["lm"]) if "lm" in parts else None
+    known = KnownWords(read_vocabulary(experiment.vocabulary)) if experiment.vocabulary else None
+    sets = [
+        view_set(experiment, name, known, focusing, results.get(name, {}))
+        for name, files in experiment.sets.items()
+        if (files.directory / AFTER).exists()
+    ]
+    figures = {key: dict(_numbers(results.get(key, {}))) for key in ("ranking", "perplexity")}
+    if not sets and not any(figures.values()):
+        raise InputError(directory, "has no transcript and no result yet; finish `onoma run` first")
+    topic_map = None
+    if focusing:
+        sizes = focusing.document_map.articles.lengths.tolist()
+        topic_map = topics.TopicMap(focusing.map_shape, focusing.unit_labels(), sizes)
+    clips = attach_clips(_audible(experiment, sets)) if audio else []
+    page = _render(
+        title=directory.resolve().name, sets=sets, map=topic_map, clips=clips, figures=figures
+    )
+    with atomic_text(out) as file:
+        file.write(page)
+
+
+def _read_results(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}
+    except (ValueError, TypeError) as error:
+        raise InputError(path, f"damaged ({error})") from error
+
+
+def _numbers(results: dict[str, Any], prefix: str = "") -> list[tuple[str, float]]:
+    """The single figures of a text experiment; its tables and plots are files of their own."""
+    rows = []
+    for key, value in results.items():
+        if isinstance(value, dict) and not prefix:
+            rows += _numbers(value, f"{key}: ")
+        elif isinstance(value, int | float):
+            rows.append((prefix + key, value))
+    return rows
+
+
+def _audible(experiment: Experiment, sets: Sequence[SetView]) -> dict[Path, list[Mark]]:
+    marks: dict[Path, list[Mark]] = defaultdict(list)
+    for view in sets:
+        audio = experiment.sets[view.name].audio
+        for story in view.stories:
+            if path := audio.get(story.id) or audio.get(story.id.rpartition(":")[0]):
+                marks[path] += story.marks
+    return marks
+
+
+def _render(**values: Any) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(_HERE),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    style, script = ((_HERE / name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    helpers = {
+        "charts": charts,
+        "map_width": topics.WIDTH,
+        "score_rows": score_rows,
+        "plain": _PLAIN,
+    }
+    template = environment.get_template("page.html", globals=helpers)
+    return template.render(style=style, script=script, digest=digest, **values)
