@@ -77,7 +77,15 @@ for file in transcript.ctm first-pass.ctm text hits.jsonl; do
   for job in $(seq "$nj"); do cat "$dir/split$nj/$job/out/$file"; done > "$dir/.$file"
   mv "$dir/.$file" "$dir/$file"
 done
-onoma convert "$dir/split$nj"/*/out/lattices "$dir/lat.1.gz" --to kaldi --words "$lang/words.txt"
+# The new lattices count the model's frames, as Kaldi's scoring scripts expect.
+factor=$(cat "$decode/../frame_subsampling_factor" 2> /dev/null || echo 1)
+shift=$(cat "$data/frame_shift" 2> /dev/null || echo 0.01)
+lattices=()
+for job in $(seq "$nj"); do
+  [ ! -s "$dir/split$nj/$job/out/text" ] || lattices+=("$dir/split$nj/$job/out/lattices")
+done
+onoma convert "${lattices[@]}" "$dir/lat.1.gz" --to kaldi --words "$lang/words.txt" \
+  --frame-shift "$(LC_ALL=C awk -v a="$factor" -v b="$shift" 'BEGIN { print a * b }')"
 cp "$dir/lat.1.gz.words.txt" "$dir/words.txt"
 echo 1 > "$dir/num_jobs"
 

@@ -48,7 +48,7 @@ def test_a_long_channel_is_cut_at_its_longest_pause(tmp_path):
 
 
 @given(
-    words=st.lists(st.tuples(st.integers(0, 600), st.integers(0, 300)), max_size=30),
+    words=st.lists(st.tuples(st.integers(0, 600), st.integers(0, 300)), min_size=1, max_size=30),
     cuts=st.lists(st.tuples(st.integers(0, 60), st.integers(0, 30)), max_size=4),
 )
 def test_no_word_is_lost_or_moved_whatever_the_segments(tmp_path_factory, words, cuts):
@@ -144,3 +144,13 @@ def test_convert_leaves_its_input_alone(tmp_path):
 def test_a_key_cannot_lead_out_of_the_slf_directory(tmp_path):
     convert(write_system(tmp_path, LATTICE.replace("u1", "../x")), tmp_path / "out", "--to=slf")
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["_._x.slf"]
+
+
+def test_kaldi_to_kaldi_keeps_subsampled_frames(tmp_path):
+    path = write_system(tmp_path)
+    write(tmp_path / "exp/frame_subsampling_factor", "3\n")
+    convert(path, tmp_path / "out", "--to=kaldi-text")
+    assert "\t2\t" in next(
+        line for line in (tmp_path / "out").read_text().splitlines() if line.endswith(",1_1_1_1_1")
+    )
+    assert spans(read(tmp_path / "out")[0].lattice, 0.03) == pytest.approx(EXPECTED)

@@ -121,6 +121,3 @@ def _to_dict(supervision: Supervision) -> dict[str, Any]:
 
 def _score(word: TimedWord) -> float | None:
     return None if word.confidence is None else round(word.confidence, 3)
-
-
-_channel_number = channel_index

@@ -11,12 +11,13 @@ from typing import TextIO
 
 from tqdm import tqdm
 
-from onoma_kws.errors import OnomaError
+from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.files import atomic_text
 from onoma_kws.formats.ctm import ctm_lines
 from onoma_kws.formats.kaldi.system import DEFAULT_FRAME_SHIFT
 from onoma_kws.formats.kaldi.writing import write_kaldi
 from onoma_kws.formats.manifests import Supervision, is_manifest, write_supervisions
+from onoma_kws.formats.record import Entry
 from onoma_kws.formats.slf import write_slf
 from onoma_kws.formats.symbols import read_symbols
 from onoma_kws.lattice.archive import write_archive
@@ -46,10 +47,15 @@ def convert(sources: Sequence[Path], out: Path, to: str, inputs: SpeechInputs) -
     ):
         inputs = replace(inputs, ctm=sources[0])
     layout, problems = layout_of(inputs), list[str]()
+    entries = read_entries(sources, inputs, layout.segments, timed=to != "text")
+    first = next(entries, None)
+    if first is None:
+        raise InputError(sources[0], "holds no segments")
 
     def placed() -> Iterator[tuple[Segment, Lattice]]:
-        entries = read_entries(sources, inputs, layout.segments, timed=to != "text")
-        for segment, entry in tqdm(entries, "converting", disable=None, unit=" lattices"):
+        for segment, entry in tqdm(
+            chain([first], entries), "converting", disable=None, unit=" lattices"
+        ):
             if to in ("ctm", "lhotse"):
                 require_times(entry)
             _refuse_to_overwrite(entry.path, out)
@@ -63,7 +69,8 @@ def convert(sources: Sequence[Path], out: Path, to: str, inputs: SpeechInputs) -
     elif to == "lhotse":
         write_supervisions(out, (_supervision(*each, layout) for each in placed()))
     else:
-        _write_lattices(((segment.id, lattice) for segment, lattice in placed()), out, to, inputs)
+        lattices = ((segment.id, lattice) for segment, lattice in placed())
+        _write_lattices(lattices, first[1], out, to, inputs)
     return problems
 
 
@@ -98,16 +105,14 @@ def _supervision(segment: Segment, lattice: Lattice, layout: Layout) -> Supervis
 
 
 def _write_lattices(
-    lattices: Iterator[tuple[str, Lattice]], out: Path, to: str, inputs: SpeechInputs
+    lattices: Iterable[tuple[str, Lattice]], first: Entry, out: Path, to: str, inputs: SpeechInputs
 ) -> None:
+    """Word ids and Kaldi's frames stay as `inputs` states them, or else as in the first lattice."""
+    path = words_path(inputs)
+    words = read_symbols(path) if path else (first.lattice or empty_lattice()).words
     if to == "slf":
         _write_slf(lattices, out)
-        return
-    # Ids are kept: those of the words.txt named, or else those of the first lattice.
-    first, path = next(lattices, None), words_path(inputs)
-    words = read_symbols(path) if path else first[1].words if first else ["<eps>"]
-    lattices = chain([first] if first else [], lattices)
-    if to == "k2":
+    elif to == "k2":
         from onoma_kws.formats.k2_files import write_k2
 
         write_k2(out, lattices)
@@ -116,7 +121,8 @@ def _write_lattices(
             for key, lattice in lattices:
                 archive.add(key, lattice)
     else:
-        write_kaldi(out, lattices, words, inputs.frame_shift or DEFAULT_FRAME_SHIFT, to == "kaldi")
+        frame_shift = inputs.frame_shift or first.frame_shift or DEFAULT_FRAME_SHIFT
+        write_kaldi(out, lattices, words, frame_shift, to == "kaldi")
 
 
 def _write_slf(lattices: Iterable[tuple[str, Lattice]], out: Path) -> None:

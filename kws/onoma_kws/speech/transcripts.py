@@ -28,6 +28,8 @@ def read_transcript(
     the words that overlap its start, unless `may_widen` is off; then they are cut short.
     """
     tables, words = _read_tables(path, {each.id: each for each in segments})
+    if not (tables or segments):
+        raise InputError(path, "holds no words")
     by_channel = _match_channels(list(tables), segments)
     if segments and tables and not by_channel:
         found, wanted = next(iter(tables))[0], segments[0].recording

@@ -250,7 +250,7 @@ def _drop(pending: Ints, word: int, count: int) -> Ints:
 
 @njit(cache=True)
 def _first_label(pending: Ints) -> int:
-    return np.int64(pending[_HEAD]) if pending[_LABELS] else 0
+    return int(pending[_HEAD]) if pending[_LABELS] else 0
 
 
 @njit(cache=True)
@@ -259,7 +259,7 @@ def _count_phones(pending: Ints) -> int:
 
 
 @njit(cache=True)
-def _digest(pending: Ints) -> int:
+def _digest(pending: Ints) -> np.uint64:
     """64 bits stand for the array: a lattice has far too few states for two to collide."""
     digest = np.uint64(len(pending))
     for value in pending:

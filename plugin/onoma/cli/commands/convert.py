@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import click
@@ -41,6 +42,7 @@ def command(sources: tuple[Path, ...], out: Path, to: str, inputs: SpeechInputs)
     """
     from onoma_kws.speech.converting import convert
 
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     problems = convert(sources, out, to, inputs)
     for problem in problems[1:]:
         click.echo(problem, err=True)
