@@ -1,0 +1,153 @@
+"""Writing the files of each document."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import quote
+
+from tqdm import tqdm
+
+from onoma.corpus.spoken import Normaliser
+from onoma.corpus.vocabulary import Vocabulary
+from onoma.export.choosing import top_names
+from onoma.export.hotwords import phrase_lines, spotter_lines
+from onoma.export.lexicon import EntryWriter
+from onoma.export.options import SUFFIXES, ExportOptions
+from onoma.export.spelling import Speller, case_of
+from onoma.focusing.export import approximate
+from onoma.focusing.model import FocusingModel
+from onoma.model.store import read_parts
+from onoma.names.lists import ListedName, read_names
+from onoma.parallel import Failure, Jobs, per_worker, try_jobs
+from onoma.recovery.options import RecoveryOptions, Sources
+from onoma.recovery.record import RecoveredDocument
+from onoma.recovery.recoverer import Recoverer
+from onoma.resume import locked
+from onoma_kws.errors import OnomaError
+from onoma_kws.files import atomic_text
+from onoma_kws.ngram import write_arpa
+from onoma_kws.speech.record import Speech
+
+_GENERAL_NGRAMS = 300_000
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    speech: Speech
+    sources: Sources
+    recovery: RecoveryOptions
+    options: ExportOptions
+    out_dir: Path
+
+    def __call__(self, document: str) -> tuple[list[str], list[str]]:
+        """Export a document. Return what failed in it, and what is wrong with the list."""
+        exporter = per_worker(_Exporter, self)
+        return exporter.export(document), exporter.take_unusable()
+
+
+class _Exporter:
+    def __init__(self, job: _Job) -> None:
+        self._job = job
+        self._recoverer = Recoverer(job.sources, job.recovery, job.speech.vocabulary)
+        knowledge = self._knowledge = self._recoverer.knowledge
+        self._vocabulary = Vocabulary(knowledge.known.words)
+        self._normaliser = Normaliser(knowledge.pronouncer.language, knowledge.known.words)
+        self._unusable = knowledge.listed.unusable if knowledge.listed else []
+        listed = read_names(job.sources.names).names if job.sources.names else []
+        self._listed = {(name.written, name.document): name for name in listed}
+        if "kaldi" in job.options.formats:
+            self._entries = EntryWriter.for_lexicon(job.sources.lexicon, knowledge.pronouncer)
+
+    def take_unusable(self) -> list[str]:
+        rows, self._unusable = self._unusable, []
+        return [f"{self._job.sources.names}:{row.line}: {row.text}: {row.reason}" for row in rows]
+
+    def export(self, document: str) -> list[str]:
+        job = self._job
+        utterances = map(job.speech.load, job.speech.documents[document])
+        recovered = self._recoverer.recover(document, utterances)
+        probabilities = top_names(recovered, self._knowledge, job.options.top)
+        names = [self._look_up(written, document) for written in probabilities]
+        speller = self._speller(recovered)
+        for form in job.options.formats:
+            path = job.out_dir / form / (quote(document, safe="") + SUFFIXES[form])
+            if form == "arpa":
+                self._write_arpa(path, recovered, probabilities, speller)
+            else:
+                with atomic_text(path) as file:
+                    file.writelines(f"{line}\n" for line in self._lines(form, names, speller))
+        return [f"{each.segment.id}: {each.problem}" for each in recovered.segments if each.problem]
+
+    def _look_up(self, written: str, document: str) -> ListedName:
+        listed = self._listed.get((written, document)) or self._listed.get((written, None))
+        return listed or ListedName(written)
+
+    @cached_property
+    def _vocabulary_case(self) -> str | None:
+        return case_of(words) if (words := self._job.speech.vocabulary) else None
+
+    def _speller(self, recovered: RecoveredDocument) -> Speller:
+        """Where the vocabulary is not stated, the first pass's words show how it spells."""
+        said = [each.word for segment in recovered.segments for each in segment.first_pass]
+        vocabulary = self._vocabulary if self._vocabulary.words else Vocabulary(said)
+        case = self._job.options.case or self._vocabulary_case or case_of(said)
+        return Speller(self._normaliser, vocabulary, case)
+
+    def _lines(self, form: str, names: list[ListedName], speller: Speller) -> Iterable[str]:
+        if form == "kaldi":
+            return self._entries.lines(names, speller)
+        return (spotter_lines if form == "nemo-spotter" else phrase_lines)(names, speller)
+
+    @cached_property
+    def _focusing(self) -> FocusingModel:
+        return FocusingModel.load(_language_model(self._job.sources))
+
+    def _write_arpa(
+        self, path: Path, recovered: RecoveredDocument, names: Mapping[str, float], speller: Speller
+    ) -> None:
+        keys = replace(speller, case="lower")
+        segments = [
+            keys.phrase(" ".join(each.word for each in segment.words)).split()
+            for segment in recovered.segments
+        ]
+        presence = {keys.phrase(name): probability for name, probability in names.items()}
+        model = approximate(self._focusing.focus(segments, presence), _GENERAL_NGRAMS)
+        if speller.case == "upper":
+            words = [word if word.startswith("<") else word.upper() for word in model.words]
+            model = replace(model, words=words)
+        write_arpa(model, path)
+
+
+def _language_model(sources: Sources) -> Path:
+    if sources.model is None or "lm" not in (parts := read_parts(sources.model)):
+        raise OnomaError("an ARPA file needs --model, trained with its language model")
+    return parts["lm"]
+
+
+def export_all(
+    speech: Speech,
+    sources: Sources,
+    recovery: RecoveryOptions,
+    options: ExportOptions,
+    out_dir: Path,
+    jobs: Jobs,
+) -> list[str]:
+    """Write `out_dir/FORMAT/DOCUMENT.*`, and return what failed, a line each."""
+    if "arpa" in options.formats:
+        _language_model(sources)
+    documents, failed, reported = list(speech.documents), [], set[str]()
+    with locked(out_dir):
+        results = try_jobs(_Job(speech, sources, recovery, options, out_dir), documents, jobs)
+        for document, result in zip(tqdm(documents, disable=None), results, strict=True):
+            if isinstance(result, Failure):
+                result = [f"{document}: {result.cause}"], []
+            failed += result[0]
+            for line in (*result[1], *result[0]):
+                if line not in reported:
+                    reported.add(line)
+                    logger.warning("%s", line)
+    return failed
