@@ -1,0 +1,80 @@
+"""pyctcdecode's beam search, with a KenLM trigram of the model's own corpus and hotwords."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from benchmarks.recovery.task import (
+    Bench,
+    Result,
+    Settings,
+    Stopwatch,
+    Task,
+    Transcripts,
+    grid,
+    tune,
+)
+
+from onoma.corpus.storage import load_corpus
+from onoma.model.store import read_parts
+from onoma_kws.ngram import estimate, write_arpa
+
+_HOTWORDS = 128
+_NGRAMS = 3_000_000
+_BEAM_WIDTH = 100
+_DEV_STEP = 3  # tuning takes every third story
+
+
+def _language_model(bench: Bench) -> Path:
+    path = bench.work / "recent.arpa"
+    if not path.exists():
+        corpus = load_corpus(read_parts(bench.test.experiment.model)["corpus"])
+        write_arpa(estimate(corpus.sentences, corpus.words, 3, max_ngrams=_NGRAMS), path)
+    return path
+
+
+def _transcribe(
+    decoder: Any, task: Task, lists: Mapping[str, Iterable[str]], settings: Settings
+) -> tuple[Transcripts, float]:
+    decoder.reset_params(alpha=settings["alpha"], beta=settings["beta"])
+    options = {key: settings[key] for key in ("hotword_weight", "token_min_logp")}
+    transcripts, watch = {story: [] for story in task.stories}, Stopwatch()
+    for story, words in transcripts.items():
+        for each in task.posteriors(story):
+            with watch.running():
+                text = decoder.decode(each.log_probs, _BEAM_WIDTH, hotwords=lists[story], **options)
+            words += text.split()
+    return transcripts, watch.seconds
+
+
+def run(bench: Bench) -> Result:
+    arpa, start_up, tokens = _language_model(bench), Stopwatch(), bench.test.speech.tokens
+    labels = [
+        spelling
+        if spelling or token == tokens.blank
+        else chr(0xE000 + token)  # labels are distinct
+        for token, spelling in enumerate(tokens.spellings)
+    ]
+    with start_up.running():
+        from pyctcdecode import build_ctcdecoder
+
+        decoder = build_ctcdecoder(labels, str(arpa))
+
+    def tuned() -> Settings:
+        dev = replace(bench.dev, step=_DEV_STEP)
+        names = dev.ranked(_HOTWORDS, from_lattices=False)
+        best = {"alpha": 0.5, "beta": 1.5, "hotword_weight": 5.0, "token_min_logp": -5.0}
+        for axis in (
+            {"token_min_logp": (-5.0, -8.0)},
+            {"alpha": (0.5, 0.8)},
+            {"hotword_weight": (2.0, 5.0, 10.0)},
+        ):
+            candidates = [best | change for change in grid(**axis)]
+            best = tune(dev, candidates, lambda each: _transcribe(decoder, dev, names, each)[0])
+        return best
+
+    settings = bench.settings or tuned()
+    lists = bench.test.ranked(_HOTWORDS, from_lattices=False)
+    transcripts, seconds = _transcribe(decoder, bench.test, lists, settings)
+    return Result.of(bench.test, transcripts, seconds, start_up.seconds, settings=settings)

@@ -1,0 +1,122 @@
+"""onoma with its shipped defaults, under each peer's conditions."""
+
+import csv
+import resource
+import shutil
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from benchmarks.recovery.made_up import with_made_up_names
+from benchmarks.recovery.task import Bench, Result, Stopwatch, Task, Transcripts
+
+from onoma.corpus.storage import load_pool
+from onoma.model.store import read_parts
+from onoma.recovery.batch import recover_all
+from onoma.recovery.options import RecoveryOptions, Sources
+from onoma.recovery.recoverer import Recoverer
+from onoma.scoring.words import stem
+from onoma_kws.formats.fields import read_rows
+from onoma_kws.lattice.record import Lattice
+from onoma_kws.speech.decode_dir import DecodeDir
+from onoma_kws.speech.record import Segment, Utterance
+
+MADE_UP_NAMES = 100_000
+
+
+def _utterances(task: Task, story: str, evidence: str) -> list[Utterance]:
+    if evidence == "lattices":
+        return [Utterance(each, task.speech.load_lattice(each)) for each in task.stories[story]]
+    pairs = zip(task.stories[story], task.posteriors(story), strict=True)
+    return [Utterance(segment, None, posteriors) for segment, posteriors in pairs]
+
+
+def search(bench: Bench, evidence: str, top: int | None, true_names: bool = False) -> Result:
+    """Time ranking and search on lattices or on posteriors; score the finished transcript."""
+    task, dev, watch = bench.test, bench.dev, Stopwatch()
+    sources = Sources(task.experiment.model, _true_names(bench) if true_names else None)
+    story = next(iter(dev.stories))
+    start_up = Stopwatch()
+    with start_up.running():
+        recoverer = Recoverer(sources, RecoveryOptions(top_n=top), task.speech.vocabulary)
+        recoverer.search(story, _utterances(dev, story, evidence))
+    transcripts: Transcripts = {}
+    for story in task.stories:
+        utterances = _utterances(task, story, evidence)
+        with watch.running():
+            findings = recoverer.search(story, utterances, task.dates[story])
+        segments = recoverer.finish(story, utterances, findings).segments
+        transcripts[story] = [each.word for segment in segments for each in segment.words]
+    return Result.of(task, transcripts, watch.seconds, start_up.seconds)
+
+
+def _true_names(bench: Bench) -> Path:
+    path, names = bench.work / "true-names.csv", bench.dev.true_names() | bench.test.true_names()
+    rows = [(name.capitalize(), story) for story, each in names.items() for name in each]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("name", "document"), *rows])
+    return path
+
+
+@dataclass(frozen=True)
+class _Selection:
+    """A `Speech` of other documents made of the same segments."""
+
+    speech: DecodeDir
+    documents: Mapping[str, Sequence[Segment]]
+
+    @property
+    def vocabulary(self) -> Sequence[str] | None:
+        return self.speech.vocabulary
+
+    @property
+    def files(self) -> Sequence[Path]:
+        return self.speech.files
+
+    def load(self, segment: Segment) -> Utterance:
+        return self.speech.load(segment)
+
+    def load_lattice(self, segment: Segment) -> Lattice | None:
+        return self.speech.load_lattice(segment)
+
+
+def whole(bench: Bench, repeats: int = 1, model: Path | None = None) -> Result:
+    """Time `onoma recover` from the decode directory to the files that it writes.
+
+    Start-up is what a run on one segment takes; a second such run gives the part that recurs.
+    """
+    task, out = bench.test, bench.work / "recovered"
+    sources = Sources(model or task.experiment.model)
+
+    def recover(documents: Mapping[str, Sequence[Segment]]) -> float:
+        dates = {key: task.dates[key.partition("+")[0]] for key in documents}
+        start = time.process_time()
+        speech = _Selection(task.speech, documents)
+        if failed := recover_all(speech, sources, RecoveryOptions(), out, dates=dates).failed:
+            raise RuntimeError(failed[0])
+        return time.process_time() - start
+
+    story, segments = next(iter(task.stories.items()))
+    start_up, loading = recover({story: segments[:1]}), recover({story: segments[:1]})
+    copies = {f"{key}+{n}": each for n in range(repeats) for key, each in task.stories.items()}
+    seconds = recover(copies) - loading
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    said = {fields[0]: fields[1:] for _, fields in read_rows(out / "text")}
+    transcripts = {
+        story: [word for each in segments for word in said.get(each.id, ())]
+        for story, segments in task.stories.items()
+    }
+    result = Result.of(task, transcripts, seconds, start_up, details={"peak_gb": peak})
+    return replace(result, hours=repeats * task.hours)
+
+
+def with_irrelevant_names(bench: Bench) -> Result:
+    references = (*bench.dev.references.values(), *bench.test.references.values())
+    said = {stem(word) for each in references for word in each.words}
+    model, directory = bench.test.experiment.model, bench.work / "made-up"
+    larger = with_made_up_names(model, MADE_UP_NAMES, said, directory)
+    before, after = (len(load_pool(read_parts(each)["corpus"]).words) for each in (model, larger))
+    result = whole(bench, model=larger)
+    shutil.rmtree(directory)
+    return replace(result, details={"names_added": after - before})

@@ -1,0 +1,95 @@
+"""The papers' method by Kaldi's programs: proxy keywords searched in an index of the lattices."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+
+from benchmarks.kaldi_kws import Found, Index, ProxySettings, Queries, overlap
+from benchmarks.recovery.task import Bench, Result, Settings, Task, Transcripts, grid, tune
+
+from onoma_kws.lattice.paths import best_words
+from onoma_kws.lattice.record import TimedWord
+
+_NAMES = 128
+_WORST_COST = 20.0
+
+
+@dataclass(frozen=True)
+class _Search:
+    hits: list[tuple[str, float, Found]]  # the name, its log prior, and where
+    first_pass: dict[str, list[TimedWord]]  # by segment
+    seconds: dict[str, float]
+    start_up: float
+
+
+def _search(task: Task, bench: Bench, scale: float, proxies: ProxySettings) -> _Search:
+    """A name that several stories list has its proxies made once."""
+    lists, work = task.ranked(_NAMES, from_lattices=True), bench.work / "kaldi"
+    index = Index(task.speech, task.stories, scale, work)
+    keywords = {name for names in lists.values() for name in names}
+    queries = Queries(keywords, index.words, proxies, work)
+    hits, seconds = [], {"index": index.seconds, "proxies": queries.seconds, "search": 0.0}
+    for story, priors in lists.items():
+        found, taken = index.search(story, queries, list(priors))
+        seconds["search"] += taken
+        hits += [
+            (name, priors[name], hit)
+            for name, places in found.items()
+            for hit in places
+            if hit.cost < _WORST_COST
+        ]
+    first_pass = {each.id: best_words(task.speech.load_lattice(each)) for each in index.segments}
+    return _Search(hits, first_pass, seconds, queries.start_up)
+
+
+def _transcribe(task: Task, search: _Search, settings: Settings) -> Transcripts:
+    """The best hits above the threshold take the place of the words whose middles they cover."""
+    scored = [
+        (settings["prior"] * prior + settings["length"] * len(name) - hit.cost, name, hit)
+        for name, prior, hit in search.hits
+    ]
+    # The threshold is given as what a typical name needs, so that one grid suits all weights.
+    threshold = settings["threshold"] - 2 * settings["prior"] + 7 * settings["length"]
+    accepted: dict[str, list[tuple[str, Found]]] = defaultdict(list)
+    for _, name, hit in sorted((row for row in scored if row[0] > threshold), key=lambda r: -r[0]):
+        if not any(overlap(hit, other) for _, other in accepted[hit.segment.id]):
+            accepted[hit.segment.id].append((name, hit))
+    transcripts: Transcripts = defaultdict(list)
+    for story, segments in task.stories.items():
+        for segment in segments:
+            hits = accepted[segment.id]
+            words = [(hit.start, name) for name, hit in hits] + [
+                (each.start, each.word)
+                for each in search.first_pass[segment.id]
+                if not any(hit.start <= (each.start + each.end) / 2 < hit.end for _, hit in hits)
+            ]
+            transcripts[story] += [word for _, word in sorted(words)]
+    return transcripts
+
+
+def run(bench: Bench, learnt_costs: bool) -> Result:
+    """With Kaldi's unit edit costs, or with onoma's phone confusions, which need wider beams."""
+
+    @cache
+    def search_with(is_dev: bool, scale: float, nbest: int) -> _Search:
+        beam = 10 if learnt_costs else 5
+        proxies = ProxySettings(2, beam, nbest, beam, 2 * nbest, learnt_costs)
+        return _search(bench.dev if is_dev else bench.test, bench, scale, proxies)
+
+    def on_dev(settings: Settings) -> Transcripts:
+        search = search_with(True, settings["scale"], settings["nbest"])
+        return _transcribe(bench.dev, search, settings)
+
+    candidates = grid(
+        nbest=(50, 500) if learnt_costs else (50,),
+        scale=(0.1, 0.3, 1.0),
+        prior=(0.5, 1.0, 2.0, 4.0),
+        length=(0.5, 1.0, 2.0),
+        threshold=(-10, -8, -6, -4, -3, -2, -1, 0, 2),
+    )
+    settings = bench.settings or tune(bench.dev, candidates, on_dev)
+    search = search_with(False, settings["scale"], settings["nbest"])
+    transcripts, seconds = _transcribe(bench.test, search, settings), sum(search.seconds.values())
+    return Result.of(
+        bench.test, transcripts, seconds, search.start_up, settings=settings, details=search.seconds
+    )

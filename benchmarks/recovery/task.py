@@ -1,0 +1,167 @@
+"""What every system is given and how it is judged: one set of one experiment."""
+
+import datetime
+import json
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice, product
+from pathlib import Path
+from typing import Any
+
+from onoma.corpus.record import NAME_SHARE
+from onoma.corpus.storage import load_pool
+from onoma.experiment import Experiment
+from onoma.model.store import read_parts
+from onoma.ranking import load_ranker
+from onoma.ranking.ranker import best_words
+from onoma.scoring.judging import Counts, Reference, judge
+from onoma.scoring.measures import summarise, totals
+from onoma.scoring.references import read_references
+from onoma.scoring.words import KnownWords, stem
+from onoma_kws.files import read_lines
+from onoma_kws.formats.symbols import read_vocabulary
+from onoma_kws.lattice.paths import expected_counts
+from onoma_kws.search.spelling_out import greedy_words
+from onoma_kws.speech.decode_dir import DecodeDir
+from onoma_kws.speech.record import Posteriors, Segment
+
+Transcripts = dict[str, list[str]]
+Settings = dict[str, Any]
+
+logger = logging.getLogger("onoma.benchmarks")
+
+
+@dataclass
+class Stopwatch:
+    seconds: float = 0.0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        start = time.process_time()
+        yield
+        self.seconds += time.process_time() - start
+
+
+@dataclass(frozen=True)
+class Task:
+    experiment: Experiment
+    name: str  # dev or test
+    step: int = 1  # every how many stories to take
+
+    @cached_property
+    def speech(self) -> DecodeDir:
+        return DecodeDir.open(self.experiment.sets[self.name].decode)
+
+    @cached_property
+    def stories(self) -> dict[str, Sequence[Segment]]:
+        return dict(islice(self.speech.documents.items(), 0, None, self.step))
+
+    @property
+    def hours(self) -> float:
+        return sum(self._rows[story]["duration"] for story in self.stories) / 3600
+
+    @cached_property
+    def _rows(self) -> dict[str, Any]:
+        lines = read_lines(self.experiment.sets[self.name].references)
+        return {row["id"]: row for row in (json.loads(line) for _, line in lines)}
+
+    @cached_property
+    def known(self) -> KnownWords:
+        return KnownWords(read_vocabulary(self.experiment.vocabulary))
+
+    @cached_property
+    def references(self) -> dict[str, Reference]:
+        path = self.experiment.sets[self.name].references
+        return {each.id: each for each in read_references(path, self.known)}
+
+    @cached_property
+    def dates(self) -> dict[str, datetime.date]:
+        return {id: datetime.date.fromisoformat(row["date"]) for id, row in self._rows.items()}
+
+    def posteriors(self, story: str) -> list[Posteriors]:
+        return [self.speech.store.load(segment) for segment in self.stories[story]]
+
+    def true_names(self) -> dict[str, list[str]]:
+        return {
+            story: sorted({stem(each.words[index]) for index in each.names})
+            for story, each in self.references.items()
+        }
+
+    def ranked(self, top: int, from_lattices: bool) -> dict[str, dict[str, float]]:
+        """Each story's best names with their log priors, from what onoma's ranker reads.
+
+        Ordinary new words, which onoma's own lists hold, would only cost a peer F1.
+        """
+        parts = read_parts(self.experiment.model)
+        ranker, pool, lists = load_ranker(parts["ranker"]), load_pool(parts["corpus"]), {}
+        for story, segments in self.stories.items():
+            counts: Counter[str] = Counter()
+            if from_lattices:
+                for segment in segments:
+                    counts.update(expected_counts(self.speech.load_lattice(segment)))
+            else:
+                for each in self.posteriors(story):
+                    counts.update(greedy_words(each).words)
+            priors = ranker.log_priors(counts, self.dates[story])
+            best = best_words(priors, top, pool.capitalised >= NAME_SHARE).tolist()
+            lists[story] = {pool.words[word]: float(priors[word]) for word in best}
+        return lists
+
+    def counts(self, transcripts: Transcripts) -> list[Counts]:
+        return [
+            judge(self.references[story], transcripts[story], self.known).counts
+            for story in self.stories
+        ]
+
+
+@dataclass(frozen=True)
+class Result:
+    f1: float
+    f1_95: list[float]
+    wer: float
+    hours: float
+    seconds: float  # CPU
+    start_up: float
+    settings: Settings = field(default_factory=dict)  # chosen on dev
+    details: dict[str, float] = field(default_factory=dict)
+
+    @staticmethod
+    def of(
+        task: Task, transcripts: Transcripts, seconds: float, start_up: float, **more: Any
+    ) -> "Result":
+        scores = summarise(task.counts(transcripts))
+        accuracy = scores["f1"], scores["f1_95"], scores["wer"]
+        return Result(*accuracy, task.hours, seconds, start_up, **more)
+
+
+def grid(**axes: Iterable[Any]) -> list[Settings]:
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def tune(
+    dev: Task, candidates: Iterable[Settings], run: Callable[[Settings], Transcripts]
+) -> Settings:
+    """The settings with the best F1 on dev; the lower WER settles a tie."""
+
+    def merit(settings: Mapping[str, Any]) -> tuple[float, float]:
+        scores = totals(dev.counts(run(dict(settings))))
+        logger.info("dev F1 %.3f, WER %.2f%%: %s", scores["f1"], 100 * scores["wer"], settings)
+        return scores["f1"], -scores["wer"]
+
+    return max(candidates, key=merit)
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What a row of the table is given."""
+
+    dev: Task
+    test: Task
+    data: Path
+    work: Path
+    settings: Settings | None  # as tuned in an earlier run
