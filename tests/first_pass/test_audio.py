@@ -12,6 +12,7 @@ from first_pass.toy_speech import LETTERS, SENTENCES
 
 from onoma.cli.main import main
 from onoma.first_pass.acoustic import AcousticModel, fbank
+from onoma.first_pass.audio import Audio, AudioReader
 from onoma.first_pass.options import DecodeOptions
 from onoma.first_pass.pauses import cut_at_pauses
 from onoma.first_pass.running import DecodeInputs, decode
@@ -55,6 +56,19 @@ def test_every_format_rate_and_channel_count_is_heard_alike(tone_model, tmp_path
     assert [cause.split(";")[0] for cause in summary.failed] == [
         f"{tmp_path / 'broken.wav'}: not audio that can be read here"
     ]
+
+
+def test_an_mp3_that_misstates_its_length_is_never_cut_short(tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.1, 3 * 44_100)
+    soundfile.write(path := tmp_path / "a.mp3", np.append(0 * noise, noise), 44_100)
+    whole = path.read_bytes()
+    path.write_bytes(whole[whole.index(whole[:2], 100) :])  # no header, as when a stream is saved
+    reader = AudioReader(Audio("a", (path,)))
+    assert reader.duration == pytest.approx(6, abs=0.1)
+    assert len(reader.read(0, reader.duration, "1", 1000)) == pytest.approx(6000, abs=100)
+    path.write_bytes(whole * 2)
+    with pytest.raises(InputError, match="understates its length"):
+        AudioReader(Audio("a", (path,)))
 
 
 def test_long_audio_is_cut_at_pauses_a_window_at_a_time():

@@ -2,6 +2,7 @@
 
 import importlib
 import math
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -107,6 +108,8 @@ def _hugging_face(name: str) -> tuple[Network, int]:
 
     transformers, device = _import_extra("transformers", "huggingface"), _device()
     transformers.logging.set_verbosity_error()
+    if not sys.stderr.isatty():
+        transformers.logging.disable_progress_bar()
     extractor = transformers.AutoFeatureExtractor.from_pretrained(name, trust_remote_code=False)
     model, report = transformers.AutoModelForCTC.from_pretrained(
         name, trust_remote_code=False, output_loading_info=True

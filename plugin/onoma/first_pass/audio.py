@@ -1,6 +1,8 @@
 """Finding recordings, and reading stretches of them through lhotse."""
 
+import math
 import shlex
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,13 +12,16 @@ from typing import Any
 import numpy as np
 
 from onoma_kws.arrays import Floats
-from onoma_kws.errors import InputError, OnomaError
+from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import channel_index
 from onoma_kws.formats.manifests import is_manifest
 from onoma_kws.speech.layout import Layout, read_layout
 from onoma_kws.speech.record import Segment
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".opus", ".ogg", ".sph")
+_UNREADABLE = "not audio that can be read here; convert it to WAV or FLAC"
+_LIBSNDFILE = "LibsndfileBackend"
+_LONGEST_MP3_TAG = 16_384  # bytes after the sound
 
 
 @dataclass(frozen=True)
@@ -106,9 +111,10 @@ class AudioReader:
                     else lhotse.Recording.from_dict(dict(audio.manifest))
                 )
             except Exception as error:
-                cause = "not audio that can be read here; convert it to WAV or FLAC"
-                raise InputError(audio.files[0], cause) from error
+                raise InputError(audio.files[0], _UNREADABLE) from error
         self.duration: float = self._recording.duration
+        if self._backend == _LIBSNDFILE and audio.manifest is None:
+            self.duration = min(self.duration, _mp3_duration(audio.files[0]))
 
     def read(self, start: float, end: float, channel: str, rate: int) -> Floats:
         """Mono samples at the given rate, from -1 to 1."""
@@ -143,8 +149,27 @@ def _choose_backend(files: Sequence[Path]) -> str:
         except RuntimeError as error:
             if all(shlex.quote(str(each)) == str(each) for each in files):
                 return "default"
-            raise OnomaError(f"{file}: not audio that libsndfile reads") from error
-    return "LibsndfileBackend"
+            raise InputError(file, _UNREADABLE) from error
+    return _LIBSNDFILE
+
+
+def _mp3_duration(path: Path) -> float:
+    """An MP3's stated length may be a guess, and libsndfile reads no further. Others: infinity."""
+    import soundfile
+
+    with path.open("rb") as file, soundfile.SoundFile(file) as sound:
+        if sound.format != "MP3":
+            return math.inf
+
+        def is_past_the_end(frame: int) -> bool:
+            sound.seek(frame)
+            return len(sound.read(1)) == 0
+
+        if is_past_the_end(max(sound.frames - 1, 0)):
+            return bisect_left(range(sound.frames), True, key=is_past_the_end) / sound.samplerate
+        if path.stat().st_size - file.tell() > _LONGEST_MP3_TAG:
+            raise InputError(path, "its header understates its length; convert it to WAV or FLAC")
+        return sound.frames / sound.samplerate
 
 
 def _first_line(error: Exception) -> str:

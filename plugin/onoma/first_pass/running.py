@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from onoma.corpus.encoding import encode_corpus
 from onoma.corpus.options import CorpusOptions
 from onoma.first_pass.acoustic import model_tokens
 from onoma.first_pass.audio import find_audio
@@ -68,6 +67,8 @@ def make_lang(inputs: LangInputs, out_dir: Path, options: LangOptions) -> LangSu
     if inputs.arpa:
         model = read_arpa(inputs.arpa)
     else:
+        from onoma.corpus.encoding import encode_corpus  # a decode has no use for its libraries
+
         corpus, _ = encode_corpus(inputs.corpus, vocabulary, CorpusOptions(inputs.language))
         model = estimate_lm(corpus, vocabulary, options)
     return write_lang(out_dir, tokens, model, vocabulary, inputs.bpe_model or _bpe_beside(inputs))
