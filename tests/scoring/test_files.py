@@ -177,6 +177,6 @@ def test_lhotse_supervisions_are_scored_as_given_or_by_recording(write):
 
 def test_the_manual(tmp_path, capsys):
     printed = run_page("scoring.md", tmp_path)
-    assert "3 names: 2 found, 1 false alarms" in printed
+    assert "Names 3: found 2, false alarms 1" in printed
     exec(*code_blocks("scoring.md", "python"))
     assert capsys.readouterr().out.startswith("0.5 ")

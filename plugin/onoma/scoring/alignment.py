@@ -7,6 +7,7 @@ back recomputes the rest, so a three-hour recording needs a few megabytes.
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 from numba import njit
@@ -33,9 +34,9 @@ class Alignment:
 
 def align(reference: Sequence[Hashable], hypothesis: Sequence[Hashable]) -> Alignment:
     """Align with unit costs. From the end, ties go to a match, a deletion, then an insertion."""
-    ids: dict[Hashable, int] = {}
+    ids = dict(zip({*reference, *hypothesis}, count()))
     reference_ids, hypothesis_ids = (
-        np.array([ids.setdefault(word, len(ids)) for word in side], np.int64)
+        np.fromiter(map(ids.__getitem__, side), np.int64, len(side))
         for side in (reference, hypothesis)
     )
     places = np.argsort(reference_ids)

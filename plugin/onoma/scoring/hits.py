@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from onoma.scoring.calibration import calibration_error, reliability
-from onoma.scoring.judging import Judgement, Scored, judge
+from onoma.scoring.judging import Counts, Scored, judge
 from onoma.scoring.measures import totals
 from onoma.scoring.words import KnownWords
+from onoma_kws.arrays import Bools, Ints
 from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
-from onoma_kws.lattice.record import TimedWord
 
 THRESHOLDS = [step / 20 for step in range(1, 20)]
 _TOUCHING = 0.005  # seconds: times are rounded, so neighbours may seem to overlap
@@ -64,55 +64,81 @@ def assess(
     documents: Sequence[Scored], claims: Mapping[str, Sequence[Claim]], known: KnownWords
 ) -> dict[str, Any]:
     """The calibration of the hits, and precision, recall and F1 at each threshold."""
-    paired = [(each, _by_rank(claims.get(each.judgement.reference.id, ()))) for each in documents]
-    every = [claim for _, own in paired for claim in own]
+    every: list[Claim] = []
+    verdicts: list[bool] = []
+    counts = []  # [document, threshold]
+    for document in documents:
+        own = claims.get(document.judgement.reference.id, ())
+        own = sorted(own, key=lambda claim: (not claim.accepted, -claim.confidence))
+        rewriter = _Rewriter(document, known)
+        every += own
+        verdicts += rewriter.are_right(own)
+        counts.append([rewriter.counts_at(own, threshold) for threshold in THRESHOLDS])
     if not every:
         return {}
-    right = np.array([each for pair in paired for each in _are_right(*pair)], bool)
-    confidence = np.array([claim.confidence for claim in every])
-    accepted = np.array([claim.accepted for claim in every])
+    thresholds = [
+        {"threshold": threshold} | {key: total[key] for key in ("precision", "recall", "f1")}
+        for threshold, total in zip(THRESHOLDS, map(totals, zip(*counts, strict=True)), strict=True)
+    ]
+    return {"calibration": _calibration(every, np.array(verdicts, bool)), "thresholds": thresholds}
+
+
+def _calibration(claims: Sequence[Claim], right: Bools) -> dict[str, Any]:
+    confidence = np.array([claim.confidence for claim in claims])
+    accepted = np.array([claim.accepted for claim in claims])
     bins = reliability(confidence, right)
-    calibration = {
-        "hits": len(every),
+    return {
+        "hits": len(claims),
         "ece": calibration_error(bins),
         "accepted": int(accepted.sum()),
         "ece_accepted": calibration_error(reliability(confidence[accepted], right[accepted])),
         "bins": [asdict(each) for each in bins],
     }
-    thresholds = []
-    for threshold in THRESHOLDS:
-        total = totals([_at_threshold(*pair, threshold, known).counts for pair in paired])
-        rates = {key: total[key] for key in ("precision", "recall", "f1")}
-        thresholds.append({"threshold": threshold} | rates)
-    return {"calibration": calibration, "thresholds": thresholds}
 
 
-def _by_rank(claims: Iterable[Claim]) -> list[Claim]:
-    return sorted(claims, key=lambda claim: (not claim.accepted, -claim.confidence))
+class _Rewriter:
+    """Judges a transcript with hits taken out or written in. Hits are given best first."""
 
+    def __init__(self, document: Scored, known: KnownWords) -> None:
+        self._reference, self._known = document.judgement.reference, known
+        self._words = np.array([each.word for each in document.words], object)
+        self._middle = np.array([(each.start + each.end) / 2 for each in document.words])
+        # Neighbouring thresholds often change the same hits.
+        self._counts: dict[tuple[Claim, ...], Counts] = {(): document.judgement.counts}
 
-def _are_right(document: Scored, claims: Sequence[Claim]) -> list[bool]:
-    """Write each hit into the transcript, as many at once as do not overlap, and judge it."""
-    right, waiting = {}, list(dict.fromkeys(claims))
-    while waiting:
-        chosen = _apart(waiting)
-        words, places = _written_in(document.words, chosen, chosen)
-        verdicts = judge(document.judgement.reference, words, None).right_as_written(len(words))
-        right |= {claim: bool(verdicts[place]) for claim, place in zip(chosen, places, strict=True)}
-        waiting = [claim for claim in waiting if claim not in right]
-    return [right[claim] for claim in claims]
+    def are_right(self, claims: Sequence[Claim]) -> list[bool]:
+        """Write in as many hits at once as do not overlap, until all have been judged."""
+        right: dict[Claim, bool] = {}
+        waiting = list(claims)
+        while waiting:
+            chosen = _apart(waiting)
+            words, places = self._written_in(chosen, chosen)
+            verdicts = judge(self._reference, words, None).right_as_written(len(words))
+            right.update(zip(chosen, verdicts[places].tolist(), strict=True))
+            waiting = [claim for claim in waiting if claim not in right]
+        return [right[claim] for claim in claims]
 
+    def counts_at(self, claims: Sequence[Claim], threshold: float) -> Counts:
+        dropped = [claim for claim in claims if claim.accepted and claim.confidence < threshold]
+        kept = _apart(claim for claim in claims if claim.confidence >= threshold)
+        added = [claim for claim in kept if not claim.accepted]
+        changed = (*dropped, *added)
+        if changed not in self._counts:
+            words, _ = self._written_in(changed, added)
+            self._counts[changed] = judge(self._reference, words, self._known).counts
+        return self._counts[changed]
 
-def _at_threshold(
-    document: Scored, claims: Sequence[Claim], threshold: float, known: KnownWords
-) -> Judgement:
-    dropped = [claim for claim in claims if claim.accepted and claim.confidence < threshold]
-    kept = _apart([claim for claim in claims if claim.confidence >= threshold])
-    added = [claim for claim in kept if not claim.accepted]
-    if not dropped and not added:
-        return document.judgement
-    words, _ = _written_in(document.words, dropped + added, added)
-    return judge(document.judgement.reference, words, known)
+    def _written_in(
+        self, cleared: Iterable[Claim], added: Sequence[Claim]
+    ) -> tuple[list[str], Ints]:
+        """The words less those under `cleared`, with the `added` names, and where those stand."""
+        kept = np.ones(len(self._words), bool)
+        for claim in cleared:
+            kept &= (self._middle < claim.start) | (self._middle > claim.end)
+        texts = np.append(self._words[kept], np.array([each.name for each in added], object))
+        times = np.append(self._middle[kept], [(each.start + each.end) / 2 for each in added])
+        order = np.argsort(times, kind="stable")
+        return texts[order].tolist(), np.argsort(order)[kept.sum() :]
 
 
 def _apart(claims: Iterable[Claim]) -> list[Claim]:
@@ -124,17 +150,3 @@ def _apart(claims: Iterable[Claim]) -> list[Claim]:
         if clear_before and (place == len(taken) or claim.end <= taken[place].start + _TOUCHING):
             taken.insert(place, claim)
     return taken
-
-
-def _written_in(
-    words: Sequence[TimedWord], cleared: Iterable[Claim], added: Sequence[Claim]
-) -> tuple[list[str], list[int]]:
-    """The words less those under `cleared`, with the `added` names, and where those now stand."""
-    middle = np.array([(each.start + each.end) / 2 for each in words])
-    kept = np.ones(len(words), bool)
-    for claim in cleared:
-        kept &= (middle < claim.start) | (middle > claim.end)
-    texts = [words[index].word for index in np.flatnonzero(kept)] + [each.name for each in added]
-    times = np.append(middle[kept], [(each.start + each.end) / 2 for each in added])
-    order = np.argsort(times, kind="stable")
-    return [texts[index] for index in order], np.argsort(order)[kept.sum() :].tolist()

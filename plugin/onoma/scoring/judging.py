@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from onoma.scoring.alignment import ABSENT, Alignment, align
-from onoma.scoring.words import KnownWords, scored_parts, stem
+from onoma.scoring.words import KnownWords, scored_parts, stems
 from onoma_kws.arrays import Bools, Ints
 from onoma_kws.lattice.record import TimedWord
 
@@ -60,13 +61,14 @@ class Scored:
 
 def judge(reference: Reference, transcript: Sequence[str], known: KnownWords | None) -> Judgement:
     """Judge words as a recogniser wrote them. With no vocabulary there are no false alarms."""
-    parts = [scored_parts(word) for word in transcript]
-    words = [part for each in parts for part in each]
-    origin = np.repeat(np.arange(len(parts)), np.array([len(each) for each in parts], np.int64))
-    unknown = np.array([known is not None and word not in known for word in words], bool)
+    parts = list(map(scored_parts, transcript))
+    words = list(chain.from_iterable(parts))
+    origin = np.repeat(np.arange(len(parts)), np.fromiter(map(len, parts), np.int64))
+    strangers = known.lacks(words) if known else set()
+    unknown = np.fromiter(map(strangers.__contains__, words), bool)
     is_name = _marked(len(reference.words), np.array(reference.names, np.int64))
 
-    pairs = align([stem(word) for word in reference.words], [stem(word) for word in words])
+    pairs = align(stems(reference.words), stems(words))
     paired_reference, paired = pairs.reference[pairs.correct], pairs.hypothesis[pairs.correct]
     found, right = _marked(len(is_name), paired_reference), _marked(len(words), paired)
     hit, false_alarm = _marked(len(words), paired[is_name[paired_reference]]), unknown & ~right

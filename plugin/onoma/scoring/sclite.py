@@ -35,7 +35,8 @@ def judge_against_stm(reference: Path, transcript: Path, known: KnownWords | Non
     documents = defaultdict(list)
     for turn in turns:
         documents[sides.document(turn.recording, turn.channel)].append(turn)
-    matched, choices = sides.match(heard), defaultdict(list)
+    matched = sides.match(heard)
+    choices: dict[str, list[Choice]] = defaultdict(list)
     for channel, document in matched.items():
         choices[document] += heard[channel]
     check_coverage(transcript, documents, choices, [key[0] for key in heard if key not in matched])

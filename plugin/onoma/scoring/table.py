@@ -69,11 +69,11 @@ def format_scores(result: Mapping[str, Any]) -> str:
             cells, header, disable_numparse=True, colalign=["left", *["right"] * len(header[1:])]
         ),
         "",
-        "{documents} documents, {words} words: {substitutions} substituted, {deletions} deleted, "
-        "{insertions} inserted".format_map(result),
+        "Documents {documents}, words {words}: substituted {substitutions}, deleted {deletions}, "
+        "inserted {insertions}".format_map(result),
     ]
     if "names" in result:
-        lines.append("{names} names: {hits} found, {false_alarms} false alarms".format_map(result))
+        lines.append("Names {names}: found {hits}, false alarms {false_alarms}".format_map(result))
     if "calibration" in result:
         template = "Expected calibration error: {ece:.3f} over {hits} hits"
         lines.append(template.format_map(result["calibration"]))

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import repeat
 
 from onoma_kws.spelling import fold, is_filler
 
+_POSSESSIVE = "'s"
 _PARTS = re.compile(r"[^\s_\-‐‑–—]+")
 _PUNCTUATION = '.,;:!?¡¿"“”„«»‹›()…。，、？！'
 
@@ -25,7 +27,11 @@ def scored_parts(word: str) -> tuple[str, ...]:
 
 def stem(word: str) -> str:
     """A name counts as found with or without its possessive ending."""
-    return word.removesuffix("'s")
+    return word.removesuffix(_POSSESSIVE)
+
+
+def stems(words: Iterable[str]) -> list[str]:
+    return list(map(str.removesuffix, words, repeat(_POSSESSIVE)))
 
 
 class KnownWords:
@@ -36,3 +42,6 @@ class KnownWords:
 
     def __contains__(self, scored_word: str) -> bool:
         return scored_word in self._words or stem(scored_word) in self._words
+
+    def lacks(self, scored_words: Iterable[str]) -> set[str]:
+        return {word for word in set(scored_words) - self._words if word not in self}
