@@ -48,6 +48,13 @@ def test_rank_prints_ids_and_names(news_model, text):
     assert printed.splitlines() == [f"story{topic} {key}" for topic, key in enumerate(KEYS)]
 
 
+def test_rank_a_ctm(news_model, tmp_path):
+    words = news_text(2, 1000).replace(".", "").split()
+    (tmp_path / "a.ctm").write_text("".join(f"rec 1 {n} 1 {w}\n" for n, w in enumerate(words)))
+    printed = onoma("rank", "--model", news_model, "--text", tmp_path / "a.ctm", "--top", 1)
+    assert printed == "rec mbeki\n"
+
+
 def test_rank_articles_against_a_list(news_model, tmp_path):
     articles = write_records(tmp_path / "a.jsonl", [{"id": "a", "text": news_text(3, 1000)}])
     (tmp_path / "names.txt").write_text("Mbeki\nOZTURK\n")

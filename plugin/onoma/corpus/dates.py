@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from dateutil import parser
 
+_LONGEST = 100
 _UNIX_TIME = re.compile(r"(1\d{9})(\d{3})?(\.\d+)?")  # seconds, or pandas' milliseconds
 _DOTTED = re.compile(r"\d\d?\.\d\d?\.\d{4}")  # written only where the day comes first
 # Two defaults, so that a date without a year has two readings.
@@ -21,7 +22,9 @@ def parse_date(written: str) -> datetime.date:
     orders = (True, True) if _DOTTED.match(written) else (False, not year_first)
     try:
         readings = {
-            parser.parse(written, default=default, ignoretz=True, dayfirst=day_first).date()
+            parser.parse(
+                written[:_LONGEST], default=default, ignoretz=True, dayfirst=day_first
+            ).date()
             for default, day_first in zip(_DEFAULTS, orders, strict=True)
         }
     except (ValueError, OverflowError) as error:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 
 from onoma.corpus.reading import holds_articles, read_articles
@@ -14,7 +14,7 @@ from onoma.corpus.spoken import MARKS, Normaliser
 from onoma.corpus.storage import load_vocabulary
 from onoma.corpus.tables import load_table
 from onoma.corpus.vocabulary import Vocabulary
-from onoma_kws.errors import InputError
+from onoma_kws.formats.ctm import read_ctm
 from onoma_kws.formats.fields import read_rows
 from onoma_kws.spelling import is_filler
 
@@ -48,12 +48,16 @@ class DocumentReader:
         return self.from_article(Article("", "\n".join(names))).new_words
 
     def read(self, path: Path) -> Iterator[Document]:
-        """Articles as in a corpus, or Kaldi text: an id and its words on each line."""
+        """Articles as in a corpus, the recordings of a CTM, or the lines of Kaldi text."""
         if holds_articles(path):
             yield from map(self.from_article, read_articles([path]))
             return
-        if path.suffix.lower() == ".ctm":
-            raise InputError(path, "is a CTM; `onoma convert --to text` makes Kaldi text of it")
+        if ".ctm" in map(str.lower, path.suffixes):
+            recordings: dict[str, list[str]] = {}
+            for (recording, _), said in read_ctm(path).items():
+                recordings.setdefault(recording, []).extend(each.word for each in said)
+            yield from starmap(self.from_words, recordings.items())
+            return
         for _, (key, *words) in read_rows(path):
             yield self.from_words(key, words)
 

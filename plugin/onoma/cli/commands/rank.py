@@ -24,7 +24,7 @@ def command(
     """Rank the new names that each document is likely to hold.
 
     \b
-    --text   Kaldi text: a document's id and its words on each line; or
+    --text   Kaldi text: a document's id and its words on each line; a .ctm; or
              articles as for `onoma corpus`: a .jsonl file or a folder
     prints   a document's id, then its names, best first
     """

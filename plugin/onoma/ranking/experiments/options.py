@@ -37,12 +37,13 @@ DEFAULT = "combined"
 @dataclass(frozen=True)
 class RankingSet:
     articles: Path | None = None  # JSON Lines: dates, and queries and targets where none are given
-    queries: Path | None = None  # Kaldi text: a reference or a first pass
+    queries: Path | None = None  # Kaldi text or a CTM: a first pass, for instance
     targets: Path | None = None  # a document's id and its names on each line
+    references: Path | None = None  # of speech, as `onoma score` reads them, in place of articles
 
     def __post_init__(self) -> None:
-        if not self.articles and not (self.queries and self.targets):
-            raise OnomaError("a ranking set needs articles, or both queries and targets")
+        if not (self.articles or self.references or (self.queries and self.targets)):
+            raise OnomaError("a ranking set needs articles, references, or queries and targets")
 
 
 @dataclass(frozen=True)

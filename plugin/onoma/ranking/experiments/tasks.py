@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma.corpus.reading import read_articles
 from onoma.corpus.record import Pool
 from onoma.ranking.documents import Document, DocumentReader
 from onoma.ranking.experiments.options import RankingExperimentOptions, RankingSet
 from onoma.ranking.lists import listed_words
+from onoma.scoring.references import read_references
 from onoma_kws.arrays import Bools
 from onoma_kws.errors import OnomaError
 from onoma_kws.formats.fields import read_rows
@@ -28,20 +28,21 @@ def ranked_words(pool: Pool, reader: DocumentReader, options: RankingExperimentO
 
 
 def read_task(files: RankingSet, reader: DocumentReader, pool: Pool, allowed: Bools) -> Task:
-    source = files.queries or files.articles
-    assert source is not None
-    documents = list(reader.read(source))
-    if files.queries and files.articles:
-        dates = {article.id: article.date for article in read_articles([files.articles])}
-        documents = [replace(each, date=dates.get(each.id)) for each in documents]
+    documents = written = list(reader.read(files.articles)) if files.articles else []
+    if files.references:
+        references = read_references(files.references)
+        documents = written = [reader.from_words(each.id, each.words) for each in references]
+    if files.queries:
+        dates = {each.id: each.date for each in written}
+        documents = [replace(each, date=dates.get(each.id)) for each in reader.read(files.queries)]
     if files.targets:
         targets = _read_targets(files.targets)
     else:
         names = {pool.words[word] for word in np.flatnonzero(allowed)}
-        written = reader.read(files.articles) if files.queries and files.articles else documents
         targets = {each.id: each.new_words & names for each in written}
     documents = [each for each in documents if targets.get(each.id)]
     if not documents:
+        source = files.queries or files.references or files.articles
         raise OnomaError(f"{source}: no document has a name to retrieve")
     return Task(documents, [targets[each.id] for each in documents])
 
