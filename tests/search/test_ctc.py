@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onoma_kws.search.ctc import IMPOSSIBLE, ctc_scores
+from onoma_kws.search.ctc import IMPOSSIBLE, CtcScorer, ctc_scores
 from onoma_kws.search.spelling_out import greedy_words, likely_spellings
 from onoma_kws.search.variants import code_points
 from onoma_kws.speech.record import Posteriors, TokenSet
@@ -48,7 +48,7 @@ def test_splits_together_outweigh_the_greedy_path():
     rows = [[0, 0.3, 0.3, 0.4, 0, 0], [1, 0, 0, 0, 0, 0]]
     posteriors = Posteriors(np.log(np.array(rows, np.float32) + 1e-9), PIECES, 0.04)
     assert greedy_words(posteriors).words == ["b"]
-    assert likely_spellings(posteriors, np.array([0]), np.array([2]), 2) == [["a", "b"]]
+    assert likely_spellings(CtcScorer(posteriors), 0, 2, 2) == ["a", "b"]
 
 
 @pytest.mark.parametrize(

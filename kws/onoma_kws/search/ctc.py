@@ -60,14 +60,24 @@ def letters_of(tokens: TokenSet) -> Letters:
     )
 
 
+class CtcScorer:
+    """Scores spellings in windows of one segment's frames."""
+
+    def __init__(self, posteriors: Posteriors) -> None:
+        self.log_probs, self.letters = posteriors.log_probs, letters_of(posteriors.tokens)
+        self.quiet = silence(self.log_probs, self.letters.silent)
+
+    def scores(self, rows: Ints, first: Ints, stop: Ints, spellings: Ragged) -> Floats:
+        """For the given rows of int64 windows [first, stop) and of code points, the natural logs."""
+        table = self.letters.hashes, self.letters.hashed_token, self.letters.longest
+        queries = rows, first, stop, spellings.values, spellings.offsets
+        return _scores(self.log_probs, self.quiet, *table, *queries)
+
+
 def ctc_scores(posteriors: Posteriors, first: Ints, stop: Ints, spellings: Ragged) -> Floats:
     """The natural log probability that frames [first, stop) spell each row of code points."""
-    letters = letters_of(posteriors.tokens)
-    return _scores(
-        posteriors.log_probs,
-        (letters.silent, letters.hashes, letters.hashed_token, letters.longest),
-        (first.astype(np.int64), stop.astype(np.int64), spellings.values, spellings.offsets),
-    )
+    windows = first.astype(np.int64), stop.astype(np.int64)
+    return CtcScorer(posteriors).scores(np.arange(len(first)), *windows, spellings)
 
 
 @njit(cache=True)
@@ -110,13 +120,19 @@ def _splits(spelling: Ints, hashes: Ints, hashed_token: Ints, longest: int, arcs
 
 @njit(cache=True)
 def _scores(
-    log_probs: Floats, table: tuple[Ints, Ints, Ints, int], queries: tuple[Ints, Ints, Ints, Ints]
+    log_probs: Floats,
+    quiet: Floats,
+    hashes: Ints,
+    hashed_token: Ints,
+    longest: int,
+    rows: Ints,
+    first: Ints,
+    stop: Ints,
+    values: Ints,
+    offsets: Ints,
 ) -> Floats:
-    silent, hashes, hashed_token, longest = table
-    first, stop, values, offsets = queries
-    quiet = silence(log_probs, silent)
-    scores = np.full(len(first), IMPOSSIBLE)
-    for query in range(len(first)):
+    scores = np.full(len(rows), IMPOSSIBLE)
+    for place, query in enumerate(rows):
         spelling = values[offsets[query] : offsets[query + 1]]
         arcs = np.empty((8 * longest * len(spelling), 4), np.int64)
         count = _splits(spelling, hashes, hashed_token, longest, arcs)
@@ -142,5 +158,5 @@ def _scores(
             for arc in range(count):
                 arrived[arcs[arc, 1]] += inside[arc]
         if waiting[-1] + arrived[-1] > 0:
-            scores[query] = max(np.log(waiting[-1] + arrived[-1]) + scale, IMPOSSIBLE)
+            scores[place] = max(np.log(waiting[-1] + arrived[-1]) + scale, IMPOSSIBLE)
     return scores

@@ -6,12 +6,13 @@ import numpy as np
 from numba import njit
 
 from onoma_kws.arrays import Bools, Floats, Ints
-from onoma_kws.search.ctc import HASH, letters_of, silence
+from onoma_kws.search.ctc import HASH, CtcScorer, letters_of
 from onoma_kws.speech.record import Posteriors
 from onoma_kws.spelling import lower
 
-_TOKEN_BEAM = 6.0  # natural log, below a frame's best token
-_PATHS = 12
+_LEAST_TOKEN = -5.5  # the log probability from which a frame's token is followed
+_PATH_BEAM = 7.0
+_PATHS = 10
 
 
 @dataclass(frozen=True)
@@ -25,65 +26,78 @@ class GreedyWords:
 def greedy_words(posteriors: Posteriors) -> GreedyWords:
     """The words of each frame's best token."""
     letters, spellings = letters_of(posteriors.tokens), posteriors.tokens.spellings
-    best = posteriors.log_probs.argmax(axis=1)
-    tokens, cuts, first, stop = _group(
-        best, letters.of_token.lengths > 0, letters.breaks_before, letters.breaks_after
+    table = (
+        posteriors.tokens.blank,
+        letters.of_token.offsets,
+        letters.breaks_before,
+        letters.breaks_after,
     )
-    pieces, edges = [spellings[token] for token in tokens.tolist()], [*cuts.tolist(), len(tokens)]
-    words = [lower("".join(pieces[edges[i] : edges[i + 1]]).strip()) for i in range(len(cuts))]
-    along = posteriors.log_probs[np.arange(len(best)), best]
-    return GreedyWords(words, first, stop, np.add.reduceat(along, first) if words else along[:0])
+    tokens, first, stop, log_prob = _greedy(posteriors.log_probs, *table)
+    text = "".join([spellings[token].strip() if token >= 0 else "\n" for token in tokens.tolist()])
+    return GreedyWords(lower(text).split("\n")[1:], first, stop, log_prob)
 
 
 @njit(cache=True)
-def _group(
-    best: Ints, sounding: Bools, breaks_before: Bools, breaks_after: Bools
-) -> tuple[Ints, Ints, Ints, Ints]:
-    tokens, cuts, first, stop = np.empty((4, len(best)), np.int64)
-    num_tokens, num_words, broken = 0, 0, True
-    for frame, token in enumerate(best):
-        if frame == 0 or best[frame - 1] != token:
+def _greedy(
+    log_probs: Floats, blank: int, letter_offsets: Ints, breaks_before: Bools, breaks_after: Bools
+) -> tuple[Ints, Ints, Ints, Floats]:
+    """The tokens, with -1 before each word; and each word's frames and log probability."""
+    frames = len(log_probs)
+    tokens, first, stop = (
+        np.empty(2 * frames, np.int64),
+        np.empty(frames, np.int64),
+        np.empty(frames, np.int64),
+    )
+    log_prob = np.zeros(frames + 1)
+    count, words, last, broken = 0, 0, -1, True
+    for frame in range(frames):
+        # Most frames are blank, and a probability over a half needs no comparing.
+        token = blank if log_probs[frame, blank] > np.log(0.5) else _best_token(log_probs[frame])
+        sounds = letter_offsets[token + 1] > letter_offsets[token]
+        if token != last:
             broken = broken or breaks_before[token]
-            if sounding[token]:
-                if broken:
-                    cuts[num_words], first[num_words] = num_tokens, frame
-                    num_words, broken = num_words + 1, False
-                tokens[num_tokens] = token
-                num_tokens += 1
-            broken = broken or breaks_after[token]
-        if sounding[token]:
-            stop[num_words - 1] = frame + 1
-    return tokens[:num_tokens], cuts[:num_words], first[:num_words], stop[:num_words]
+            if sounds and broken:
+                tokens[count], first[words] = -1, frame
+                count, words, broken = count + 1, words + 1, False
+            if sounds:
+                tokens[count], count = token, count + 1
+            broken, last = broken or breaks_after[token], token
+        if sounds:
+            stop[words - 1] = frame + 1
+        log_prob[words] += log_probs[frame, token]
+    return tokens[:count], first[:words], stop[:words], log_prob[1 : words + 1]
 
 
-def likely_spellings(posteriors: Posteriors, first: Ints, stop: Ints, keep: int) -> list[list[str]]:
-    """The likeliest letter strings of each window of frames, summed over splits, best first."""
-    letters = letters_of(posteriors.tokens)
-    quiet = silence(posteriors.log_probs, letters.silent)
-    table = letters.of_token.values, letters.of_token.offsets
-    return [
-        _beam_search(posteriors.log_probs[low:high], quiet[low:high], table, keep)
-        .tobytes()
-        .decode("utf-32-le")
-        .split()
-        for low, high in zip(first.tolist(), stop.tolist(), strict=True)
-    ]
+@njit(cache=True)
+def _best_token(row: Floats) -> int:
+    for token in range(len(row)):
+        if row[token] > np.float32(-0.69):
+            return token
+    return int(np.argmax(row))
+
+
+def likely_spellings(scorer: CtcScorer, first: int, stop: int, keep: int) -> list[str]:
+    """The likeliest letter strings of a window of frames, summed over splits, best first."""
+    table = scorer.letters.of_token.values, scorer.letters.of_token.offsets
+    found = _beam_search(scorer.log_probs[first:stop], scorer.quiet[first:stop], table, keep)
+    return found.tobytes().decode("utf-32-le").split()
 
 
 @njit(cache=True)
 def _beam_search(log_probs: Floats, quiet: Floats, table: tuple[Ints, Ints], keep: int) -> Ints:
     """Returns code points, with a space after each spelling."""
     values, offsets = table
+    tokens = np.empty(log_probs.shape[1], np.int64)
     history = [(-1, -1)]  # (earlier entry, token)
     paths = [(1.0, 0, -1, 0)]  # (probability, hash of the letters, last token or -1, history)
     for frame in range(len(log_probs)):
-        if quiet[frame] > 1 - np.exp(-_TOKEN_BEAM):
-            tokens = np.empty(0, np.int64)
-        else:
-            tokens = np.flatnonzero(log_probs[frame] > log_probs[frame].max() - _TOKEN_BEAM)
-        floor = paths[0][0] * np.exp(-2 * _TOKEN_BEAM)
+        count = 0
+        for token in range(log_probs.shape[1] if quiet[frame] < 1 - np.exp(_LEAST_TOKEN) else 0):
+            if log_probs[frame, token] > _LEAST_TOKEN:
+                tokens[count], count = token, count + 1
+        floor = paths[0][0] * np.exp(-_PATH_BEAM)
         grown = [(key, -1, mass * quiet[frame], entry, -1) for mass, key, _, entry in paths]
-        for token in tokens:
+        for token in tokens[:count]:
             letters = values[offsets[token] : offsets[token + 1]]
             for mass, key, last, entry in paths if len(letters) else paths[:0]:
                 mass *= np.exp(log_probs[frame, token])

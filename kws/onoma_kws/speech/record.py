@@ -27,6 +27,9 @@ class TokenSet:
     symbols: tuple[str, ...]
     blank: int
 
+    def __hash__(self) -> int:
+        return hash((len(self.symbols), self.blank))  # asked for every segment, so kept cheap
+
     @cached_property
     def spellings(self) -> tuple[str, ...]:
         """What each token writes, in lower case with " " between words; "" for special tokens."""

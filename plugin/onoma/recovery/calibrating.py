@@ -118,7 +118,7 @@ def _refit(
     dates: Mapping[str, datetime.date],
 ) -> list[Findings]:
     """Change the recoverer's calibration, and return what its search then finds."""
-    from onoma.recovery.fitting.networks import fit_rounds
+    from onoma.recovery.fitting.networks import refit_rounds
 
     if not any(each.candidates for each in found):
         raise OnomaError("search found no candidates, so there is nothing to refit on")
@@ -127,8 +127,8 @@ def _refit(
     names = ("letters", "phones") if kind == "posteriors" else ("lattice_letters", "lattice_phones")
     tables = fit_confusions(pairs, pronouncer, *(old.confusions[name] for name in names))
     confusions = {**old.confusions, **dict(zip(names, tables, strict=True))}
-    recoverer.calibration = replace(old, confusions=confusions)
+    recoverer.use(replace(old, confusions=confusions))
     found = search_references(recoverer, speech, references, dates)
-    rounds = fit_rounds(cases_of(recoverer, references, found), kind, old.decider[kind])
-    recoverer.calibration = replace(recoverer.calibration, decider={**old.decider, kind: rounds})
+    rounds = refit_rounds(cases_of(recoverer, references, found), kind, old.decider[kind])
+    recoverer.use(replace(recoverer.calibration, decider={**old.decider, kind: rounds}))
     return found

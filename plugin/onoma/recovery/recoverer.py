@@ -50,9 +50,14 @@ class Recoverer:
         vocabulary: Collection[str] | None = None,
     ) -> None:
         self.options = options or RecoveryOptions()
-        self.calibration = Calibration.load(sources.calibration or SHIPPED)
+        calibration = Calibration.load(sources.calibration or SHIPPED)
         self.knowledge = Knowledge(sources, vocabulary)
+        self.use(calibration)
         self._lm_dir = read_parts(sources.model).get("lm") if sources.model else None
+
+    def use(self, calibration: Calibration) -> None:
+        self.calibration = calibration
+        self._searcher = Searcher(self.knowledge, calibration.confusions, self.options)
 
     @cached_property
     def _focusing(self) -> FocusingModel | None:
@@ -83,8 +88,7 @@ class Recoverer:
     def search(
         self, document: str, utterances: Iterable[Utterance], date: datetime.date | None = None
     ) -> Findings:
-        searcher = Searcher(self.knowledge, self.calibration.confusions, self.options)
-        return searcher.search(document, utterances, date)
+        return self._searcher.search(document, utterances, date)
 
     def weigh(self, utterances: Sequence[Utterance], findings: Findings) -> Weighed:
         has_posteriors = any(draft.has_posteriors for draft in findings.drafts)

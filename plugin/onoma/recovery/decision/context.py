@@ -23,6 +23,9 @@ class ContextModel:
     def __init__(self, ngram: NgramModel | None) -> None:
         self._ngram = ngram
 
+    def knows(self, word: str) -> bool:
+        return self._ngram is not None and word in self._ngram.index
+
     def words_of(self, name: str) -> list[str]:
         """A written name as this model's words."""
         words = lower(name).replace("-", " ").split()
@@ -62,7 +65,14 @@ def around(words: Sequence[str], first: int, stop: int, middle: Sequence[str]) -
 
 
 def context_evidence(findings: Findings, model: ContextModel) -> dict[str, Floats]:
-    sentences = [[lower(each.word) for each in draft.known] for draft in findings.drafts]
+    # A neighbour that the posteriors spelt right, such as a first name, is the best context.
+    sentences = [
+        [
+            lower(own.word if model.knows(own.word) else known.word)
+            for own, known in zip(draft.words, draft.known, strict=True)
+        ]
+        for draft in findings.drafts
+    ]
     names, rivals = [], []
     for each in findings.candidates:
         place = sentences[each.segment], each.first, each.stop

@@ -7,10 +7,22 @@ from onoma_kws.arrays import Floats
 
 EVIDENCE = {
     "topic": ("prior", "corpus_count"),
-    "letters": ("letters", "letters_each", "lattice_letters", "lattice_letters_each"),
-    "phones": ("phones", "phones_each", "lattice_phones", "lattice_phones_each"),
+    "letters": (
+        "letters",
+        "letters_each",
+        "lattice_letters",
+        "lattice_letters_each",
+        "letters_over_rival",
+    ),
+    "phones": (
+        "phones",
+        "phones_each",
+        "lattice_phones",
+        "lattice_phones_each",
+        "phones_over_rival",
+    ),
     "acoustics": (
-        *("ctc", "ctc_over_rival", "best_ctc", "doubt"),
+        *("ctc", "ctc_each", "ctc_over_rival", "best_ctc", "doubt"),
         *("misfit", "misfit_before", "misfit_after"),
     ),
     "sentence": (

@@ -7,14 +7,26 @@ import numpy as np
 import torch
 
 from onoma.recovery.decision.decider import Rounds, already_said, first_round, kind_of
+from onoma.recovery.decision.evidence import EVIDENCE
 from onoma.recovery.decision.network import Network, squashed, standardised
 from onoma.recovery.fitting.cases import Cases, label
-from onoma.recovery.search.findings import Findings
-from onoma_kws.arrays import Floats
+from onoma_kws.arrays import Floats, Ints
 
 _MEMBERS, _UNITS = 4, 12  # networks are averaged, since few cases leave each one unsteady
-_STEPS, _BATCH = 1500, 1024
-_DECAY = 2e-4
+_STEPS, _BATCH = 500, 1024
+_DECAY = 6e-3
+_FOLDS = 3
+_BOTH_ROUNDS = ("unlisted", "prior", "name_words", "name_letters", "unknown_words")
+# Evidence whose direction is known is held to it, which few cases would not ensure.
+_FOR = {
+    *EVIDENCE["topic"], *EVIDENCE["letters"], *EVIDENCE["phones"], "ctc", "ctc_each", "ctc_over_rival",
+    "like_a_word", "in_dictionary", "name_after_left", "right_after_name", "word_before",
+    "word_after", "first_round", "elsewhere", "part_elsewhere", "ally", "beside",
+}  # fmt: skip
+_AGAINST = {
+    "rival_log_prob", "rival_after_left", "right_after_rival", "commonest_edge", "rival", "rivals",
+    "rival_elsewhere",
+}  # fmt: skip
 _REFIT_PULL = 30.0  # how firmly a refit is held to its start, in cases
 
 
@@ -25,51 +37,79 @@ class Examples:
     weight: Floats
 
 
-def fit_rounds(
-    cases: Sequence[Cases], kind: str, start: Rounds | None = None, without: Collection[str] = ()
-) -> Rounds:
-    """Train afresh, leaving out the evidence named in `without`, or refit `start`."""
-    cases = [each for each in cases if each.findings.candidates]
-    cases = [replace(each, findings=_of_kind(each.findings, kind)) for each in cases]
-    first = _fit(examples(cases, placed=True), start and start.first, without)
-    cases = [replace(each, findings=first_round(each.findings, {kind: first})) for each in cases]
-    return Rounds(first, _fit(examples(cases, placed=False), start and start.second, without))
-
-
-def _of_kind(findings: Findings, kind: str) -> Findings:
-    return findings.take(np.flatnonzero(kind_of(findings)[kind]))
-
-
-def examples(cases: Sequence[Cases], placed: bool) -> Examples:
-    labels = [label(each.findings, each.reference) for each in cases]
-    open_question = np.concatenate([~already_said(each.findings) for each in cases])
-    evidence = {
-        key: np.concatenate([each.findings.evidence[key] for each in cases])[open_question]
-        for key in cases[0].findings.evidence
-    }
-    right = np.concatenate([each.placed if placed else each.said for each in labels])
-    weight = np.concatenate(
-        [one.weight * other.weight for one, other in zip(cases, labels, strict=True)]
-    )
-    return Examples(evidence, right[open_question].astype(np.float64), weight[open_question])
-
-
-def _fit(examples: Examples, start: Network | None, without: Collection[str]) -> Network:
-    if start is not None:
-        return _refit(examples, start)
-    inputs = [
-        key for key, column in examples.evidence.items() if key not in without and np.ptp(column)
+def fit_rounds(cases: Sequence[Cases], kind: str, without: Collection[str] = ()) -> Rounds:
+    """Train afresh, leaving out the evidence named in `without`."""
+    cases = _of_kind(cases, kind)
+    parts = [_examples(each, placed=True) for each in cases]
+    inputs = [key for key in parts[0].evidence if key not in without]
+    # The second round must see the first as it does on stories that it was not trained on.
+    stories = sorted({each.reference.id for each in cases})
+    folds = [stories.index(each.reference.id) % _FOLDS for each in cases]
+    second = []
+    for fold in range(_FOLDS):
+        held = _fit(_joined([p for p, f in zip(parts, folds, strict=True) if f != fold]), inputs)
+        second += [_second(c, kind, held) for c, f in zip(cases, folds, strict=True) if f == fold]
+    later = [
+        key for key in second[0].evidence if key not in parts[0].evidence or key in _BOTH_ROUNDS
     ]
+    later = [key for key in later if key not in without]
+    return Rounds(_fit(_joined(parts), inputs), _fit(_joined(second), later))
+
+
+def refit_rounds(cases: Sequence[Cases], kind: str, start: Rounds) -> Rounds:
+    cases = _of_kind(cases, kind)
+    first = _refit(_joined([_examples(each, placed=True) for each in cases]), start.first)
+    return Rounds(
+        first, _refit(_joined([_second(each, kind, first) for each in cases]), start.second)
+    )
+
+
+def _of_kind(cases: Sequence[Cases], kind: str) -> list[Cases]:
+    return [
+        replace(each, findings=each.findings.take(np.flatnonzero(kind_of(each.findings)[kind])))
+        for each in cases
+        if each.findings.candidates
+    ]
+
+
+def _second(cases: Cases, kind: str, first: Network) -> Examples:
+    return _examples(
+        replace(cases, findings=first_round(cases.findings, {kind: first})), placed=False
+    )
+
+
+def _examples(cases: Cases, placed: bool) -> Examples:
+    labels, is_open = label(cases.findings, cases.reference), ~already_said(cases.findings)
+    evidence = {key: column[is_open] for key, column in cases.findings.evidence.items()}
+    right = (labels.placed if placed else labels.said).astype(np.float64)
+    return Examples(evidence, right[is_open], cases.weight * labels.weight[is_open])
+
+
+def _joined(parts: Sequence[Examples]) -> Examples:
+    return Examples(
+        {key: np.concatenate([each.evidence[key] for each in parts]) for key in parts[0].evidence},
+        np.concatenate([each.right for each in parts]),
+        np.concatenate([each.weight for each in parts]),
+    )
+
+
+def _fit(examples: Examples, inputs: Sequence[str]) -> Network:
+    inputs = [key for key in inputs if np.ptp(examples.evidence[key])]
     values = squashed(examples.evidence, inputs)
     mean, scale = values.mean(axis=0), values.std(axis=0) + 0.05
-    return Network(inputs, mean, scale, **_train(standardised(values, mean, scale), examples))
+    direction = np.array([(key in _FOR) - (key in _AGAINST) for key in inputs])
+    return Network(
+        inputs, mean, scale, **_train(standardised(values, mean, scale), examples, direction)
+    )
 
 
-def _train(values: Floats, examples: Examples) -> Mapping[str, Floats]:
+def _train(values: Floats, examples: Examples, direction: Ints) -> Mapping[str, Floats]:
     generator = torch.Generator().manual_seed(0)
     count, width = values.shape
     hidden = torch.randn(_MEMBERS, width, _UNITS, generator=generator) / width**0.5
-    output = torch.randn(_MEMBERS, _UNITS, 1, generator=generator) / _UNITS
+    sign = torch.tensor([1.0, -1.0]).repeat(_UNITS // 2)[:, None]
+    output = sign * torch.rand(_MEMBERS, _UNITS, 1, generator=generator) / _UNITS
+    way = torch.tensor(direction, dtype=torch.float32)[:, None]
     hidden_bias, linear = torch.zeros(_MEMBERS, 1, _UNITS), torch.zeros(_MEMBERS, width, 1)
     bias = torch.full((_MEMBERS, 1, 1), -3.0)
     parameters = [each.requires_grad_() for each in (hidden, output, hidden_bias, linear, bias)]
@@ -95,6 +135,9 @@ def _train(values: Floats, examples: Examples) -> Mapping[str, Floats]:
         (loss * _MEMBERS + _DECAY * size).backward()
         optimiser.step()
         schedule.step()
+        with torch.no_grad():
+            for weights, wanted in ((output, sign), (linear, way), (hidden, way * sign.T)):
+                weights.masked_fill_(weights * wanted < 0, 0)
     with torch.no_grad():
         return {
             "linear": linear.mean(dim=0)[:, 0].numpy(),

@@ -15,8 +15,9 @@ from onoma_kws.search.variants import Variants, join
 from onoma_kws.spelling import lower
 
 MAX_WORDS = 6
-SURE = 0.9  # the confidence from which the posteriors are taken to have one spelling
+_SURE = 0.9  # the confidence from which the posteriors are taken to have one spelling
 LEAST_WEIGHT = -3.0  # of a heard string that is looked up
+_DOUBTFUL = 0.5  # and below which even a known word is spelt out
 _GOOD_FIT = 1.0
 _COMMON = -8.0  # the log probability from which a word is
 _FRAGMENT = 4  # letters of a clear word that may yet be part of an unknown one
@@ -81,6 +82,13 @@ class _Pieces:
         # A name is searched for without its possessive ending.
         return np.array([self.ids.setdefault(stem(w), len(self.ids)) for w in words], np.int32)
 
+    def sounds(self, pronouncer: Pronouncer) -> tuple[Ragged, Ragged]:
+        """The letters and the phones of each."""
+        words = list(self.ids)
+        said = pronouncer.pronounce(words, 1)
+        phones = Ragged(said.phones.values, said.phones.offsets[said.first_rows(len(words))])
+        return letter_symbols(spellings_of(words)), phones
+
 
 _Rows = tuple[Ints, Ragged, Floats]  # (span, pieces, log weight)
 
@@ -91,7 +99,7 @@ def hear(passage: Passage, known: KnownWords, pronouncer: Pronouncer, every_span
     made_up = _UNKNOWN_WORD + _UNKNOWN_LETTER * passage.letters
     log_prob = np.where(passage.is_unknown, made_up, statistics[:, 0])
     misfit = np.zeros(len(log_prob)) if passage.has_posteriors else passage.acoustic_misfit()
-    is_sure = (passage.confidence >= SURE) & ~passage.is_unknown & (misfit < _GOOD_FIT)
+    is_sure = (passage.confidence >= _SURE) & ~passage.is_unknown & (misfit < _GOOD_FIT)
     spans = _draft_spans(passage)
     if not every_span:
         spans = spans.take(_could_be_names(spans, is_sure, log_prob, passage.has_posteriors))
@@ -108,11 +116,7 @@ def hear(passage: Passage, known: KnownWords, pronouncer: Pronouncer, every_span
         draft_rows.append((np.array([span for span, _ in spelt], np.int64), whole, weights))
     spans, lattice_rows = _hear_lattices(passage, spans, pieces)
 
-    words = list(pieces.ids)
-    pronounced = pronouncer.pronounce(words, 1)
-    first_rows = pronounced.first_rows(len(words))
-    phones = Ragged(pronounced.phones.values, pronounced.phones.offsets[first_rows])
-    sounds = letter_symbols(spellings_of(words)), phones
+    sounds = pieces.sounds(pronouncer)
     return Hearing(
         spans,
         _heard(draft_rows, sounds, len(spans.first)),
@@ -124,6 +128,14 @@ def hear(passage: Passage, known: KnownWords, pronouncer: Pronouncer, every_span
         statistics[:, 2],
         misfit,
         is_sure,
+    )
+
+
+def hear_words(rows: list[list[str]], pronouncer: Pronouncer) -> Heard:
+    pieces = _Pieces()
+    said = Ragged(pieces.number(list(chain.from_iterable(rows))), offsets_of(list(map(len, rows))))
+    return _heard(
+        [(np.arange(len(rows)), said, np.zeros(len(rows)))], pieces.sounds(pronouncer), len(rows)
     )
 
 
@@ -150,7 +162,7 @@ def _spell_out(
 ) -> tuple[list[tuple[int, str]], Floats, Floats]:
     """The likely spellings of doubtful spans, their log weights, and each span's best score."""
     words, unknown = spans.words, spans.total(passage.is_unknown)
-    doubtful = (spans.total(is_sure) == 0) & (words == 1)
+    doubtful = (spans.total(passage.confidence < _DOUBTFUL) > 0) & (words == 1)
     chosen = np.flatnonzero(
         (words <= _SPELT_WORDS) & (doubtful | (unknown >= np.maximum(words - 1, 1)))
     )

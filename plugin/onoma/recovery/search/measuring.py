@@ -6,11 +6,11 @@ from onoma.recovery.catalogue.knowledge import Knowledge
 from onoma.recovery.catalogue.known import POSSESSIVE, key_of
 from onoma.recovery.catalogue.letters import spellings_of
 from onoma.recovery.search.findings import Candidate
-from onoma.recovery.search.hearing import Hearing
+from onoma.recovery.search.hearing import Hearing, hear_words
 from onoma.recovery.search.passage import Passage
 from onoma.recovery.search.shortlisting import Costs, Shortlist
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
-from onoma_kws.search.ctc import IMPOSSIBLE
+from onoma_kws.search.ctc import IMPOSSIBLE, letters_of
 from onoma_kws.search.matching import pair_scores
 from onoma_kws.search.variants import code_points, join
 from onoma_kws.spelling import lower
@@ -42,8 +42,12 @@ def measure(
         rivals = [" ".join(words) for words in heard]
         possessive = np.array([rival.endswith(POSSESSIVE) for rival in rivals], bool)
         nothing = np.zeros(len(span))
-        evidence |= dict.fromkeys(("ctc", "ctc_over_rival", "best_ctc"), nothing)
+        evidence |= dict.fromkeys(("ctc", "ctc_over_rival", "best_ctc", "pieces"), nothing)
         evidence["rival_log_prob"] = evidence["heard_log_prob"]
+    evidence |= _of_rivals(
+        rivals, hearing, listed, knowledge, costs, evidence, passage.has_posteriors
+    )
+    evidence["ctc_each"] = 8 * evidence["ctc"] / evidence["name_letters"]
     evidence["has_posteriors"] = np.full(len(span), float(passage.has_posteriors))
 
     utterance = spans.utterance[span]
@@ -132,6 +136,29 @@ def _of_sound(hearing: Hearing, listed: Shortlist, costs: Costs) -> dict[str, Fl
     return evidence
 
 
+def _of_rivals(
+    rivals: list[str],
+    hearing: Hearing,
+    listed: Shortlist,
+    knowledge: Knowledge,
+    costs: Costs,
+    evidence: dict[str, Floats],
+    has_posteriors: bool,
+) -> dict[str, Floats]:
+    """How much better the name explains the sound than the vocabulary does."""
+    if not has_posteriors:
+        return dict.fromkeys(("letters_over_rival", "phones_over_rival"), np.zeros(len(rivals)))
+    spans, sample, inverse = np.unique(listed.span, return_index=True, return_inverse=True)
+    said = hear_words([rivals[row].split() for row in sample.tolist()], knowledge.pronouncer)
+    gains = {}
+    for kind in ("letters", "phones"):
+        pairs = getattr(said, kind), np.arange(len(spans)), getattr(hearing.draft, kind), spans
+        gains[f"{kind}_over_rival"] = np.clip(
+            evidence[kind] - pair_scores(*pairs, getattr(costs, kind))[inverse], -30, 30
+        )
+    return gains
+
+
 def _of_posteriors(
     passage: Passage, hearing: Hearing, listed: Shortlist, knowledge: Knowledge
 ) -> tuple[list[str], Bools, dict[str, Floats]]:
@@ -158,6 +185,8 @@ def _of_posteriors(
         "ctc": np.minimum(ctc - best, 0),
         "ctc_over_rival": ctc - rival_ctc[inverse],
         "best_ctc": best,
+        # A model of word pieces has learnt to spell; one of letters writes by ear.
+        "pieces": np.full(len(span), float(letters_of(passage.posteriors[0].tokens).longest > 1)),
         "rival_log_prob": rival_log_prob[inverse],
     }
     return [rivals[index] for index in inverse.tolist()], scores[1] > scores[0], acoustic

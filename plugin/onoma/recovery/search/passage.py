@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from onoma.recovery.search.draft import Draft
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
 from onoma_kws.lattice.paths import best_arcs, spoken_arcs
 from onoma_kws.lattice.record import Lattice
-from onoma_kws.search.ctc import ctc_scores
+from onoma_kws.search.ctc import CtcScorer
 from onoma_kws.search.spelling_out import likely_spellings
 from onoma_kws.speech.record import Posteriors, Utterance
 from onoma_kws.spelling import lower
@@ -65,32 +67,37 @@ class Passage:
 
     def ctc(self, first: Ints, stop: Ints, spellings: Ragged) -> Floats:
         """The CTC score of each spelling in the place of words [first, stop)."""
-        scores = np.zeros(len(first))
-        for rows, posteriors, low, high in self._windows(first, stop):
-            scores[rows] = ctc_scores(posteriors, low, high, spellings.take(rows))
+        scores, frames = np.zeros(len(first)), self._frames(first, stop)
+        order = np.argsort(first, kind="stable")
+        cuts = np.searchsorted(first[order], self.first_word).tolist()
+        for scorer, (low, high) in zip(self._scorers, pairwise(cuts), strict=True):
+            if low < high:
+                scores[order[low:high]] = scorer.scores(order[low:high], *frames, spellings)
         return scores
 
     def spell_out(self, first: Ints, stop: Ints, keep: int) -> list[list[str]]:
-        found: list[list[str]] = [[] for _ in first]
-        for rows, posteriors, low, high in self._windows(first, stop):
-            spellings = likely_spellings(posteriors, low, high, keep)
-            for row, each in zip(rows.tolist(), spellings, strict=True):
-                found[row] = each
-        return found
+        columns = (each.tolist() for each in (self.utterance[first], *self._frames(first, stop)))
+        return [
+            likely_spellings(self._scorers[number], low, high, keep)
+            for number, low, high in zip(*columns, strict=True)
+        ]
 
-    def _windows(self, first: Ints, stop: Ints) -> list[tuple[Ints, Posteriors, Ints, Ints]]:
+    @cached_property
+    def posteriors(self) -> list[Posteriors]:
+        return [each.posteriors for each in self.utterances if each.posteriors is not None]
+
+    @cached_property
+    def _scorers(self) -> list[CtcScorer]:
+        return list(map(CtcScorer, self.posteriors))
+
+    def _frames(self, first: Ints, stop: Ints) -> tuple[Ints, Ints]:
         utterance = self.utterance[first]
-        room, windows = np.stack(self.room(first, stop, utterance)), []
-        for number in np.unique(utterance).tolist():
-            rows, posteriors = (
-                np.flatnonzero(utterance == number),
-                self.utterances[number].posteriors,
-            )
-            assert posteriors is not None
-            frames = np.minimum(room[:, rows] / posteriors.frame_shift, len(posteriors.log_probs))
-            low, high = np.rint(frames).astype(np.int64)
-            windows.append((rows, posteriors, low, high))
-        return windows
+        shift, count = np.array([(p.frame_shift, len(p.log_probs)) for p in self.posteriors])[
+            utterance
+        ].T
+        frames = np.minimum(np.stack(self.room(first, stop, utterance)) / shift, count)
+        low, high = np.rint(frames).astype(np.int64)
+        return low, high
 
     def acoustic_misfit(self) -> Floats:
         """How much worse each first-pass word fits its audio than the passage's words do."""

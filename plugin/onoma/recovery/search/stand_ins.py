@@ -11,9 +11,9 @@ from onoma.recovery.search.passage import Passage
 from onoma_kws.search.matching import EditCosts
 from onoma_kws.spelling import lower
 
-_KEPT = 6
-_MAX_COST = 22.0
-_BEAM = 5.0
+_KEPT = 4
+_MAX_COSTS = (7.0, 12.0, 18.0, 40.0)
+_BEAM = 3.0
 
 
 def choose_stand_ins(
@@ -30,18 +30,21 @@ def choose_stand_ins(
     if not heard or not known.words:
         return
     heard = list(dict.fromkeys(heard))
-    found = known.trie.shortlist(
+    word, queries = (
+        np.array([word for word, _ in heard]),
         letter_symbols(spellings_of([text for _, text in heard])),
-        costs,
-        np.full(len(heard), -np.inf),
-        np.full(len(heard), _MAX_COST),
-        _KEPT,
-        _BEAM,
     )
-    word = np.array([word for word, _ in heard])[found.query]
-    texts = [known.words[row] for row in found.row.tolist()]
+    columns, waiting = [], np.arange(len(heard))
+    for max_cost in _MAX_COSTS:  # most have a near neighbour, which a narrow search finds quickly
+        limits = np.full(len(waiting), -np.inf), np.full(len(waiting), max_cost)
+        found = known.trie.shortlist(queries.take(waiting), costs, *limits, _KEPT, _BEAM)
+        columns.append((word[waiting[found.query]], found.row, found.cost))
+        waiting = waiting[~np.isin(word[waiting], columns[-1][0])]
+        waiting = waiting[np.unique(word[waiting], return_index=True)[1]]
+    word, rows, cost = map(np.concatenate, zip(*columns, strict=True))
+    texts = [known.words[row] for row in rows.tolist()]
     acoustic = passage.ctc(word, word + 1, spellings_of(texts))
-    score = acoustic + known.trie.priors[found.row] - 0.5 * found.cost
+    score = acoustic + known.trie.priors[rows] - 0.5 * cost
     for row in np.argsort(score, kind="stable").tolist():  # the best is written last
         utterance = passage.utterance[word[row]]
         draft, place = passage.drafts[utterance], word[row] - passage.first_word[utterance]
@@ -53,6 +56,8 @@ def compare_with_first_pass(passage: Passage) -> None:
     """Fill in each draft's `gains`."""
     places, first, stop, ours, theirs = [], [], [], [], []
     for draft, offset in zip(passage.drafts, passage.first_word.tolist(), strict=False):
+        if draft.first_pass is draft.words:
+            continue
         for (low, other_low), (high, other_high) in zip(
             draft.anchors, draft.anchors[1:], strict=False
         ):
