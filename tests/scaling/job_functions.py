@@ -1,8 +1,10 @@
 """What the workers of the tests run. Workers import it by name."""
 
+import contextlib
 import errno
 import os
 import signal
+import sys
 
 from onoma.parallel import per_worker
 from onoma_kws.errors import InputError
@@ -40,3 +42,13 @@ def use_model(path, _):
 
 def fill_disk(_):
     raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def die_once_on_opening(suffix, mark):
+    def hook(event, arguments):
+        if event == "open" and str(arguments[0]).endswith(suffix):
+            with contextlib.suppress(FileExistsError):
+                mark.mkdir()
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    sys.addaudithook(hook)

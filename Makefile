@@ -1,0 +1,52 @@
+# Two environments: .venv has PyPI's k2 with the Python and torch that it was built for, and
+# .venv-modern has a recent Python, torch and NumPy, without k2.
+.PHONY: demo test lint test-k2 test-modern setup tools lock
+
+export PATH := $(PATH):$(CURDIR)/.venv-kaldi/bin
+K2_PINS = plugin/onoma/doctor
+ONE_THREAD = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
+
+demo: setup
+	.venv/bin/onoma demo --exp-dir exp/demo
+
+setup: .venv/.installed
+
+test:
+	$(MAKE) --no-print-directory --jobs 2 .venv-modern/.installed tools
+	$(MAKE) --no-print-directory lint test-modern test-k2
+
+lint: setup
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+
+test-k2: setup
+	$(ONE_THREAD) .venv/bin/pytest -q -n 2 --dist loadfile
+
+test-modern: .venv-modern/.installed
+	$(ONE_THREAD) .venv-modern/bin/pytest -q -n 2 --dist loadfile
+
+tools: setup
+	scripts/install-tools.sh
+
+.venv-uv/bin/uv:
+	scripts/install-uv.sh
+
+.venv/.installed: pyproject.toml requirements/main.txt $(K2_PINS)/k2.txt | .venv-uv/bin/uv
+	scripts/make-environment.sh .venv 3.10 requirements/main.txt
+	.venv-uv/bin/uv pip install --python .venv --no-deps -r $(K2_PINS)/k2.txt
+	touch $@
+
+# The two editable installs write the same metadata directory, so they take turns.
+.venv-modern/.installed: requirements/modern.txt .venv/.installed
+	scripts/make-environment.sh .venv-modern 3.11 requirements/modern.txt
+	touch $@
+
+LOCK = .venv-uv/bin/uv pip compile pyproject.toml --all-extras --group test --no-header \
+	--no-annotate --python-platform x86_64-manylinux_2_28 --quiet
+
+lock: | .venv-uv/bin/uv
+	$(LOCK) $(K2_PINS)/beside-k2.txt --group lint --python-version 3.10 -o requirements/main.txt
+	$(LOCK) requirements/modern.in --python-version 3.11 -o requirements/modern.txt
+	@# torch brings the CUDA libraries of whichever build is installed.
+	sed -i -E '/^(nvidia-|cuda-|triton=)/d; s/\+cpu$$//' requirements/modern.txt

@@ -1,0 +1,134 @@
+import json
+import shutil
+
+import pytest
+from stages.toy_experiment import HAS_K2, TOPICS, contents, onoma, write_data
+
+from onoma.experiment import Experiment
+from onoma.parallel import Jobs
+from onoma.stages.config import Config
+from onoma.stages.loading import load_options
+from onoma.stages.runner import run_experiment
+
+RECOVERY = ["search talk", "recover talk"]
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    root = tmp_path_factory.mktemp("finished")
+    result = onoma("run", write_data(root / "data"), "--exp-dir", root / "exp")
+    assert result.exit_code == 0, result.output
+    return root
+
+
+@pytest.fixture
+def root(finished, tmp_path):
+    """A copy of the finished experiment, with the same data."""
+    shutil.copytree(finished / "exp", tmp_path / "exp")
+    (tmp_path / "data").symlink_to(finished / "data")
+    return tmp_path
+
+
+def rerun(root, *overrides):
+    config = load_options(Config, root.joinpath("data").resolve() / "conf.yaml", None, overrides)
+    return run_experiment(config, root / "exp", Jobs())
+
+
+def run(root, *arguments):
+    return onoma("run", (root / "data/conf.yaml").resolve(), "--exp-dir", root / "exp", *arguments)
+
+
+def results(root):
+    return json.loads((root / "exp/results.json").read_text())
+
+
+def test_every_name_comes_back_in_its_written_form(finished):
+    scores = results(finished)["talk"]
+    assert (scores["names"], scores["f1"], scores["wer"]) == (6, 1, 0)
+    assert scores["baseline"]["f1"] == (0 if HAS_K2 else 1)  # greedy decoding has no vocabulary
+    transcript = (finished / "exp/talk/transcript.ctm").read_text()
+    assert [transcript.count(f" {name} ") for name in TOPICS] == [2, 2, 2]
+
+
+def test_a_moved_experiment_is_whole_and_up_to_date(root):
+    assert rerun(root).ran == []
+    experiment = Experiment.load(root / "exp")
+    assert experiment.model == root / "exp/model"
+    assert experiment.sets["talk"].references.exists()
+
+
+@pytest.mark.parametrize(
+    ("override", "steps"),
+    [
+        ("recovery.n_best=5", RECOVERY),
+        ("model.lm.seed=1", ["lm", "recover talk"]),
+        ("model.ranker.kind=frequency", ["ranker", *RECOVERY]),
+        ("calibration.set=talk", ["calibrate", "recover talk"]),
+    ],
+)
+def test_a_changed_option_reruns_only_what_depends_on_it(root, override, steps):
+    assert [step for step in rerun(root, override).ran if step != "score talk"] == steps
+
+
+def test_a_changed_input_or_a_lost_output_reruns_its_step(root):
+    (root / "references").write_text((root / "data/references").read_text() + "\n")
+    assert rerun(root, f"sets.talk.references={root / 'references'}").ran == ["score talk"]
+    (root / "exp/talk/text").unlink()
+    assert rerun(root).ran == ["recover talk", "score talk"]
+
+
+def test_results_never_hold_the_scores_of_other_options(root):
+    assert (
+        run(root, "--set", "model.ranker.kind=frequency", "--stop-stage", "ranking").exit_code == 0
+    )
+    assert "wer" not in results(root).get("talk", {})
+    assert run(root, "--set", "model.ranker.kind=frequency", "--stage", 5).exit_code == 0
+    assert results(root)["talk"]["wer"] == 0
+
+
+def test_f1_against_the_size_of_the_list_for_two_rankers(root):
+    sizes = "list_sizes={sizes: [0, 1], rankers: frequency}"
+    table = rerun(root, sizes, "recovery.unlisted=false").results["talk"]["f1_against_n"]
+    assert [row["n"] for row in table["frequency"]] == [0, 1]
+    assert table["model"][1]["recall"] == 1
+    written = {
+        path.parent.name: sum(word in TOPICS for word in path.read_text().split())
+        for path in root.glob("exp/talk/top-N/*/text")
+    }
+    assert written == {"model-0": 0, "model-1": 6, "frequency-0": 0, "frequency-1": 2}
+
+
+def test_a_users_ctm_and_list_need_no_model_and_no_references(tmp_path):
+    words = ["we", "met", "alexei", "navalni", "today"]
+    (tmp_path / "a.ctm").write_text("".join(f"a 1 {n} 1 {w}\n" for n, w in enumerate(words)))
+    (tmp_path / "names.txt").write_text("Alexei Navalny\n")
+    (tmp_path / "conf.yaml").write_text("names: names.txt\nsets: {calls: {ctm: a.ctm}}")
+    assert onoma("run", tmp_path / "conf.yaml", "--exp-dir", tmp_path).exit_code == 0
+    assert "Alexei Navalny today" in (tmp_path / "calls/text").read_text()
+
+
+def test_a_bad_recording_is_reported_each_time_and_the_rest_go_on(root):
+    shutil.copytree(root / "data/posteriors", root / "posteriors")
+    (root / "posteriors/b.npz").write_bytes(b"cut short")
+    for _ in range(2):
+        result = run(root, "--set", f"sets.talk.posteriors={root / 'posteriors'}")
+        assert result.exit_code == 1
+        assert "b.npz" in result.output.splitlines()[-1]
+        assert results(root)["talk"]["hits"] == 4
+
+
+def test_a_missing_file_is_named_before_any_stage(root):
+    before = contents(root / "exp")
+    result = run(root, "--set", "sets.talk.references=absent", "--force")
+    assert result.exit_code == 1
+    assert result.output.endswith(
+        "absent: no such file or directory (given as sets.talk.references)\n"
+    )
+    assert contents(root / "exp") == before
+
+
+def test_a_users_files_in_the_directory_are_safe(root):
+    (root / "exp/experiment.json").unlink()
+    (root / "exp/results.json").write_text("mine")
+    assert "already holds 'results.json'" in run(root).output
+    assert (root / "exp/results.json").read_text() == "mine"
