@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from onoma_kws.errors import InputError
-from onoma_kws.files import atomic_path
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.formats.symbols import read_symbols
-from onoma_kws.formats.torch_files import read_torch_file
+from onoma_kws.formats.torch_files import read_torch_file, write_torch_file
 from onoma_kws.lattice.building import LatticeError, empty_lattice
 from onoma_kws.lattice.frames import FrameLattice
 from onoma_kws.lattice.fsa import FsaArrays, from_dict, has_word_arcs, to_dict, to_lattice
@@ -23,16 +22,13 @@ ZIPFORMER_FRAME_SHIFT = 0.04
 
 def write_k2(path: Path, lattices: Iterable[tuple[str, Lattice]]) -> None:
     """Write a dict from each key to what `k2.Fsa.from_dict` takes. Its `words` names the labels."""
-    import torch
-
     tables: dict[int, tuple[Sequence[str], list[str]]] = {}  # so that a shared one is saved once
     saved = {}
     for key, lattice in lattices:
         if id(lattice.words) not in tables:
             tables[id(lattice.words)] = lattice.words, list(lattice.words)
         saved[key] = to_dict(lattice) | {"words": tables[id(lattice.words)][1]}
-    with atomic_path(path) as partial, partial.open("wb") as file:
-        torch.save(saved, file)
+    write_torch_file(path, saved)
 
 
 def read_k2(

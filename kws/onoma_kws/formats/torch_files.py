@@ -2,9 +2,10 @@
 
 `torch.load` would run code from the file: its `weights_only` mode refuses k2's ragged tensors in
 torch 1.13. This reader knows a few classes by name, builds plain data for them, and refuses
-all others. It needs neither torch nor k2, nor the device from which the file was saved.
+all others. Reading needs neither torch nor k2, nor the device from which the file was saved.
 """
 
+import io
 import pickle
 import zipfile
 import zlib
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 
 from onoma_kws.arrays import Ragged
 from onoma_kws.errors import InputError
+from onoma_kws.files import atomic_path
 
 _STORAGES = {
     "IntStorage": "<i4",
@@ -51,6 +53,15 @@ def read_torch_file(path: Path) -> Any:
         raise InputError(path, error.strerror or str(error)) from error
     except _DAMAGE as error:
         raise InputError(path, f"not a whole torch file of tensors ({error})") from error
+
+
+def write_torch_file(path: Path, content: Any) -> None:
+    import torch
+
+    buffer = io.BytesIO()  # torch 1.13 aborts the process if a write fails, as on a full disk
+    torch.save(content, buffer)
+    with atomic_path(path) as partial:
+        partial.write_bytes(buffer.getbuffer())
 
 
 class _RaggedTensor(Ragged):

@@ -20,6 +20,7 @@ from onoma_kws.errors import OnomaError
 from onoma_kws.files import atomic_path, atomic_text
 from onoma_kws.formats.symbols import write_symbols
 from onoma_kws.formats.tokens import write_tokens
+from onoma_kws.formats.torch_files import write_torch_file
 from onoma_kws.lattice.frames import token_order
 from onoma_kws.speech.record import TokenSet
 from onoma_kws.spelling import is_filler, lower
@@ -55,8 +56,6 @@ def write_lang(
     bpe_model: Path | None = None,
 ) -> LangSummary:
     """Write the lang dir of a model's words, or of those among them that a vocabulary has."""
-    import torch
-
     graph.import_k2()
     allowed = None if vocabulary is None else set(map(lower, vocabulary))
     wanted = [w for w in model.words if not is_filler(w) and (not allowed or lower(w) in allowed)]
@@ -84,9 +83,7 @@ def write_lang(
             with atomic_path(out_dir / "bpe.model") as partial:
                 partial.write_bytes(bpe_model.read_bytes())
         for name, fsa in graphs.items():  # HLG comes last: with it, the directory is whole
-            # Given a path, torch would write the temporary name into the file.
-            with atomic_path(out_dir / f"{name}.pt") as partial, partial.open("wb") as binary:
-                torch.save(fsa.as_dict(), binary)
+            write_torch_file(out_dir / f"{name}.pt", fsa.as_dict())
     return LangSummary(len(lexicon), unspellable, graphs["HLG"].num_arcs)
 
 
