@@ -40,7 +40,7 @@ class PosteriorStore:
     def open(
         directory: Path,
         tokens: TokenSet,
-        segments: Iterable[Segment],
+        segments: Segment | Iterable[Segment],
         frame_shift: float | None = None,
     ) -> "PosteriorStore":
         """Check the tokens and the frame shift against the longest segment that can be read.
@@ -49,6 +49,7 @@ class PosteriorStore:
         """
         if not directory.is_dir():
             raise InputError(directory, "not a directory of posteriors")
+        segments = [segments] if isinstance(segments, Segment) else segments
         sample, path, array = _longest_readable(directory, segments)
         _check_width(path, array, tokens)
         duration = sample.end - sample.start
