@@ -3,6 +3,3 @@ based_on: voa-parakeet.yaml
 
 acoustics:
   use_posteriors: false
-
-decode:
-  blank_penalty: 4  # so that the words keep the sound of a name
