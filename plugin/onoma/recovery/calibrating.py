@@ -43,8 +43,7 @@ def calibrate(
         found = search_references(recoverer, speech, references, dates or {})
     else:
         found = [read_findings(findings, each.id) for each in references]
-    has_posteriors = any(draft.has_posteriors for each in found for draft in each.drafts)
-    kind = "posteriors" if has_posteriors else "words"
+    kind = next((each.kind for each in found if each.kind != "words"), "words")
     start = recoverer.calibration.weights[kind]
     documents = weigh_references(recoverer, speech, references, found)
     before = evaluate(documents, known, start)
@@ -124,7 +123,8 @@ def _refit(
         raise OnomaError("search found no candidates, so there is nothing to refit on")
     old, pronouncer = recoverer.calibration, recoverer.knowledge.pronouncer
     pairs = heard_pairs(recoverer, references, found)
-    names = ("letters", "phones") if kind == "posteriors" else ("lattice_letters", "lattice_phones")
+    prefix = {"posteriors": "", "words": "lattice_", "transcript": "transcript_"}[kind]
+    names = f"{prefix}letters", f"{prefix}phones"
     tables = fit_confusions(pairs, pronouncer, *(old.confusions[name] for name in names))
     confusions = {**old.confusions, **dict(zip(names, tables, strict=True))}
     recoverer.use(replace(old, confusions=confusions))

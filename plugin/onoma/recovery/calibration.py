@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from onoma.recovery.decision.decider import Decider, Rounds
 from onoma.recovery.decision.network import Network
@@ -13,7 +14,8 @@ from onoma_kws.search.confusions import Confusions, read_confusions
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("calibration.json")
-KINDS = ("posteriors", "words")
+_TRANSCRIPT = SHIPPED.with_name("transcript.json")  # fitted apart, by recipes/earnings21/fit.py
+KINDS = ("posteriors", "words", "transcript")
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Calibration:
     confusions: Mapping[str, Confusions]
 
     def save(self, path: Path, with_confusions: bool = True) -> None:
-        content = {
+        content: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             "weights": {kind: asdict(each) for kind, each in self.weights.items()},
             "decider": {
@@ -44,6 +46,8 @@ class Calibration:
         }
         if with_confusions:
             content["confusions"] = {name: each.counts for name, each in self.confusions.items()}
+        if path == SHIPPED:
+            del content["weights"]["transcript"], content["decider"]["transcript"]
         with atomic_text(path) as file:
             file.write(json.dumps(content, separators=(",", ":")) + "\n")
 
@@ -55,6 +59,8 @@ class Calibration:
                 raise InputError(
                     path, f"format version {content['format_version']} needs a newer onoma"
                 )
+            for part, shipped in json.loads(_TRANSCRIPT.read_text(encoding="utf-8")).items():
+                content[part] = shipped | content.get(part, {})
             own = {
                 name: Confusions(counts) for name, counts in content.get("confusions", {}).items()
             }

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, process
 
 from onoma.experiment import Experiment
 from onoma.recovery.catalogue.known import key_of, stem
-from onoma.recovery.decision.decider import with_context
+from onoma.recovery.decision.decider import kind_of, with_context
 from onoma.recovery.decision.document import heard_words, name_words
 from onoma.recovery.decision.evidence import contributions
 from onoma.recovery.provenance import Provenance
@@ -196,7 +196,7 @@ class Explainer:
 
     def _gains(self, findings: Findings, rows: Sequence[int]) -> dict[str, float]:
         """What each kind of evidence does for the best of some candidates."""
-        kind = "posteriors" if findings.evidence["has_posteriors"][rows[0]] else "words"
+        kind = next(name for name, own in kind_of(findings).items() if own[rows[0]])
         network = self._recoverer.calibration.decider[kind].first
         own = findings.take(np.array(rows)).evidence
         return contributions(network, own, int(np.argmax(network.log_odds(own))))

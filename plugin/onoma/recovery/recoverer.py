@@ -91,8 +91,7 @@ class Recoverer:
         return self._searcher.search(document, utterances, date)
 
     def weigh(self, utterances: Sequence[Utterance], findings: Findings) -> Weighed:
-        has_posteriors = any(draft.has_posteriors for draft in findings.drafts)
-        weights = self.calibration.weights["posteriors" if has_posteriors else "words"]
+        weights = self.calibration.weights[findings.kind]
         weights = replace(weights, threshold=self.options.threshold or weights.threshold)
         findings, probability = decide(
             with_context(findings, self.context), self.calibration.decider

@@ -20,13 +20,18 @@ class Rounds:
     second: Network
 
 
-# "posteriors" or "words": the two kinds of input differ too much to share weights.
+# "posteriors", "words" or "transcript": the kinds of input differ too much to share weights.
 Decider = Mapping[str, Rounds]
 
 
 def kind_of(findings: Findings) -> dict[str, Bools]:
     has_posteriors = findings.evidence["has_posteriors"] > 0
-    return {"posteriors": has_posteriors, "words": ~has_posteriors}
+    is_bare = np.full(len(has_posteriors), findings.kind == "transcript")
+    return {
+        "posteriors": has_posteriors,
+        "words": ~(has_posteriors | is_bare),
+        "transcript": is_bare,
+    }
 
 
 def already_said(findings: Findings) -> Bools:

@@ -13,6 +13,7 @@ EVIDENCE = {
         "lattice_letters",
         "lattice_letters_each",
         "letters_over_rival",
+        "letters_over_chance",
     ),
     "phones": (
         "phones",
@@ -20,6 +21,7 @@ EVIDENCE = {
         "lattice_phones",
         "lattice_phones_each",
         "phones_over_rival",
+        "phones_over_chance",
     ),
     "acoustics": (
         *("ctc", "ctc_each", "ctc_over_rival", "best_ctc", "doubt"),
@@ -31,7 +33,7 @@ EVIDENCE = {
     ),
     "document": (
         *("elsewhere", "part_elsewhere", "mentions", "rival_elsewhere"),
-        *("heard_repeats", "beside"),
+        *("heard_repeats", "beside", "name_repeats", "new_repeats", "span_repeats", "gone_repeats"),
     ),
 }
 

@@ -13,15 +13,14 @@ from onoma.recovery.fitting.cases import Cases, label
 from onoma_kws.arrays import Floats, Ints
 
 _MEMBERS, _UNITS = 4, 12  # networks are averaged, since few cases leave each one unsteady
-_STEPS, _BATCH = 500, 1024
-_DECAY = 6e-3
+_BATCH = 1024
 _FOLDS = 3
 _BOTH_ROUNDS = ("unlisted", "prior", "name_words", "name_letters", "unknown_words")
 # Evidence whose direction is known is held to it, which few cases would not ensure.
 _FOR = {
-    *EVIDENCE["topic"], *EVIDENCE["letters"], *EVIDENCE["phones"], "ctc", "ctc_each", "ctc_over_rival",
-    "like_a_word", "in_dictionary", "name_after_left", "right_after_name", "word_before",
-    "word_after", "first_round", "elsewhere", "part_elsewhere", "ally", "beside",
+    *EVIDENCE["topic"], *EVIDENCE["letters"], *EVIDENCE["phones"], "ctc", "ctc_each",
+    "ctc_over_rival", "like_a_word", "in_dictionary", "name_after_left", "right_after_name",
+    "word_before", "word_after", "first_round", "elsewhere", "part_elsewhere", "ally", "beside",
 }  # fmt: skip
 _AGAINST = {
     "rival_log_prob", "rival_after_left", "right_after_rival", "commonest_edge", "rival", "rivals",
@@ -31,15 +30,25 @@ _REFIT_PULL = 30.0  # how firmly a refit is held to its start, in cases
 
 
 @dataclass(frozen=True)
+class Effort:
+    """The defaults suit a few hundred right cases. More bear longer training and less decay."""
+
+    steps: int = 500
+    decay: float = 6e-3
+
+
+@dataclass(frozen=True)
 class Examples:
     evidence: dict[str, Floats]
     right: Floats
     weight: Floats
 
 
-def fit_rounds(cases: Sequence[Cases], kind: str, without: Collection[str] = ()) -> Rounds:
+def fit_rounds(
+    cases: Sequence[Cases], kind: str, without: Collection[str] = (), effort: Effort | None = None
+) -> Rounds:
     """Train afresh, leaving out the evidence named in `without`."""
-    cases = _of_kind(cases, kind)
+    cases, effort = _of_kind(cases, kind), effort or Effort()
     parts = [_examples(each, placed=True) for each in cases]
     inputs = [key for key in parts[0].evidence if key not in without]
     # The second round must see the first as it does on stories that it was not trained on.
@@ -47,13 +56,15 @@ def fit_rounds(cases: Sequence[Cases], kind: str, without: Collection[str] = ())
     folds = [stories.index(each.reference.id) % _FOLDS for each in cases]
     second = []
     for fold in range(_FOLDS):
-        held = _fit(_joined([p for p, f in zip(parts, folds, strict=True) if f != fold]), inputs)
+        held = _fit(
+            _joined([p for p, f in zip(parts, folds, strict=True) if f != fold]), inputs, effort
+        )
         second += [_second(c, kind, held) for c, f in zip(cases, folds, strict=True) if f == fold]
     later = [
         key for key in second[0].evidence if key not in parts[0].evidence or key in _BOTH_ROUNDS
     ]
     later = [key for key in later if key not in without]
-    return Rounds(_fit(_joined(parts), inputs), _fit(_joined(second), later))
+    return Rounds(_fit(_joined(parts), inputs, effort), _fit(_joined(second), later, effort))
 
 
 def refit_rounds(cases: Sequence[Cases], kind: str, start: Rounds) -> Rounds:
@@ -93,17 +104,22 @@ def _joined(parts: Sequence[Examples]) -> Examples:
     )
 
 
-def _fit(examples: Examples, inputs: Sequence[str]) -> Network:
+def _fit(examples: Examples, inputs: Sequence[str], effort: Effort) -> Network:
     inputs = [key for key in inputs if np.ptp(examples.evidence[key])]
     values = squashed(examples.evidence, inputs)
     mean, scale = values.mean(axis=0), values.std(axis=0) + 0.05
     direction = np.array([(key in _FOR) - (key in _AGAINST) for key in inputs])
     return Network(
-        inputs, mean, scale, **_train(standardised(values, mean, scale), examples, direction)
+        inputs,
+        mean,
+        scale,
+        **_train(standardised(values, mean, scale), examples, direction, effort),
     )
 
 
-def _train(values: Floats, examples: Examples, direction: Ints) -> Mapping[str, Floats]:
+def _train(
+    values: Floats, examples: Examples, direction: Ints, effort: Effort
+) -> Mapping[str, Floats]:
     generator = torch.Generator().manual_seed(0)
     count, width = values.shape
     hidden = torch.randn(_MEMBERS, width, _UNITS, generator=generator) / width**0.5
@@ -114,12 +130,12 @@ def _train(values: Floats, examples: Examples, direction: Ints) -> Mapping[str, 
     bias = torch.full((_MEMBERS, 1, 1), -3.0)
     parameters = [each.requires_grad_() for each in (hidden, output, hidden_bias, linear, bias)]
     optimiser = torch.optim.Adam(parameters, 0.02)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, _STEPS)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, effort.steps)
 
     # Right cases are few: draw them more often, and weigh them less to match.
     boost = np.where(examples.right > 0, max(0.2 * count / (examples.right.sum() + 1), 1), 1)
     chance = examples.weight * boost
-    draws = np.random.default_rng(0).choice(count, (_STEPS, _BATCH), p=chance / chance.sum())
+    draws = np.random.default_rng(0).choice(count, (effort.steps, _BATCH), p=chance / chance.sum())
     per_right = chance.sum() / ((examples.weight * examples.right).sum() + 1) / boost
     x, y, weight = (
         torch.tensor(each, dtype=torch.float32) for each in (values, examples.right, per_right)
@@ -132,7 +148,7 @@ def _train(values: Floats, examples: Examples, direction: Ints) -> Mapping[str, 
         )
         size = hidden.square().sum() + output.square().sum() + 0.2 * linear.square().sum()
         optimiser.zero_grad()
-        (loss * _MEMBERS + _DECAY * size).backward()
+        (loss * _MEMBERS + effort.decay * size).backward()
         optimiser.step()
         schedule.step()
         with torch.no_grad():

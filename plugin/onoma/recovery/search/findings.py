@@ -54,6 +54,13 @@ class Findings:
             },
         )
 
+    @property
+    def kind(self) -> str:
+        """Of input: each has its own decision and weights."""
+        if "phones_over_chance" in self.evidence:
+            return "transcript"
+        return "posteriors" if any(each.has_posteriors for each in self.drafts) else "words"
+
     def take(self, rows: Ints) -> "Findings":
         candidates = [self.candidates[row] for row in rows.tolist()]
         evidence = {key: column[rows] for key, column in self.evidence.items()}

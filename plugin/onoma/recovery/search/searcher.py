@@ -3,7 +3,7 @@
 import datetime
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 
 from onoma.ranking.windows import story_windows
 from onoma.recovery.catalogue.knowledge import Knowledge
@@ -18,6 +18,8 @@ from onoma.recovery.search.measuring import measure
 from onoma.recovery.search.passage import Passage
 from onoma.recovery.search.shortlisting import Costs, shortlist, unlisted_spellings
 from onoma.recovery.search.stand_ins import choose_stand_ins, compare_with_first_pass
+from onoma.recovery.search.transcript import LONGEST_LIST, is_transcript, shortlist_transcript
+from onoma.recovery.search.transcript_evidence import transcript_evidence
 from onoma_kws.lattice.paths import expected_counts
 from onoma_kws.search.confusions import Confusions
 from onoma_kws.speech.record import Utterance
@@ -31,17 +33,28 @@ class Searcher:
     ) -> None:
         self._knowledge, self._options = knowledge, options
         phones = knowledge.pronouncer.phones
-        self._costs = Costs(
-            **{
-                name: table.costs(LETTERS if name.endswith("letters") else phones)
-                for name, table in confusions.items()
-            }
-        )
+        tables = {
+            name: table.costs(LETTERS if name.endswith("letters") else phones)
+            for name, table in confusions.items()
+        }
+        bare = tables.pop("transcript_letters"), tables.pop("transcript_phones")
+        self._costs, self._transcript_costs = Costs(**tables), Costs(*bare, *bare)
 
     def search(
         self, document: str, utterances: Iterable[Utterance], date: datetime.date | None
     ) -> Findings:
         parts, done = [], 0
+        listed = self._knowledge.listed
+        lists = listed.catalogues(document) if listed and not self._knowledge.trained else []
+        if 0 < sum(len(each.priors) for each in lists) <= LONGEST_LIST:
+            seen = []
+            for each in (utterances := iter(utterances)):
+                seen.append(each)
+                if not is_transcript(each):
+                    break
+            else:
+                return self._search_transcript(seen, lists)
+            utterances = chain(seen, utterances)
         for block in _blocks(utterances):
             drafts = [make_draft(each, self._knowledge.known) for each in block]
             counts = list(map(_segment_counts, block, drafts))
@@ -52,6 +65,20 @@ class Searcher:
                 parts.append(self._search_passage(passage, catalogues, done + window.start))
             done += len(block)
         return Findings.concatenate(parts)
+
+    def _search_transcript(self, utterances: list[Utterance], lists: list[Catalogue]) -> Findings:
+        knowledge, costs = self._knowledge, self._transcript_costs
+        drafts = [make_draft(each, knowledge.known) for each in utterances]
+        passage = Passage.from_drafts(utterances, drafts)
+        if not passage.words:
+            return Findings(drafts, [0], [], {})
+        hearing = hear(passage, knowledge.known, knowledge.pronouncer, True)
+        listed = shortlist_transcript(passage, hearing, lists, costs.phones)
+        if len(listed.span) == 0:
+            return Findings(drafts, [0], [], {})
+        candidates, evidence = measure(passage, hearing, listed, knowledge, costs, 0)
+        evidence |= transcript_evidence(passage, hearing, listed, evidence)
+        return Findings(drafts, [0], candidates, evidence)
 
     def _catalogues(
         self, document: str, counts: Sequence[Mapping[str, float]], date: datetime.date | None
