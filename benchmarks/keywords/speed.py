@@ -45,7 +45,7 @@ class Repeated:
         self.documents = {"all": list(self._original)}
 
     def load(self, segment: Segment) -> Utterance:
-        return self._speech.load(self._original[segment])
+        return replace(self._speech.load(self._original[segment]), segment=segment)
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,13 @@ def test_a_phrase_has_the_posterior_of_its_paths_not_of_its_words(forked):
     assert find(forked, "red cart") == []
 
 
+def test_detections_are_a_sequence_with_the_likeliest_first():
+    index = index_of(one_path("red", 0.25), one_path("red", 0.75))
+    found = Searcher(index).search(Keyword("k", "red")).detections
+    assert found[0] == ("r", "1", 100, 100.45, 0.75, True)
+    assert found[1:] == [found[-1]] == [("r", "1", 0, 0.45, 0.25, False)]
+
+
 def test_a_ctms_confidence_is_the_posterior():
     assert find(index_of(one_path("a red car", 0.6)), "red car") == [(0.5, 1.45, 0.6)]
 

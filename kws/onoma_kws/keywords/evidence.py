@@ -48,6 +48,7 @@ class Witness:
 
     @cached_property
     def _costs(self) -> tuple[EditCosts, EditCosts]:
+        # The tables of best tokens do better on dev than those of lattices, even in lattices.
         tables, index = read_confusions(), self._index
         return tables["phones"].costs(index.pronouncer.phones), tables["letters"].costs(
             index.alphabet

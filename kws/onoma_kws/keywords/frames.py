@@ -29,7 +29,8 @@ class Frames:
 
     @staticmethod
     def from_posteriors(posteriors: Posteriors | None) -> "Frames":
-        log_probs, silent = np.zeros((0, 1), np.float32), np.zeros(0, np.int64)
+        log_probs: Floats = np.zeros((0, 1), np.float32)
+        silent: Ints = np.zeros(0, np.int64)
         if posteriors is not None:
             log_probs, silent = posteriors.log_probs, letters_of(posteriors.tokens).silent
         likely = log_probs > _LOWEST

@@ -2,9 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, filterfalse
 
 import numpy as np
 from tqdm import tqdm
@@ -17,7 +17,7 @@ from onoma_kws.keywords.places import WORD_BITS, Places, find_places
 from onoma_kws.keywords.sounds import SoundTable, in_letters, in_phones, single_forms
 from onoma_kws.pronounce.pronouncer import Pronouncer
 from onoma_kws.search.ctc import spelt
-from onoma_kws.speech.record import Segment, Speech
+from onoma_kws.speech.record import Posteriors, Segment, Speech, Utterance
 from onoma_kws.spelling import is_filler, lower
 
 _LEAST_HEARD = 0.02  # the posterior from which a run in a lattice is searched by sound
@@ -28,52 +28,70 @@ _MOST_LETTERS = 256  # scripts with more are matched by their commonest, and by 
 logger = logging.getLogger(__name__)
 
 
+class _Collector:
+    """Reads the segments one at a time, and keeps only what the index needs of each."""
+
+    def __init__(self, vocabulary: Iterable[str]) -> None:
+        self.ids = {"": 0}
+        for word in filterfalse(is_filler, vocabulary):
+            self._word_id(word)
+        self.stated = len(self.ids)
+        self.segments: list[Segment] = []
+        self.problems: list[str] = []
+        self._places: list[Places] = []
+        self._frames: list[Frames] = []
+        self._sample: Posteriors | None = None
+
+    def _word_id(self, word: str) -> int:
+        return self.ids.setdefault(lower(word), len(self.ids))
+
+    def add(self, utterance: Utterance) -> None:
+        segment, places = (
+            utterance.segment,
+            find_places(utterance, len(self.segments), self._word_id),
+        )
+        if not np.isfinite(segment.end):
+            segment = replace(segment, end=segment.start + float(places.end.max(initial=0)))
+        if utterance.problem:
+            self.problems.append(f"{segment.id}: {utterance.problem}")
+        self.segments.append(segment)
+        self._places.append(places)
+        self._frames.append(Frames.from_posteriors(utterance.posteriors))
+        self._sample = utterance.posteriors or self._sample
+
+    def finish(self) -> tuple[Places, Listener | None, Bools]:
+        """The places by key, the posteriors, and which segments have any."""
+        places, frames = Places.concatenate(self._places), Frames.concatenate(self._frames)
+        self._places, self._frames, sample = [], [], self._sample
+        listener = sample and Listener(frames, sample.tokens, sample.frame_shift)
+        by_key = places.take(np.argsort(places.key, kind="stable"))
+        return by_key, listener, np.diff(frames.first_frame) > 0
+
+
 def build_index(speech: Speech, pronouncer: Pronouncer) -> tuple[Index, list[str]]:
     """The index, and a line for each segment whose evidence could not all be read."""
-    ids = {"": 0}
-
-    def word_id(word: str) -> int:
-        return ids.setdefault(lower(word), len(ids))
-
-    for word in speech.vocabulary or ():
-        if not is_filler(word):
-            word_id(word)
-    stated = len(ids)
     segments = list(chain.from_iterable(speech.documents.values()))
     if not segments:
         raise OnomaError("there is no speech to index")
-    parts, frames, problems, sample = [], [], [], None
-    for number, segment in enumerate(tqdm(segments, "indexing", unit="segment", disable=None)):
-        utterance = speech.load(segment)
-        if utterance.problem:
-            problems.append(f"{segment.id}: {utterance.problem}")
-        parts.append(find_places(utterance, number, word_id))
-        frames.append(Frames.from_posteriors(utterance.posteriors))
-        sample = utterance.posteriors or sample
-        if not np.isfinite(segment.end):
-            segments[number] = replace(
-                segment, end=segment.start + float(parts[-1].end.max(initial=0))
-            )
-    places, words = Places.concatenate(parts), list(ids)
-    del parts
-    places = places.take(np.argsort(places.key, kind="stable"))
-    listener = sample and Listener(Frames.concatenate(frames), sample.tokens, sample.frame_shift)
-    listened = np.array([len(each.quiet) > 0 for each in frames])
-    del frames
-    if stated > 1:
-        known = np.arange(len(words)) < stated
+    read = _Collector(speech.vocabulary or ())
+    for segment in tqdm(segments, "indexing", unit="segment", disable=None):
+        read.add(speech.load(segment))
+    (places, listener, listened), words = read.finish(), list(read.ids)
+    if read.stated > 1:
+        known = np.arange(len(words)) < read.stated
     else:
         known = _likely_vocabulary(words, places, listened, pronouncer)
-    lookup = _look_up(places, segments, listened, known)
+    lookup = _look_up(places, read.segments, listened, known)
 
     logger.info("Indexing %d runs of words by sound", len(lookup.heard_key))
     letters = Counter(chain.from_iterable(map(spelt, words)))
     alphabet = "".join(sorted(letter for letter, _ in letters.most_common(_MOST_LETTERS)))
-    tables = (
+    by_phone, by_letter = (
         SoundTable.from_words(single_forms(forms), lookup.heard_key)
         for forms in (in_phones(words, pronouncer, 1), in_letters(words, alphabet))
     )
-    return Index(words, segments, places, lookup, *tables, alphabet, pronouncer, listener), problems
+    tables = places, lookup, by_phone, by_letter
+    return Index(words, read.segments, *tables, alphabet, pronouncer, listener), read.problems
 
 
 def _likely_vocabulary(

@@ -32,7 +32,7 @@ WHOLE_WORDS = Splitting()
 class TimedReference:
     def __init__(self, lexemes: Iterable[Lexeme], split: Splitting, ignore_case: bool) -> None:
         self._split, self._ignore_case = split, ignore_case
-        turns = defaultdict(list)
+        turns: dict[tuple[str, str, str], list[Lexeme]] = defaultdict(list)
         for lexeme in lexemes:
             turns[lexeme.recording, lexeme.channel, lexeme.speaker].extend(self._parts(lexeme))
         self._places: dict[str, list[tuple[list[Lexeme], int]]] = defaultdict(list)

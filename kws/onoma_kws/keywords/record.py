@@ -1,8 +1,10 @@
 """The records of a keyword search and of its evaluation. Times are seconds in the recording."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,27 @@ class Detection(NamedTuple):
     end: float
     score: float
     accepted: bool = True
+
+
+class DetectionColumns(Sequence[Detection]):
+    """One array a field. A common word has tens of thousands of detections, most never read."""
+
+    def __init__(self, *columns: NDArray[Any]) -> None:
+        self._columns = columns
+
+    def __len__(self) -> int:
+        return len(self._columns[0])
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return list(DetectionColumns(*(column[index] for column in self._columns)))
+        return Detection._make(column.item(index) for column in self._columns)
+
+    def __iter__(self) -> Iterator[Detection]:
+        return map(Detection._make, zip(*(each.tolist() for each in self._columns), strict=True))
+
+    def __repr__(self) -> str:
+        return repr(list(self))
 
 
 @dataclass(frozen=True)

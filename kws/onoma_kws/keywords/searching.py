@@ -16,7 +16,7 @@ from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.occurrences import LONGEST_GAP
 from onoma_kws.keywords.overlaps import leaders
 from onoma_kws.keywords.places import MAX_WORDS
-from onoma_kws.keywords.record import Detection, Findings, Keyword
+from onoma_kws.keywords.record import DetectionColumns, Findings, Keyword
 from onoma_kws.keywords.thresholds import EVEN
 from onoma_kws.pronounce.readings import LETTER, read_aloud
 from onoma_kws.spelling import fold, lower
@@ -64,9 +64,7 @@ class Searcher:
         offset = self._segment_start[spans.segment]
         times = (offset + spans.start).round(3), (offset + spans.end).round(3)
         columns = *self._sides[spans.segment].T, *times, spans.posterior, spans.posterior >= EVEN
-        detections = list(
-            map(Detection._make, zip(*(each.tolist() for each in columns), strict=True))
-        )
+        detections = DetectionColumns(*columns)
         unknown = sum(not self._knows(word) for word in words)
         return Findings(keyword.id, detections, unknown, time.perf_counter() - began)
 

@@ -30,7 +30,9 @@ def det_curve(trials: Sequence[Trials], seconds: float) -> DetCurve:
         steps.append(np.stack([each.score, gained / len(said), lost / len(said)]))
     score, gained, lost = np.concatenate(steps, axis=1)
     negated, place = np.unique(-score, return_inverse=True)
-    found, false = (np.cumsum(np.bincount(place, weights)) for weights in (gained, lost))
+    found, false = (
+        np.bincount(place, weights).astype(float).cumsum() for weights in (gained, lost)
+    )
     return DetCurve(-negated, 1 - found, false)
 
 
