@@ -15,6 +15,7 @@ from xopen import xopen
 from onoma_kws.errors import InputError
 
 PARTIAL = ".partial-"
+MAX_LINE_CHARACTERS = 50_000_000
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -24,7 +25,11 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     """
     try:
         with xopen(path, "rt", encoding="utf-8-sig", errors="surrogateescape", threads=0) as lines:
-            for number, line in enumerate(lines, 1):
+            bounded = iter(lambda: lines.readline(MAX_LINE_CHARACTERS + 1), "")
+            for number, line in enumerate(bounded, 1):
+                if len(line) > MAX_LINE_CHARACTERS:
+                    cause = f"a line of over {MAX_LINE_CHARACTERS:,} characters"
+                    raise InputError(path, cause, number)
                 if "\0" in line or not (line.isascii() or _is_unicode(line)):
                     raise InputError(path, "not UTF-8 text; save the file as UTF-8", number)
                 if not line.isspace():
