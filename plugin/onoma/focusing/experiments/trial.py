@@ -66,15 +66,15 @@ class Trial:
         sizes = np.array(
             [sum(len(words) + 1 for words in each.example.future) for each in self.test]
         )
-        gains = np.add.reduceat(_log(probs) - _log(general), np.cumsum(sizes) - sizes)
+        losses = np.add.reduceat(_log(general) - _log(probs), np.cumsum(sizes) - sizes)
         draws = np.random.default_rng(self.seed).integers(
             len(sizes), size=(_RESAMPLINGS, len(sizes))
         )
-        changes = np.expm1(-gains[draws].sum(1) / sizes[draws].sum(1))
+        changes = np.expm1(losses[draws].sum(1) / sizes[draws].sum(1))
         row = {
             "name": name,
             "perplexity": float(np.exp(-_log(probs).mean())),
-            "change": float(np.expm1(-gains.sum() / sizes.sum())),
+            "change": float(np.expm1(losses.sum() / sizes.sum())),
             "change_95": np.percentile(changes, [2.5, 97.5]).tolist(),
         }
         log.info("%s: %.1f (%+.1f%%)", name, row["perplexity"], 100 * row["change"])
