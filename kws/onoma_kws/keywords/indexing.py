@@ -63,7 +63,7 @@ class _Collector:
         """The places by key, the posteriors, and which segments have any."""
         places, frames = Places.concatenate(self._places), Frames.concatenate(self._frames)
         self._places, self._frames, sample = [], [], self._sample
-        listener = sample and Listener(frames, sample.tokens, sample.frame_shift)
+        listener = Listener(frames, sample.tokens, sample.frame_shift) if sample else None
         by_key = places.take(np.argsort(places.key, kind="stable"))
         return by_key, listener, np.diff(frames.first_frame) > 0
 
