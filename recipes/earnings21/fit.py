@@ -32,7 +32,7 @@ from onoma_kws.speech.sources import open_speech
 PAIRS = {"librispeech": 3500, "rev": 1500}  # of what was said and heard
 EVERY = {"librispeech": 1, "rev": 2}  # call; the better system has few errors to learn from
 COMMON = -10.5  # the log probability above which a word is not heard as a name would be
-EFFORT, THRESHOLD = Effort(steps=1200, decay=6e-4), 0.2
+EFFORT, THRESHOLD = Effort(steps=1200, decay=6e-4), 0.15
 # These calls have one list, so the weight of a name's prior is set, not fitted.
 PRIOR_WEIGHT = 0.35
 
