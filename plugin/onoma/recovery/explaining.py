@@ -8,7 +8,7 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from onoma.experiment import Experiment
-from onoma.recovery.catalogue.known import key_of, stem
+from onoma.recovery.catalogue.known import KnownWords, key_of, stem
 from onoma.recovery.decision.decider import kind_of, with_context
 from onoma.recovery.decision.document import heard_words, name_words
 from onoma.recovery.decision.evidence import contributions
@@ -19,6 +19,7 @@ from onoma.recovery.references import document_references, scoring_vocabulary
 from onoma.recovery.search.findings import Findings
 from onoma.recovery.search.searcher import word_counts
 from onoma.scoring.judging import Reference, judge
+from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.speech.sources import open_inputs
 
 NOT_IN_POOL = "not in the pool"
@@ -59,11 +60,14 @@ class _Replay:
 class Explainer:
     """Replays the recovery that wrote a directory."""
 
-    def __init__(self, directory: Path, reference: Path | None = None) -> None:
+    def __init__(
+        self, directory: Path, reference: Path | None = None, vocabulary: Path | None = None
+    ) -> None:
         self._made = Provenance.load(directory)
         self._speech = open_inputs(self._made.inputs)
         self._recoverer = Recoverer(self._made.sources, self._made.options, self._speech.vocabulary)
         known = self._recoverer.knowledge.known
+        self._known = known = KnownWords(read_vocabulary(vocabulary), None) if vocabulary else known
         references = document_references(reference, self._speech, known) if reference else []
         self._references = {each.id: each for each in references}
 
@@ -139,7 +143,7 @@ class Explainer:
         timed = [
             (each.segment.start, word) for each in replay.recovered.segments for word in each.words
         ]
-        known = scoring_vocabulary(self._recoverer.knowledge.known)
+        known = scoring_vocabulary(self._known)
         judged = judge(reference, [word.word for _, word in timed], known)
         pairs = judged.alignment
         pins, pinned = (
@@ -236,5 +240,6 @@ def _nearest_words(findings: Findings, letters: str) -> tuple[float, str]:
 
 def explain_misses(exp_dir: Path, name: str) -> list[Miss]:
     """The cause of every missed name in one set of an experiment."""
-    part = Experiment.load(exp_dir).sets[name]
-    return list(Explainer(part.directory, part.references).misses())
+    experiment = Experiment.load(exp_dir)
+    part = experiment.sets[name]
+    return list(Explainer(part.directory, part.references, experiment.vocabulary).misses())

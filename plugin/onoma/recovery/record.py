@@ -31,7 +31,7 @@ class RecoveredSegment:
     segment: Segment
     first_pass: list[TimedWord]  # seconds from the start of the segment
     words: list[TimedWord]
-    lattice: Lattice  # the first pass's, with hits spliced in; `words` is one of its paths
+    lattice: Lattice  # the first pass's, with hits spliced in; `words` is its best path
     problem: str | None = None  # what went wrong, if the segment was passed through
 
 

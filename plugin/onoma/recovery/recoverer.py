@@ -120,9 +120,10 @@ class Recoverer:
         weighed = self.weigh(utterances, findings)
         segments, accepted = [], set[int]()
         for utterance, draft, each in zip(utterances, findings.drafts, weighed.lists, strict=True):
-            words, hits = each.words(each.best(weighed.weights))
+            best = each.best(weighed.weights)
+            words, hits = each.words(best)
             accepted.update(hit.row for hit in hits)
-            lattice, problem = each.spliced.lattice, utterance.problem
+            lattice, problem = each.lattice(best), utterance.problem
             segments.append(
                 RecoveredSegment(utterance.segment, draft.first_pass, words, lattice, problem)
             )

@@ -10,7 +10,7 @@ import numpy as np
 from onoma.corpus.spoken import Normaliser
 from onoma.names.lists import ListedName, Unusable, read_names
 from onoma.recovery.catalogue.letters import spellings_of
-from onoma.recovery.catalogue.names import Catalogue, NameIndex, Names
+from onoma.recovery.catalogue.names import MAX_WORDS, Catalogue, NameIndex, Names
 from onoma_kws.arrays import Ragged
 from onoma_kws.errors import OnomaError
 from onoma_kws.pronounce import Pronouncer
@@ -82,6 +82,11 @@ def _catalogue(
             "cannot be pronounced; give it a pronunciation, or an alias in the lexicon's script"
         )
         unusable.append(Unusable(listed[item].line, listed[item].written, reason))
+
+    for name, form in zip((listed[item] for item in owner.tolist()), spoken, strict=True):
+        if form.count(" ") >= MAX_WORDS:
+            reason = f"has over {MAX_WORDS} words, and is found only where it is heard as fewer"
+            unusable.append(Unusable(name.line, form, reason))
 
     odds = np.array([name.weight for name in listed]) * _NAMES_A_STORY / len(listed)
     with np.errstate(divide="ignore"):

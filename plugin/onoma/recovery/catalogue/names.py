@@ -15,6 +15,8 @@ from onoma_kws.search.matching import WeightedTrie
 from onoma_kws.search.trie import Trie
 from onoma_kws.search.variants import Variants
 
+MAX_WORDS = 6  # that one name can take the place of
+
 
 @dataclass(frozen=True)
 class Names:

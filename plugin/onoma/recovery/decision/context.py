@@ -81,6 +81,8 @@ def context_evidence(findings: Findings, model: ContextModel) -> dict[str, Float
     _, name_left, name_right = model.fits(names)
     _, rival_left, rival_right = model.fits(rivals)
     return {
+        # Without acoustic scores, as in a CTM, a word that fits well is no evidence against a name.
+        "has_misfit": np.full(len(names), float(findings.evidence["misfit"].any())),
         "name_after_left": name_left,
         "right_after_name": name_right,
         "rival_after_left": rival_left,

@@ -12,6 +12,7 @@ from onoma_kws.arrays import Floats, Ints
 from onoma_kws.spelling import fold
 
 _LEAST = 0.004  # the first-round probability from which a candidate is considered
+_NEAR = ("rival", "rivals", "ally", "beside", "rival_elsewhere", "rival_unlisted")
 _WITNESSES = 6  # other mentions of a word that are counted
 
 
@@ -78,9 +79,9 @@ def document_evidence(findings: Findings, probability: Floats) -> dict[str, Floa
     by_segment = defaultdict(list)
     for row, candidate in enumerate(candidates):
         by_segment[candidate.segment].append(row)
-    near = np.zeros((len(candidates), 5))
+    near = np.zeros((len(candidates), len(_NEAR)))
     for row, candidate in enumerate(candidates):
-        rival = rivals = ally = beside = rival_support = 0.0
+        rival = rivals = ally = beside = rival_support = spelt = 0.0
         for other in by_segment[candidate.segment]:
             peer = candidates[other]
             if other == row:
@@ -90,10 +91,12 @@ def document_evidence(findings: Findings, probability: Floats) -> dict[str, Floa
                     beside = max(beside, chance[other])
             elif set(fresh[row]) & set(words[other]):
                 ally = max(ally, chance[other])
+            elif peer.origin == "unlisted":
+                spelt = max(spelt, chance[other])
             else:
                 rival, rivals = max(rival, chance[other]), rivals + chance[other]
                 rival_support = max(rival_support, support[other, 0] * min(4 * chance[other], 1))
-        near[row] = rival, rivals, ally, beside, rival_support
+        near[row] = rival, rivals, ally, beside, rival_support, spelt
 
     said = Counter(stem(fold(each.word)) for draft in findings.drafts for each in draft.words)
     repeats = [
@@ -103,7 +106,7 @@ def document_evidence(findings: Findings, probability: Floats) -> dict[str, Floa
     return {
         "first_round": np.log(clipped / (1 - clipped)),
         **dict(zip(("elsewhere", "part_elsewhere", "mentions"), support.T, strict=True)),
-        **dict(zip(("rival", "rivals", "ally", "beside", "rival_elsewhere"), near.T, strict=True)),
+        **dict(zip(_NEAR, near.T, strict=True)),
         "heard_repeats": np.log(np.array(repeats, np.float64)),
     }
 

@@ -24,7 +24,7 @@ _FOR = {
 }  # fmt: skip
 _AGAINST = {
     "rival_log_prob", "rival_after_left", "right_after_rival", "commonest_edge", "rival", "rivals",
-    "rival_elsewhere",
+    "rival_elsewhere", "rival_unlisted",
 }  # fmt: skip
 _REFIT_PULL = 30.0  # how firmly a refit is held to its start, in cases
 

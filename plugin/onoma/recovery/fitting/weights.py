@@ -6,7 +6,7 @@ from typing import Any
 
 from onoma.recovery.calibration import Weights
 from onoma.recovery.second_pass.rescoring import Hypotheses
-from onoma.scoring.judging import Reference, judge
+from onoma.scoring.judging import Counts, Reference, judge
 from onoma.scoring.measures import totals
 from onoma.scoring.words import KnownWords
 
@@ -23,16 +23,20 @@ _LEAST_GAIN = 0.003  # below which a change is taken for noise
 Document = tuple[Reference, Sequence[Hypotheses]]
 
 
+def judge_choices(
+    documents: Sequence[Document], known: KnownWords | None, weights: Weights
+) -> list[Counts]:
+    transcripts = (
+        (reference, [word for each in lists for word in each.text(each.best(weights))])
+        for reference, lists in documents
+    )
+    return [judge(reference, words, known).counts for reference, words in transcripts]
+
+
 def evaluate(
     documents: Sequence[Document], known: KnownWords | None, weights: Weights
 ) -> dict[str, Any]:
-    counts = [
-        judge(
-            reference, [word for each in lists for word in each.text(each.best(weights))], known
-        ).counts
-        for reference, lists in documents
-    ]
-    return totals(counts)
+    return totals(judge_choices(documents, known, weights))
 
 
 def tune_weights(

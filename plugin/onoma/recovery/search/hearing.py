@@ -7,6 +7,7 @@ import numpy as np
 
 from onoma.recovery.catalogue.known import KnownWords, stem
 from onoma.recovery.catalogue.letters import letter_symbols, spellings_of
+from onoma.recovery.catalogue.names import MAX_WORDS
 from onoma.recovery.search.passage import Passage
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
 from onoma_kws.pronounce import Pronouncer
@@ -14,7 +15,6 @@ from onoma_kws.search.stretches import stretches
 from onoma_kws.search.variants import Variants, join
 from onoma_kws.spelling import lower
 
-MAX_WORDS = 6
 _SURE = 0.9  # the confidence from which the posteriors are taken to have one spelling
 LEAST_WEIGHT = -3.0  # of a heard string that is looked up
 _DOUBTFUL = 0.5  # and below which even a known word is spelt out

@@ -12,7 +12,7 @@ from onoma_kws.search.matching import EditCosts
 from onoma_kws.spelling import lower
 
 _KEPT = 4
-_MAX_COSTS = (7.0, 12.0, 18.0, 40.0)
+_MAX_COSTS = (7.0, 12.0, 18.0, 40.0, np.inf)
 _BEAM = 3.0
 
 

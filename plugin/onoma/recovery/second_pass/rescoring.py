@@ -12,9 +12,11 @@ from onoma.recovery.second_pass.alternatives import ChosenHit, Spliced, log_odds
 from onoma_kws.arrays import Floats, Ragged, offsets_of
 from onoma_kws.lattice.nbest import n_best
 from onoma_kws.lattice.paths import spoken_arcs, word_confidences
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.lattice.splicing import Splice, SplicedWord, splice
 
 _BEAM = 40.0  # on the scale of the language model
+_LEAD = 0.1
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,17 @@ class Hypotheses:
     def text(self, hypothesis: int) -> list[str]:
         lattice = self.spliced.lattice
         return [lattice.words[word] for word in lattice.word[self.arcs[hypothesis]].tolist()]
+
+    def lattice(self, hypothesis: int) -> Lattice:
+        """The spliced lattice, in which the hypothesis is made the best path if it is not."""
+        lattice, arcs = self.spliced.lattice, self.arcs[hypothesis]
+        if hypothesis == 0:
+            return lattice
+        times = lattice.time[lattice.source[arcs]], lattice.end[arcs]
+        columns = lattice.word[arcs], *times, word_confidences(lattice, arcs)
+        words = list(map(SplicedWord, *(each.tolist() for each in columns)))
+        lead = _LEAD * (lattice.lm_scale or 1.0) / lattice.acoustic_scale
+        return splice(lattice, [Splice(0, max(len(self.arcs[0]), 1), words, lead, 0.0)])
 
     def words(self, hypothesis: int) -> tuple[list[TimedWord], list[ChosenHit]]:
         lattice, arcs = self.spliced.lattice, self.arcs[hypothesis]
