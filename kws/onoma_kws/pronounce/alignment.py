@@ -30,9 +30,9 @@ def align(spellings: Ragged, pronunciations: Ragged) -> Alignment:
     entries = (letters, spellings.offsets, single, pair, pronunciations.offsets)
     table = np.ones((len(alphabet), len(sounds))) * weight
     for _ in range(_ITERATIONS):
-        counts = _expected_counts(table, *entries)
+        counts, _ = _align_entries(table, *entries)
         table = weight * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-30)
-    sound = _best_sounds(table, *entries)
+    _, sound = _align_entries(table, *entries)
     aligned = np.flatnonzero(sound[spellings.offsets[:-1]] >= 0)
     codes = Ragged(letters * len(sounds) + sound, spellings.offsets).take(aligned)
     graphones, ids = np.unique(codes.values, return_inverse=True)
@@ -78,52 +78,50 @@ def _sound_ending(single: Ints, pair: Ints, end: int, size: int) -> int:
 
 
 @njit(cache=True)
-def _expected_counts(
+def _align_entries(
     table: Floats, letters: Ints, letter_at: Ints, singles: Ints, pairs: Ints, phone_at: Ints
-) -> Floats:
-    counts = np.zeros_like(table)
+) -> tuple[Floats, Ints]:
+    """The expected counts, and the best sound of each letter: -1 where its word has no path."""
+    counts, sounds = np.zeros_like(table), np.full(len(letters), -1, np.int64)
     for entry in range(len(letter_at) - 1):
-        word = letters[letter_at[entry] : letter_at[entry + 1]]
+        first, stop = letter_at[entry], letter_at[entry + 1]
         single = singles[phone_at[entry] : phone_at[entry + 1]]
         pair = pairs[phone_at[entry] : phone_at[entry + 1]]
-        before = _forward(table, word, single, pair)
-        if before[-1, -1] < 1e-250:
-            continue
-        after = np.zeros_like(before)
-        after[-1, -1] = 1.0 / before[-1, -1]
-        for i in range(len(word) - 1, -1, -1):
-            for j in range(len(single) + 1):
-                if after[i + 1, j] == 0.0:
-                    continue
-                for size in range(min(j, 2) + 1):
-                    sound = _sound_ending(single, pair, j, size)
-                    onward = table[word[i], sound] * after[i + 1, j]
-                    after[i, j - size] += onward
-                    counts[word[i], sound] += before[i, j - size] * onward
-    return counts
+        before = _forward(table, letters[first:stop], single, pair)
+        if before[-1, -1] > 1e-250:
+            _add_counts(table, letters[first:stop], single, pair, before, counts)
+            _trace_back(table, letters[first:stop], single, pair, before, sounds[first:stop])
+    return counts, sounds
 
 
 @njit(cache=True)
-def _best_sounds(
-    table: Floats, letters: Ints, letter_at: Ints, singles: Ints, pairs: Ints, phone_at: Ints
-) -> Ints:
-    """The sound of each letter, traced back along the forward sums; -1 where there is no path."""
-    sounds = np.full(len(letters), -1, np.int64)
-    for entry in range(len(letter_at) - 1):
-        word = letters[letter_at[entry] : letter_at[entry + 1]]
-        single = singles[phone_at[entry] : phone_at[entry + 1]]
-        pair = pairs[phone_at[entry] : phone_at[entry + 1]]
-        before = _forward(table, word, single, pair)
-        if before[-1, -1] < 1e-250:
-            continue
-        j = len(single)
-        for i in range(len(word) - 1, -1, -1):
-            best, best_size = 0.0, 0
+def _add_counts(
+    table: Floats, word: Ints, single: Ints, pair: Ints, before: Floats, counts: Floats
+) -> None:
+    after = np.zeros_like(before)
+    after[-1, -1] = 1.0 / before[-1, -1]
+    for i in range(len(word) - 1, -1, -1):
+        for j in range(len(single) + 1):
+            if after[i + 1, j] == 0.0:
+                continue
             for size in range(min(j, 2) + 1):
-                value = before[i, j - size] * table[word[i], _sound_ending(single, pair, j, size)]
-                # Doubled letters tie but for rounding; the margin settles them all one way.
-                if value > best * 1.001:
-                    best, best_size = value, size
-            sounds[letter_at[entry] + i] = _sound_ending(single, pair, j, best_size)
-            j -= best_size
-    return sounds
+                sound = _sound_ending(single, pair, j, size)
+                onward = table[word[i], sound] * after[i + 1, j]
+                after[i, j - size] += onward
+                counts[word[i], sound] += before[i, j - size] * onward
+
+
+@njit(cache=True)
+def _trace_back(
+    table: Floats, word: Ints, single: Ints, pair: Ints, before: Floats, sounds: Ints
+) -> None:
+    j = len(single)
+    for i in range(len(word) - 1, -1, -1):
+        best, best_size = 0.0, 0
+        for size in range(min(j, 2) + 1):
+            value = before[i, j - size] * table[word[i], _sound_ending(single, pair, j, size)]
+            # Doubled letters tie but for rounding; the margin settles them all one way.
+            if value > best * 1.001:
+                best, best_size = value, size
+        sounds[i] = _sound_ending(single, pair, j, best_size)
+        j -= best_size

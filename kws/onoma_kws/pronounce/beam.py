@@ -80,8 +80,8 @@ def _best_paths(
 
 
 @njit(cache=True, inline="always")
-def _state(trie: Trie, node: int) -> int:
-    return node if node < len(trie.backoff) else np.int64(trie.suffix[node])
+def _state(trie: Trie, node: int) -> np.int64:
+    return np.int64(node if node < len(trie.backoff) else trie.suffix[node])
 
 
 @njit(cache=True, inline="always")
