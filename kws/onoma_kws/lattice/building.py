@@ -101,10 +101,6 @@ def path_states(source: Ints, target: Ints, num_states: int, start: int) -> Ints
     return states
 
 
-def useful_states(source: Ints, target: Ints, time: Floats, start: int) -> tuple[Ints, Floats]:
-    return path_states(source, target, len(time), start), time
-
-
 @njit(cache=True)
 def _build(
     time: Floats,

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
-from onoma_kws.lattice.building import LatticeError, useful_states
+from onoma_kws.lattice.building import LatticeError, path_states
 from onoma_kws.lattice.fsa import FINAL, FsaArrays
 from onoma_kws.lattice.paths import sweep
 from onoma_kws.speech.record import Posteriors, TokenSet
@@ -40,7 +40,7 @@ class FrameLattice:
             fsa = _with_final_arcs(fsa, usable)
             usable = np.flatnonzero(fsa.score > -np.inf)
         source, target = fsa.source[usable], fsa.target[usable]
-        states, _ = useful_states(source, target, np.zeros(fsa.num_states, np.float32), 0)
+        states = path_states(source, target, fsa.num_states, 0)
         if len(states) == 0:
             return None
         frame = _depths(source, target, states, fsa.num_states)
