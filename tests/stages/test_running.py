@@ -128,6 +128,10 @@ def test_a_missing_file_is_named_before_any_stage(root):
 
 
 def test_a_users_files_in_the_directory_are_safe(root):
+    (root / "exp/calls").mkdir()
+    (root / "exp/calls/text").write_text("mine")
+    added = f"sets.calls.ctm={root / 'exp/talk/first-pass.ctm'}"
+    assert "already holds 'calls'" in run(root, "--set", added).output
     (root / "exp/experiment.json").unlink()
     (root / "exp/results.json").write_text("mine")
     assert "already holds 'results.json'" in run(root).output

@@ -107,16 +107,23 @@ def _paths(value: Any, key: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], 
 def _claim(workspace: Workspace) -> None:
     """Mark the directory as an experiment, unless that puts the user's own files at risk."""
     directory, config = workspace.directory, workspace.config
+    names = [name for name in config.sets if not _is_set_directory(directory / name)]
     if not (directory / MANIFEST).exists():
-        names = [RESULTS, _OPTIONS, _TIMES, "calibration.json", RANKERS_FOLDER, *config.sets]
+        names += [RESULTS, _OPTIONS, _TIMES, "calibration.json", RANKERS_FOLDER]
         names += [MODEL] * config.trains_model + [LANG] * workspace.builds_lang
-        if taken := [name for name in names if (directory / name).exists()]:
-            raise InputError(directory, f"already holds '{taken[0]}'; give a new directory")
+    if taken := [name for name in names if (directory / name).exists()]:
+        raise InputError(directory, f"already holds '{taken[0]}'; give a new directory")
     workspace.describe().save()
     for folder in (RECORDS, MODEL, RANKERS_FOLDER):
         remove_partials(directory / folder)
     with atomic_text(directory / _OPTIONS) as file:
         file.write(dump_options(config))
+
+
+def _is_set_directory(path: Path) -> bool:
+    """Whether a stage made it. One that shows no file yet has nothing to lose."""
+    shown = {each.name for each in path.glob("[!.]*")}
+    return not shown or not shown.isdisjoint(("decode", "findings", "recovery.json"))
 
 
 def _write_results(directory: Path, records: Mapping[str, Record]) -> dict[str, Any]:
