@@ -68,7 +68,7 @@ class CtcScorer:
         self.quiet = silence(self.log_probs, self.letters.silent)
 
     def scores(self, rows: Ints, first: Ints, stop: Ints, spellings: Ragged) -> Floats:
-        """For the given rows of int64 windows [first, stop) and of code points, the natural logs."""
+        """Natural logs, for the given rows of int64 windows [first, stop) and of code points."""
         table = self.letters.hashes, self.letters.hashed_token, self.letters.longest
         queries = rows, first, stop, spellings.values, spellings.offsets
         return _scores(self.log_probs, self.quiet, *table, *queries)

@@ -17,6 +17,7 @@ from onoma_kws.spelling import fold, lower
 _LEAST_PHRASE_SHARE = 0.2  # of the occurrences of a phrase's rarest word
 _LEAST_PHRASE_COUNT = 2
 _NEIGHBOUR_SMOOTHING = 50.0  # occurrences
+_UNSEEN = -13.0  # the highest log probability of a word that a corpus lacks, however small it is
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ def _word_statistics(corpus: Corpus, pool: Pool, words: list[str]) -> Floats:
     places = np.flatnonzero(np.array([word in names for word in corpus.words], bool)[tokens][1:-1])
     counts = sum(np.bincount(part, minlength=size + 1) for part in np.array_split(tokens, 64))
     rate = (len(places) + 1) / (len(tokens) + 1)
-    columns = [np.log((counts + 0.5) / (len(tokens) + 0.5 * len(words)))]
+    log_probs = np.log((counts + 0.5) / (len(tokens) + 0.5 * len(words)))
+    columns = [np.where(counts > 0, log_probs, np.minimum(log_probs, _UNSEEN))]
     for neighbours in (tokens[places], tokens[places + 2]):
         seen = np.bincount(neighbours, minlength=size + 1) / rate
         columns.append(np.log((seen + _NEIGHBOUR_SMOOTHING) / (counts + _NEIGHBOUR_SMOOTHING)))
