@@ -10,7 +10,7 @@ from rapidfuzz import fuzz, process
 from onoma.experiment import Experiment
 from onoma.recovery.catalogue.known import KnownWords, key_of, stem
 from onoma.recovery.decision.decider import kind_of, with_context
-from onoma.recovery.decision.document import heard_words, name_words
+from onoma.recovery.decision.document import name_words
 from onoma.recovery.decision.evidence import contributions
 from onoma.recovery.provenance import Provenance
 from onoma.recovery.record import Hit, RecoveredDocument
@@ -212,11 +212,11 @@ class Explainer:
             for row, each in enumerate(findings.candidates)
             if segments[each.segment].segment.id == hit.segment
             and abs(segments[each.segment].segment.start + each.start - hit.start) < _SLACK
+            and abs(segments[each.segment].segment.start + each.end - hit.end) < _SLACK
             and key_of(each.name + each.ending) == key_of(hit.name)
         ]
-        heard = " ".join(heard_words(findings, findings.candidates[rows[0]]))
         return (
-            f"{hit.name} {'written' if hit.accepted else 'rejected'} for '{heard}' at "
+            f"{hit.name} {'written' if hit.accepted else 'rejected'} for '{hit.heard}' at "
             f"{hit.confidence:.2f}; {_listed(self._gains(findings, rows))}; best other mention "
             f"{hit.evidence['elsewhere']:.2f}, best rival {hit.evidence['rival']:.2f}"
         )
