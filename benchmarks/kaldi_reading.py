@@ -85,7 +85,9 @@ def main(data, copies, runs):
             ("read, text", text, 0, f"lattice-copy ark:{text}"),
             ("read and align, sparse", sparse, 1, f"{align} ark:{sparse}"),
         ]
-        cpu_seconds(ours(f"{text}.once", 1))  # numba compiles once
+        cpu_seconds(f"lattice-copy ark:{text}.once ark,t:{text}.small")
+        for path in (f"{text}.once", f"{text}.small"):  # so that numba has compiled
+            cpu_seconds(ours(path, 1))
         rows = []
         for label, path, timed, theirs in cases:
             times = (

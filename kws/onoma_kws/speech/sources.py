@@ -1,7 +1,6 @@
 """One `Speech` from whatever a recogniser left: lattices, posteriors or a CTM."""
 
 import logging
-import math
 import shutil
 import tempfile
 import weakref
@@ -177,9 +176,7 @@ def _open_posteriors(
     # Kaldi's frames are another model's, so the posteriors' own shift is measured.
     frame_shift = None if inputs.lattices and holds_kaldi(inputs.lattices) else inputs.frame_shift
     tokens = decoded.tokens if decoded and not inputs.tokens else _find_tokens(inputs)
-    return PosteriorStore.open(
-        inputs.posteriors, tokens, _sample(inputs.posteriors, segments), frame_shift
-    )
+    return PosteriorStore.open(inputs.posteriors, tokens, segments, frame_shift)
 
 
 def _find_tokens(inputs: SpeechInputs) -> TokenSet:
@@ -188,16 +185,3 @@ def _find_tokens(inputs: SpeechInputs) -> TokenSet:
     if path is None:
         raise OnomaError("--posteriors needs --tokens, or a --lang-dir that has tokens.txt")
     return read_tokens(path)
-
-
-def _sample(directory: Path, segments: list[Segment]) -> Segment:
-    """The longest segment that has posteriors and an end."""
-    stored = {path.stem for path in directory.glob("*.np[yz]")}
-    usable = [
-        each
-        for each in segments
-        if (each.recording in stored or each.id in stored) and math.isfinite(each.end)
-    ]
-    if not usable:
-        raise InputError(directory, "holds no RECORDING.npz or SEGMENT.npy for the segments given")
-    return max(usable, key=lambda each: each.end - each.start)
