@@ -3,8 +3,8 @@
     pip install --no-deps --target exp/peers -r benchmarks/requirements-recovery.txt
     python -m benchmarks.recovery --data ../shared/data --exp-root exp --peers exp/peers
 
-EXP_ROOT holds voa-parakeet, voa-lattice and voa-wav2vec2, as `onoma run` leaves them, and Kaldi's
-programs are on PATH. Each row runs in a process of its own and is kept, so only missing rows are
+EXP_ROOT holds the three experiments that docs/peers.md names, and Kaldi's programs are on PATH.
+Each row runs in a process of its own and is kept, so only missing rows are
 run unless --again is given. Settings tuned on dev are kept too, unless --retune is given.
 """
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from onoma_kws.ngram import estimate, write_arpa
 _HOTWORDS = 128
 _NGRAMS = 3_000_000
 _BEAM_WIDTH = 100
-_DEV_STEP = 3  # tuning takes every third story
+_DEV_STEP = 4  # tuning takes every fourth story
 
 
 def _language_model(bench: Bench) -> Path:
@@ -38,7 +39,7 @@ def _transcribe(
     decoder: Any, task: Task, lists: Mapping[str, Iterable[str]], settings: Settings
 ) -> tuple[Transcripts, float]:
     decoder.reset_params(alpha=settings["alpha"], beta=settings["beta"])
-    options = {key: settings[key] for key in ("hotword_weight", "token_min_logp")}
+    options = {key: settings[key] for key in settings.keys() - {"alpha", "beta"}}
     transcripts, watch = {story: [] for story in task.stories}, Stopwatch()
     for story, words in transcripts.items():
         for each in task.posteriors(story):
@@ -63,18 +64,22 @@ def run(bench: Bench) -> Result:
 
     def tuned() -> Settings:
         dev = replace(bench.dev, step=_DEV_STEP)
-        names = dev.ranked(_HOTWORDS, from_lattices=False)
-        best = {"alpha": 0.5, "beta": 1.5, "hotword_weight": 5.0, "token_min_logp": -5.0}
+        names = dev.ranked(_HOTWORDS, from_lattices=False, names_only=True)
+        best = {"alpha": 0.8, "beta": 1.5, "hotword_weight": 5.0, "token_min_logp": -8.0}
+        best["beam_prune_logp"] = -10.0
+        transcribe = cache(lambda *items: _transcribe(decoder, dev, names, dict(items))[0])
         for axis in (
-            {"token_min_logp": (-5.0, -8.0)},
-            {"alpha": (0.5, 0.8)},
+            {"alpha": (0.5, 0.8, 1.2)},
+            {"token_min_logp": (-5.0, -8.0, -11.0)},
+            {"beam_prune_logp": (-10.0, -16.0)},
+            {"beta": (1.5, 3.0)},
             {"hotword_weight": (2.0, 5.0, 10.0)},
         ):
             candidates = [best | change for change in grid(**axis)]
-            best = tune(dev, candidates, lambda each: _transcribe(decoder, dev, names, each)[0])
+            best = tune(dev, candidates, lambda each: transcribe(*each.items()))
         return best
 
     settings = bench.settings or tuned()
-    lists = bench.test.ranked(_HOTWORDS, from_lattices=False)
+    lists = bench.test.ranked(_HOTWORDS, from_lattices=False, names_only=True)
     transcripts, seconds = _transcribe(decoder, bench.test, lists, settings)
     return Result.of(bench.test, transcripts, seconds, start_up.seconds, settings=settings)

@@ -85,7 +85,7 @@ def run(bench: Bench, top: int | None) -> Result:
         spotter = Spotter(bench.data / "voa" / "parakeet.bpe.model")
 
     def lists(task: Task) -> Mapping[str, Iterable[str]]:
-        return task.ranked(top, from_lattices=False) if top else task.true_names()
+        return task.ranked(top, from_lattices=False, names_only=False) if top else task.true_names()
 
     def tuned() -> Settings:
         names, dev = lists(bench.dev), bench.dev

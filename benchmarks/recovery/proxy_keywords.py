@@ -24,7 +24,7 @@ class _Search:
 
 def _search(task: Task, bench: Bench, scale: float, proxies: ProxySettings) -> _Search:
     """A name that several stories list has its proxies made once."""
-    lists, work = task.ranked(_NAMES, from_lattices=True), bench.work / "kaldi"
+    lists, work = task.ranked(_NAMES, from_lattices=True, names_only=True), bench.work / "kaldi"
     index = Index(task.speech, task.stories, scale, work)
     keywords = {name for names in lists.values() for name in names}
     queries = Queries(keywords, index.words, proxies, work)
@@ -68,27 +68,19 @@ def _transcribe(task: Task, search: _Search, settings: Settings) -> Transcripts:
 
 
 def run(bench: Bench, learnt_costs: bool) -> Result:
-    """With Kaldi's unit edit costs, or with onoma's phone confusions, which need wider beams."""
-
-    @cache
-    def search_with(is_dev: bool, scale: float, nbest: int) -> _Search:
-        beam = 10 if learnt_costs else 5
-        proxies = ProxySettings(2, beam, nbest, beam, 2 * nbest, learnt_costs)
-        return _search(bench.dev if is_dev else bench.test, bench, scale, proxies)
-
-    def on_dev(settings: Settings) -> Transcripts:
-        search = search_with(True, settings["scale"], settings["nbest"])
-        return _transcribe(bench.dev, search, settings)
-
+    """With Kaldi's unit edit costs, or with onoma's phone confusions, which prune far harder."""
+    proxies = ProxySettings(learnt_costs=learnt_costs)
+    on_dev = cache(lambda scale: _search(bench.dev, bench, scale, proxies))
     candidates = grid(
-        nbest=(50, 500) if learnt_costs else (50,),
         scale=(0.1, 0.3, 1.0),
         prior=(0.5, 1.0, 2.0, 4.0),
-        length=(0.5, 1.0, 2.0),
-        threshold=(-10, -8, -6, -4, -3, -2, -1, 0, 2),
+        length=(0.5, 1.0, 2.0, 3.0),
+        threshold=(-14, -12, -10, -8, -6, -4, -2, 0),
     )
-    settings = bench.settings or tune(bench.dev, candidates, on_dev)
-    search = search_with(False, settings["scale"], settings["nbest"])
+    settings = bench.settings or tune(
+        bench.dev, candidates, lambda each: _transcribe(bench.dev, on_dev(each["scale"]), each)
+    )
+    search = _search(bench.test, bench, settings["scale"], proxies)
     transcripts, seconds = _transcribe(bench.test, search, settings), sum(search.seconds.values())
     return Result.of(
         bench.test, transcripts, seconds, search.start_up, settings=settings, details=search.seconds

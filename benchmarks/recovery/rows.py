@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-_PARAKEET, _LATTICE, _WAV2VEC2 = "voa-parakeet", "voa-lattice", "voa-wav2vec2"
+_PARAKEET, _LATTICE, _WAV2VEC2 = "voa-parakeet", "voa-penalty", "voa-wav2vec2"
 # key: (condition, system, experiment, function, its arguments)
 ROWS: dict[str, tuple[str, str, str, str, tuple[Any, ...]]] = {
     "lattice-first-pass": ("Parakeet lattices", "first pass", _LATTICE, "baselines.first_pass", ()),

@@ -92,10 +92,12 @@ class Task:
             for story, each in self.references.items()
         }
 
-    def ranked(self, top: int, from_lattices: bool) -> dict[str, dict[str, float]]:
-        """Each story's best names with their log priors, from what onoma's ranker reads.
+    def ranked(
+        self, top: int, from_lattices: bool, names_only: bool
+    ) -> dict[str, dict[str, float]]:
+        """Each story's best words with their log priors, from what onoma's ranker reads.
 
-        Ordinary new words, which onoma's own lists hold, would only cost a peer F1.
+        `names_only` leaves out the ordinary new words, which onoma's own lists hold.
         """
         parts = read_parts(self.experiment.model)
         ranker, pool, lists = load_ranker(parts["ranker"]), load_pool(parts["corpus"]), {}
@@ -108,7 +110,7 @@ class Task:
                 for each in self.posteriors(story):
                     counts.update(greedy_words(each).words)
             priors = ranker.log_priors(counts, self.dates[story])
-            best = best_words(priors, top, pool.capitalised >= NAME_SHARE).tolist()
+            best = best_words(priors, top, pool.capitalised >= NAME_SHARE * names_only).tolist()
             lists[story] = {pool.words[word]: float(priors[word]) for word in best}
         return lists
 
