@@ -2,7 +2,6 @@
 # .venv-modern has a recent Python, torch and NumPy, without k2.
 .PHONY: demo test lint test-k2 test-modern setup tools lock
 
-export PATH := $(PATH):$(CURDIR)/.venv-kaldi/bin
 K2_PINS = plugin/onoma/doctor
 ONE_THREAD = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
 
@@ -11,9 +10,11 @@ demo: setup
 
 setup: .venv/.installed
 
+# One core an environment. Two workers in one would compile every numba kernel twice.
 test:
 	$(MAKE) --no-print-directory --jobs 2 .venv-modern/.installed tools
-	$(MAKE) --no-print-directory lint test-modern test-k2
+	@echo "Testing in both environments. Each prints when it has finished."
+	$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-k2 lint test-modern
 
 lint: setup
 	.venv/bin/ruff check .
@@ -21,10 +22,10 @@ lint: setup
 	.venv/bin/mypy
 
 test-k2: setup
-	$(ONE_THREAD) .venv/bin/pytest -q -n 2 --dist loadfile
+	PATH="$$PATH:$(CURDIR)/.venv-kaldi/bin" $(ONE_THREAD) .venv/bin/pytest -q --durations 10
 
 test-modern: .venv-modern/.installed
-	$(ONE_THREAD) .venv-modern/bin/pytest -q -n 2 --dist loadfile
+	$(ONE_THREAD) .venv-modern/bin/pytest -q --durations 10 -p no:cacheprovider
 
 tools: setup
 	scripts/install-tools.sh
