@@ -38,8 +38,8 @@ def load_options(
     """
     values: dict[str, Any] = {}
     places: _Places = {(): (path, None)}
-    for source, node in _layers(path, ()):
-        reader = _Reader(source, data or source.parent, places)
+    for file, node in _layers(path, ()):
+        reader = _Reader(file, data or file.parent, places)
         values = merge(values, reader.read(node, kind, ()))
     for override in overrides:
         reader = _Reader(f"--set {override}", Path(), places)
@@ -157,14 +157,15 @@ class _Reader:
             if key.tag.endswith(":merge"):
                 raise self._error(key, f"`<<` is not supported; use {_BASE}")
             name = str(key.value) if hints is None else _key_name(key)
+            inner = (*keys, name)
             if name in seen:
-                raise self._error(key, f"{'.'.join((*keys, name))} is given twice")
+                raise self._error(key, f"{'.'.join(inner)} is given twice")
             if hints is not None and name not in hints:
                 raise self._error(key, _unknown_key(name, kind, keys))
             seen.add(name)
-            self.places[(*keys, name)] = self.source, self._line(key)
+            self.places[inner] = self.source, self._line(key)
             hint = typing.get_args(kind)[1] if hints is None else hints[name]
-            yield name, self.read(value, hint, (*keys, name))
+            yield name, self.read(value, hint, inner)
 
     def _line(self, node: yaml.Node) -> int | None:
         return node.start_mark.line + 1 if isinstance(self.source, Path) else None
