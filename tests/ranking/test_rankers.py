@@ -14,7 +14,7 @@ from onoma.corpus.record import Article
 from onoma.ranking import load_ranker
 from onoma.ranking.building import build_ranker
 from onoma.ranking.combined.ridge import local_ridge
-from onoma.ranking.embedding import phases
+from onoma.ranking.embedding import baselines, phases
 from onoma.ranking.embedding.network import HALVES
 from onoma.ranking.embedding.trainer import Trainer
 from onoma.ranking.options import Kind, NetworkOptions, Preprocessing, RankerOptions
@@ -43,10 +43,11 @@ def trained(data, directory, **options):
     "options",
     [{"kind": kind} for kind in get_args(Kind) if kind not in ("frequency", "doc2vec")]
     + [{"kind": kind, "network": PAPER} for kind in HALVES]
-    + [{"kind": "doc2vec", "passes": 500}],
+    + [{"kind": "doc2vec", "passes": 50}],
     ids=lambda options: f"{options['kind']}{'-paper' * ('network' in options)}",
 )
-def test_each_topic_brings_its_name(news, tmp_path, options):
+def test_each_topic_brings_its_name(news, tmp_path, options, monkeypatch):
+    monkeypatch.setattr(baselines, "SUBSAMPLING", 0)  # each of a hundred words is too frequent
     ranker = trained(news, tmp_path, **options)
     best = [news.pool.words[ranker.log_priors(unseen(topic)).argmax()] for topic in range(TOPICS)]
     assert best == KEYS

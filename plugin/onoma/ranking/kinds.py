@@ -2,6 +2,7 @@
 
 import importlib
 from pathlib import Path
+from typing import Any
 
 from onoma.corpus.tables import load_table
 from onoma.ranking.ranker import Ranker
@@ -20,7 +21,7 @@ _CLASSES = {
 }
 
 
-def ranker_class(kind: str) -> type:
+def ranker_class(kind: str) -> Any:
     module, _, name = _CLASSES[kind].rpartition(".")
     return getattr(importlib.import_module(f"{__package__}.{module}"), name)
 

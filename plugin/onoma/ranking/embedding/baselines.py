@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from onoma.ranking.embedding.word_vectors import SUBSAMPLING, WINDOW, Texts, skip_gram
+from onoma.ranking.embedding.word_vectors import SUBSAMPLING, WINDOW, Texts, centred, skip_gram
 from onoma.ranking.options import RankerOptions
 from onoma.ranking.ranker import Query, Ranker
 from onoma.ranking.training_set import TrainingSet
@@ -36,7 +36,9 @@ class _VectorRanker(Ranker):
 class AverageVecRanker(_VectorRanker):
     @staticmethod
     def build(data: TrainingSet, options: RankerOptions, directory: Path) -> None:
-        save_arrays(directory, targets=data.targets, word_vectors=skip_gram(data, options))
+        # Uncentred, every document is nearest to the same few names.
+        vectors = centred(skip_gram(data, options), data)
+        save_arrays(directory, targets=data.targets, word_vectors=vectors)
 
     def score(self, query: Query) -> Floats:
         return self._by_cosine(query.counts @ self._vectors[query.terms])
@@ -47,13 +49,16 @@ class Doc2VecRanker(_VectorRanker):
 
     def __init__(self, directory: Path, term_ids: Mapping[str, int]) -> None:
         super().__init__(directory, term_ids)
+        # Paragraph vectors are trained against the output layer, which ranks better than the input.
+        output = load_array(directory, "output")
+        self._names = unit(output[len(output) - len(self._targets) :])
         self._model = model = _new_doc2vec(self._vectors.shape[1])
         counts = enumerate(load_array(directory, "word_counts").tolist())
         model.build_vocab_from_freq({str(word): count for word, count in counts if count})
         order = list(map(int, model.wv.index_to_key))
         model.wv.vectors, model.syn1neg = (
             self._vectors[order],
-            load_array(directory, "output")[order],
+            output[order],
         )
 
     @staticmethod

@@ -11,7 +11,7 @@ from onoma.ranking.embedding.centroids import centroids, fill_names
 from onoma.ranking.embedding.examples import Examples
 from onoma.ranking.embedding.network import HALVES, SCALE, Network
 from onoma.ranking.embedding.trainer import Trainer
-from onoma.ranking.embedding.word_vectors import lsa, skip_gram
+from onoma.ranking.embedding.word_vectors import centred, lsa, skip_gram
 from onoma.ranking.measures import average_precision, ranks_of
 from onoma.ranking.options import RankerOptions
 from onoma.ranking.ranker import Query
@@ -79,8 +79,7 @@ def _word_vectors(data: TrainingSet, options: RankerOptions, examples: Examples)
     if options.network.start == "lsa":
         vectors = lsa(data, options)
     else:
-        vectors = skip_gram(data, options)[: len(data.idf)]
-        vectors = vectors - np.average(vectors, axis=0, weights=data.counts.sum(axis=0).A1)
+        vectors = centred(skip_gram(data, options), data)[: len(data.idf)]
     if options.network.form == "tuned":
         return (unit(vectors) if options.network.start != "lsa" else vectors) * data.idf[:, None]
     # Shifting and scaling all vectors alike leaves the model as it is, and suits the step sizes.

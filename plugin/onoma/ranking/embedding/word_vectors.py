@@ -81,6 +81,13 @@ def _train_skip_gram(data: TrainingSet, options: RankerOptions) -> Floats:
     return texts.by_id(model.wv.index_to_key, model.wv.vectors)
 
 
+def centred(vectors: Floats, data: TrainingSet) -> Floats:
+    """Less the mean vector of the corpus's running terms."""
+    return vectors - np.average(
+        vectors[: len(data.idf)], axis=0, weights=data.counts.sum(axis=0).A1
+    )
+
+
 def lsa(data: TrainingSet, options: RankerOptions) -> Floats:
     """[term, dimension]: half-whitened topics, plus a random code for what topics leave out."""
     from sklearn.utils.extmath import randomized_svd
