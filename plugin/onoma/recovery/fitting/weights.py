@@ -17,7 +17,7 @@ _GRIDS = {
     "first_pass_lm": (0.0, 0.25, 0.5, 0.75, 1.0, 1.5),
     "word": (-4.0, -2.0, -1.0, 0.0, 1.0, 2.0),
 }
-_WER_PRICE = 10.0  # a point of WER is worth ten of F1
+_WER_PRICE = 10.0  # a point of WER, or of harm to other words, is worth ten of F1
 _LEAST_GAIN = 0.003  # below which a change is taken for noise
 
 Document = tuple[Reference, Sequence[Hypotheses]]
@@ -46,7 +46,7 @@ def tune_weights(
 
     def merit(weights: Weights) -> float:
         scores = evaluate(documents, known, weights)
-        return scores["f1"] - _WER_PRICE * scores["wer"]
+        return scores["f1"] - _WER_PRICE * (scores["wer"] + scores["other_missed"])
 
     best, best_merit = start, merit(start)
     for name, grid in 2 * list(_GRIDS.items()):
