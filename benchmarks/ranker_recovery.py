@@ -17,6 +17,11 @@ from onoma.recovery.options import RecoveryOptions, SoundOptions, Sources
 from onoma.scoring.list_sizes import f1_against_n, plot_f1_against_n
 from onoma_kws.speech.decode_dir import DecodeDir
 
+RANKERS = (
+    *("combined", "d-cbow2+-tuned", "neighbours", "d-cbow", "d-cbow2", "d-cbow2+"),
+    *("lda", "frequency"),
+)
+
 
 def put(model, part, source):
     with revise(model) as revision:
@@ -59,7 +64,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--news", type=Path, required=True, help="exp/news-en")
     parser.add_argument("--decode", type=Path, required=True, help="exp/voa-lattice/test/decode")
-    parser.add_argument("--rankers", nargs="+", default=["combined", "d-cbow2+", "frequency"])
+    parser.add_argument("--rankers", nargs="+", default=RANKERS)
     parser.add_argument("--sizes", nargs="+", type=int, default=[8, 128])
     parser.add_argument("--out", type=Path, required=True)
     main(parser.parse_args())
