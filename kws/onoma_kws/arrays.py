@@ -52,7 +52,7 @@ class Ragged:
         return Ragged(self.values[positions], offsets)
 
 
-def offsets_of(lengths: Sequence[int] | Ints) -> Ints:
+def offsets_of(lengths: Sequence[int] | Ints | Bools) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     offsets[1:] = np.cumsum(lengths)
     return offsets

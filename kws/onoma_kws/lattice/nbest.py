@@ -47,7 +47,7 @@ def _search(
         for arc in range(first_arc[state], first_arc[state + 1]):
             if loss + regret[arc] <= beam:
                 longer = key * _HASH + word[arc] + 1 if spoken[arc] else key
-                steps.append((step, arc, np.int64(target[arc]), longer))
+                steps.append((step, arc, np.int64(target[arc]), longer))  # type: ignore[arg-type]
                 heapq.heappush(queue, (loss + regret[arc], 1 - len(steps)))
         if state == len(first_arc) - 2:
             backwards = [np.int32(0) for _ in range(0)]

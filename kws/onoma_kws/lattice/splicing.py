@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -62,7 +63,7 @@ def splice(lattice: Lattice, splices: Sequence[Splice]) -> Lattice:
             word, end, confidence = following.word, following.end, following.confidence
         arcs.append((source, target, word, end, *scores, confidence))
     names = ("source", "target", "word", "end", "acoustic", "lm", "confidence")
-    columns = {
+    columns: dict[str, Any] = {
         name: np.append(getattr(lattice, name), added)
         for name, added in zip(names, zip(*arcs, strict=True), strict=True)
         if getattr(lattice, name) is not None

@@ -170,7 +170,7 @@ def _walk(
             cost = min(min(diagonal, cost), above + delete[stored])
             columns[level, i] = cost
             if cost + np.float32(max(uncovered - np.int64(i), 0)) * cheapest <= budget:
-                low, high = min(low, np.int64(i)), np.int64(i)
+                low, high = min(low, np.int64(i)), np.int64(i)  # type: ignore[assignment]
             if i == np.uint64(length) or (i > last and cost > budget):
                 break
             diagonal, cost = above + substitute[stored, said[i]], cost + insert[said[i]]

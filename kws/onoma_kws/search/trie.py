@@ -61,7 +61,7 @@ def _build(values: Ints, offsets: Ints) -> tuple[Ints, Ints, Ints, Ints, Ints, I
         nodes += 1
         for index in range(high - 1, low - 1, -1):
             if keys[index] >= 0 and (index == low or keys[index - 1] != keys[index]):
-                pending.append((index, high, level + 1, np.int64(keys[index])))
+                pending.append((index, high, level + 1, np.int64(keys[index])))  # type: ignore[arg-type]
                 high = index
     first[nodes] = len(rows)
     after = np.searchsorted(first[:nodes], stop[:nodes]).astype(np.int32)

@@ -121,8 +121,8 @@ class Recoverer:
         segments, accepted = [], set[int]()
         for utterance, draft, each in zip(utterances, findings.drafts, weighed.lists, strict=True):
             best = each.best(weighed.weights)
-            words, hits = each.words(best)
-            accepted.update(hit.row for hit in hits)
+            words, taken = each.words(best)
+            accepted.update(hit.row for hit in taken)
             lattice, problem = each.lattice(best), utterance.problem
             segments.append(
                 RecoveredSegment(utterance.segment, draft.first_pass, words, lattice, problem)

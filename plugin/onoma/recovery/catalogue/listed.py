@@ -63,9 +63,9 @@ def _catalogue(
     guessed = pronouncer.pronounce(forms, _PRONUNCIATIONS if len(listed) < _LONG_LIST else 1)
     given, given_owner = [], []
     for item, name in enumerate(listed):
-        for phones in name.pronunciations:
+        for stated in name.pronunciations:
             try:
-                given.append(pronouncer.phone_ids(phones))
+                given.append(pronouncer.phone_ids(stated))
                 given_owner.append(item)
             except OnomaError as error:
                 unusable.append(

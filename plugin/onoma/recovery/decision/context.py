@@ -43,7 +43,7 @@ class ContextModel:
         lift = np.nan_to_num(in_context - alone, nan=_UNKNOWN_FIT)
         part = np.repeat(np.arange(sizes.size), sizes.ravel())
         alone, lift = (
-            np.bincount(part, values, sizes.size).reshape(-1, 3)
+            np.bincount(part, values, sizes.size).astype(np.float64).reshape(-1, 3)
             for values in (np.nan_to_num(alone, nan=RARE), lift)
         )
         return alone[:, 1], lift[:, 1], lift[:, 2]

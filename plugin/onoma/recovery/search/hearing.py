@@ -45,7 +45,7 @@ class Spans:
     def take(self, kept: Bools) -> "Spans":
         return Spans(*(column[kept] for column in vars(self).values()))
 
-    def total(self, by_word: Floats | Bools) -> Floats:
+    def total(self, by_word: Floats | Ints | Bools) -> Floats:
         running = np.append(0, np.cumsum(by_word, dtype=np.float64))
         return running[self.stop] - running[self.first]
 
@@ -108,7 +108,7 @@ def hear(passage: Passage, known: KnownWords, pronouncer: Pronouncer, every_span
     word = np.arange(places[-1]) + np.repeat(spans.first - places[:-1], spans.words)
     used, inverse = np.unique(word, return_inverse=True)
     said = Ragged(pieces.number([passage.words[each] for each in used.tolist()])[inverse], places)
-    draft_rows = [(np.arange(len(said)), said, np.zeros(len(said)))]
+    draft_rows: list[_Rows] = [(np.arange(len(said)), said, np.zeros(len(said)))]
     spelt, best_ctc = list[tuple[int, str]](), np.full(len(said), -np.inf)
     if passage.has_posteriors:
         spelt, weights, best_ctc = _spell_out(passage, spans, is_sure)
@@ -141,7 +141,7 @@ def hear_words(rows: list[list[str]], pronouncer: Pronouncer) -> Heard:
 
 def _draft_spans(passage: Passage) -> Spans:
     first = np.repeat(np.arange(len(passage.words)), MAX_WORDS)
-    stop = first + np.tile(np.arange(1, MAX_WORDS + 1), len(passage.words))
+    stop: Ints = first + np.tile(np.arange(1, MAX_WORDS + 1), len(passage.words))
     inside = stop <= passage.first_word[passage.utterance[first] + 1]
     first, stop = first[inside], stop[inside]
     return Spans(passage.utterance[first], first, stop, passage.start[first], passage.end[stop - 1])

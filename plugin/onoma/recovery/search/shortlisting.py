@@ -193,7 +193,7 @@ def _look_up(
 
 def _gather(found: Sequence[_Found]) -> tuple[Shortlist, Floats]:
     ids: dict[str, int] = {}
-    parts, names, origins, priors = [], [], [], []
+    parts, names, origins, priors = [], [], [], list[float]()
     for each in found:
         items, inverse = np.unique(each.item, return_inverse=True)
         numbers, fresh = [], []

@@ -84,7 +84,7 @@ class _Words:
 
     def chain(self, low: int, high: int, hits: Sequence[ChosenHit] = ()) -> list[SplicedWord]:
         """Draft words [low, high), with the given hits in their places."""
-        chain = []
+        chain: list[SplicedWord] = []
         for hit in hits:
             chain += map(self._plain, self._draft.known[low : hit.candidate.first])
             chain += self._hit(hit)

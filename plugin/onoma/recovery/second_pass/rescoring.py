@@ -40,7 +40,7 @@ class Hypotheses:
             share[word] = 1 / len(hit.candidate.name.split())
             odds[word] = share[word] * log_odds(hit.probability)
         acoustic, lm, hit_odds, hit_count = (
-            np.bincount(owner, column[paths.values], len(paths))
+            np.bincount(owner, column[paths.values], len(paths)).astype(np.float64)
             for column in (lattice.acoustic, lattice.lm, odds[lattice.word], share[lattice.word])
         )
         acoustic = acoustic * lattice.acoustic_scale / (lattice.lm_scale or 1.0)
