@@ -20,6 +20,11 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--model", type=click.Path(path_type=Path), help="From `onoma train`.")
     @click.option("--names", type=_FILE, help="Your own names: one a line, or CSV or TSV.")
     @speech_options
+    @click.option(
+        "--lexicon",
+        type=_FILE,
+        help="Pronounces --names where there is no model.  [default: the lang dir's, or CMU's]",
+    )
     @click.option("--calibration", type=_FILE, help="From `onoma calibrate`.")
     @click.option("--top-n", type=int, help="Search only a story's N likeliest names of the pool.")
     @click.option("--threshold", type=float, help="The confidence from which a name is written.")
@@ -36,6 +41,7 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
         model: Path | None,
         names: Path | None,
         inputs: SpeechInputs,
+        lexicon: Path | None,
         calibration: Path | None,
         top_n: int | None,
         threshold: float | None,
@@ -43,7 +49,7 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
         language_model: Any,
         **arguments: Any,
     ) -> None:
-        sources = Sources(model, names, find_lexicon(inputs), calibration)
+        sources = Sources(model, names, lexicon or find_lexicon(inputs), calibration)
         options = RecoveryOptions(top_n, not no_unlisted, threshold, language_model)
         command(inputs=inputs, sources=sources, options=options, **arguments)
 

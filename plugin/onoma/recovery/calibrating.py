@@ -1,6 +1,7 @@
 """Fitting recovery to a user's dev set."""
 
 import datetime
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -43,7 +44,10 @@ def calibrate(
         found = search_references(recoverer, speech, references, dates or {})
     else:
         found = [read_findings(findings, each.id) for each in references]
-    kind = next((each.kind for each in found if each.kind != "words"), "words")
+    kinds = Counter(each.kind for each in found if each.candidates)
+    if not kinds:
+        raise OnomaError("search found no candidates, so there is nothing to fit on")
+    kind = kinds.most_common(1)[0][0]
     start = recoverer.calibration.weights[kind]
     documents = weigh_references(recoverer, speech, references, found)
     before = evaluate(documents, known, start)
@@ -119,8 +123,6 @@ def _refit(
     """Change the recoverer's calibration, and return what its search then finds."""
     from onoma.recovery.fitting.networks import refit_rounds
 
-    if not any(each.candidates for each in found):
-        raise OnomaError("search found no candidates, so there is nothing to refit on")
     old, pronouncer = recoverer.calibration, recoverer.knowledge.pronouncer
     pairs = heard_pairs(recoverer, references, found)
     prefix = {"posteriors": "", "words": "lattice_", "transcript": "transcript_"}[kind]

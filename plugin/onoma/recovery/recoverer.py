@@ -14,6 +14,7 @@ from onoma.recovery.calibration import SHIPPED, Calibration, Weights
 from onoma.recovery.catalogue.knowledge import Knowledge
 from onoma.recovery.decision.context import ContextModel
 from onoma.recovery.decision.decider import decide, with_context
+from onoma.recovery.decision.setting import corrected
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.recovery.record import Hit, RecoveredDocument, RecoveredSegment
 from onoma.recovery.search.findings import Findings
@@ -96,6 +97,7 @@ class Recoverer:
         findings, probability = decide(
             with_context(findings, self.context), self.calibration.decider
         )
+        probability = corrected(findings, probability, self.knowledge)
         findings = self._in_written_form(findings, probability)
         chosen, lists = choose_hits(findings, probability, weights.threshold), []
         for number, (utterance, draft) in enumerate(zip(utterances, findings.drafts, strict=True)):

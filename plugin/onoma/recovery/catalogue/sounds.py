@@ -51,9 +51,12 @@ def build_sounds(
     out_dir: Path,
     old_dir: Path | None = None,
 ) -> None:
-    """Fill `out_dir`. An update keeps the pronouncer of `old_dir`."""
+    """Fill `out_dir`. An update pronounces as `old_dir` does."""
+    count = options.pronunciations
     if old_dir is not None:
-        pronouncer = Pronouncer.load(old_dir / "pronouncer")
+        old = Sounds.load(old_dir)
+        pronouncer, rows = old.pronouncer, np.diff(old.index.names.phones.first_row)
+        count = int(rows.max()) if rows.any() else count
     elif options.lexicon is not None:
         pronouncer = Pronouncer.from_lexicon(options.lexicon, corpus.language)
     else:
@@ -62,7 +65,7 @@ def build_sounds(
 
     phrases, rarest, shares = _phrases(pool)
     names = [
-        Names.from_written(pool.written, pronouncer, options.pronunciations),
+        Names.from_written(pool.written, pronouncer, count),
         Names.from_written(phrases, pronouncer, 1),
     ]
     NameIndex.from_names(Names.concatenate(names)).save(out_dir / "names")

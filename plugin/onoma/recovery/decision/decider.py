@@ -26,7 +26,7 @@ Decider = Mapping[str, Rounds]
 
 def kind_of(findings: Findings) -> dict[str, Bools]:
     has_posteriors = findings.evidence["has_posteriors"] > 0
-    is_bare = np.full(len(has_posteriors), findings.kind == "transcript")
+    is_bare = findings.evidence.get("from_transcript", np.zeros(len(has_posteriors))) > 0
     return {
         "posteriors": has_posteriors,
         "words": ~(has_posteriors | is_bare),

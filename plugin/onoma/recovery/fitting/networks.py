@@ -76,11 +76,12 @@ def refit_rounds(cases: Sequence[Cases], kind: str, start: Rounds) -> Rounds:
 
 
 def _of_kind(cases: Sequence[Cases], kind: str) -> list[Cases]:
-    return [
+    own = (
         replace(each, findings=each.findings.take(np.flatnonzero(kind_of(each.findings)[kind])))
         for each in cases
         if each.findings.candidates
-    ]
+    )
+    return [each for each in own if each.findings.candidates]
 
 
 def _second(cases: Cases, kind: str, first: Network) -> Examples:
@@ -97,8 +98,9 @@ def _examples(cases: Cases, placed: bool) -> Examples:
 
 
 def _joined(parts: Sequence[Examples]) -> Examples:
+    shared = [key for key in parts[0].evidence if all(key in each.evidence for each in parts)]
     return Examples(
-        {key: np.concatenate([each.evidence[key] for each in parts]) for key in parts[0].evidence},
+        {key: np.concatenate([each.evidence[key] for each in parts]) for key in shared},
         np.concatenate([each.right for each in parts]),
         np.concatenate([each.weight for each in parts]),
     )

@@ -57,9 +57,19 @@ class Findings:
     @property
     def kind(self) -> str:
         """Of input: each has its own decision and weights."""
-        if "phones_over_chance" in self.evidence:
+        if "from_transcript" in self.evidence and self.evidence["from_transcript"].all():
             return "transcript"
         return "posteriors" if any(each.has_posteriors for each in self.drafts) else "words"
+
+    def with_candidates_of(self, other: "Findings") -> "Findings":
+        """Add those of another search of the same drafts. Evidence that one lacks is zero."""
+        evidence = {
+            key: np.concatenate(
+                [each.evidence.get(key, np.zeros(len(each.candidates))) for each in (self, other)]
+            )
+            for key in self.evidence | other.evidence
+        }
+        return Findings(self.drafts, self.passages, self.candidates + other.candidates, evidence)
 
     def take(self, rows: Ints) -> "Findings":
         candidates = [self.candidates[row] for row in rows.tolist()]

@@ -3,7 +3,9 @@
 import datetime
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, groupby, islice
+from itertools import groupby, islice, tee
+
+import numpy as np
 
 from onoma.ranking.windows import story_windows
 from onoma.recovery.catalogue.knowledge import Knowledge
@@ -18,7 +20,12 @@ from onoma.recovery.search.measuring import measure
 from onoma.recovery.search.passage import Passage
 from onoma.recovery.search.shortlisting import Costs, shortlist, unlisted_spellings
 from onoma.recovery.search.stand_ins import choose_stand_ins, compare_with_first_pass
-from onoma.recovery.search.transcript import LONGEST_LIST, is_transcript, shortlist_transcript
+from onoma.recovery.search.transcript import (
+    LONGEST_LIST,
+    SHORT_LIST,
+    is_transcript,
+    shortlist_transcript,
+)
 from onoma.recovery.search.transcript_evidence import transcript_evidence
 from onoma_kws.lattice.paths import expected_counts
 from onoma_kws.search.confusions import Confusions
@@ -43,18 +50,24 @@ class Searcher:
     def search(
         self, document: str, utterances: Iterable[Utterance], date: datetime.date | None
     ) -> Findings:
-        parts, done = [], 0
         listed = self._knowledge.listed
         lists = listed.catalogues(document) if listed and not self._knowledge.trained else []
-        if 0 < sum(len(each.priors) for each in lists) <= LONGEST_LIST:
-            seen = []
-            for each in (utterances := iter(utterances)):
-                seen.append(each)
-                if not is_transcript(each):
-                    break
-            else:
-                return self._search_transcript(seen, lists)
-            utterances = chain(seen, utterances)
+        size = sum(len(each.priors) for each in lists)
+        if 0 < size <= LONGEST_LIST:
+            utterances, ahead = tee(utterances)
+            if all(map(is_transcript, ahead)):
+                held = list(utterances)
+                found = self._search_transcript(held, lists)
+                if size <= SHORT_LIST:
+                    return self._search_stories(document, held, date).with_candidates_of(found)
+                return found
+            del ahead  # or it would keep every utterance's posteriors alive
+        return self._search_stories(document, utterances, date)
+
+    def _search_stories(
+        self, document: str, utterances: Iterable[Utterance], date: datetime.date | None
+    ) -> Findings:
+        parts, done = [], 0
         for block in _blocks(utterances):
             drafts = [make_draft(each, self._knowledge.known) for each in block]
             counts = list(map(_segment_counts, block, drafts))
@@ -78,6 +91,7 @@ class Searcher:
             return Findings(drafts, [0], [], {})
         candidates, evidence = measure(passage, hearing, listed, knowledge, costs, 0)
         evidence |= transcript_evidence(passage, hearing, listed, evidence)
+        evidence["from_transcript"] = np.ones(len(candidates))
         return Findings(drafts, [0], candidates, evidence)
 
     def _catalogues(

@@ -19,6 +19,7 @@ from onoma_kws.search.variants import Variants
 from onoma_kws.speech.record import Utterance
 
 LONGEST_LIST = 10_000  # a longer one matches too much by chance, and is searched as for lattices
+SHORT_LIST = 500  # searched in both ways: its priors make a loose match enough
 _MOST_WORDS = 5
 _KEPT, _BEAM = 3, 5.0
 # The least log odds over chance, and the greatest cost: of any name, and of the document's own.
