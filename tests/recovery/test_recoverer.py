@@ -135,3 +135,19 @@ def test_stored_findings_decide_as_fresh_ones_do(toy):
     stored = Findings.from_json(json.loads(json.dumps(findings.to_json())))
     assert recoverer.finish("d", heard, stored).hits == recoverer.finish("d", heard, findings).hits
     assert stored.candidates
+
+
+def test_a_short_list_is_found_in_a_ctm_that_kept_only_part_of_the_name(tmp_path):
+    heard = written("the coax program will send vaccines to poor countries")
+    (tmp_path / "names.txt").write_text("Covax\nXinjiang\n")
+    document = Recoverer(Sources(names=tmp_path / "names.txt")).recover("d", heard)
+    assert texts(document) == ["the Covax program will send vaccines to poor countries"]
+
+
+def test_the_known_words_of_a_recogniser_that_can_write_new_ones_are_trusted_more(tmp_path):
+    def odds(last_word):
+        heard = written(f"a market in will said that {last_word}")
+        (hit,) = (h for h in listing(tmp_path, "Wyll").recover("d", heard).hits if h.heard == "will")
+        return hit.confidence / (1 - hit.confidence)
+
+    assert odds("gulnazar") < odds("virus") / 4
