@@ -147,7 +147,9 @@ def test_a_short_list_is_found_in_a_ctm_that_kept_only_part_of_the_name(tmp_path
 def test_the_known_words_of_a_recogniser_that_can_write_new_ones_are_trusted_more(tmp_path):
     def odds(last_word):
         heard = written(f"a market in will said that {last_word}")
-        (hit,) = (h for h in listing(tmp_path, "Wyll").recover("d", heard).hits if h.heard == "will")
+        (hit,) = (
+            h for h in listing(tmp_path, "Wyll").recover("d", heard).hits if h.heard == "will"
+        )
         return hit.confidence / (1 - hit.confidence)
 
     assert odds("gulnazar") < odds("virus") / 4

@@ -69,9 +69,8 @@ def onoma(*arguments):
 
 def digests(directory):
     files = (path for path in sorted(directory.rglob("*")) if path.is_file())
-    home = bytes(directory)  # a decode directory names its lang dir in full
     return {
-        str(path.relative_to(directory)): zlib.crc32(path.read_bytes().replace(home, b""))
+        str(path.relative_to(directory)): zlib.crc32(path.read_bytes())
         for path in files
         if path.name != ".lock"
     }

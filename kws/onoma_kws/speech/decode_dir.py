@@ -5,6 +5,7 @@ Beside it are `segments`, the archive `lattices` and, if they were computed, `po
 """
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -66,9 +67,10 @@ class DecodeDir:
             "unfinished": unfinished,
             "frame_shift": self.frame_shift,
             "blank": self.tokens.blank,
-            "posteriors": self._pointer(self.posteriors),
+            "posteriors": self._pointer(self.posteriors, self.directory),
             "has_lattices": self.has_lattices,
-            "lang_dir": self._pointer(self.lang_dir),
+            # EXP/lang moves with EXP/SET/decode.
+            "lang_dir": self._pointer(self.lang_dir, self.directory / "../.."),
             "options": self.options,
             "problems": self.problems,
             "documents": self.document_of,
@@ -77,11 +79,13 @@ class DecodeDir:
         with atomic_text(self.directory / MANIFEST) as file:
             json.dump(manifest, file, indent=1, ensure_ascii=False)
 
-    def _pointer(self, path: Path | None) -> str | None:
+    def _pointer(self, path: Path | None, home: Path) -> str | None:
+        """Relative where the path is inside `home`, with which the directory is moved."""
         if path is None:
             return None
-        path, home = path.resolve(), self.directory.resolve()
-        return str(path.relative_to(home) if path.is_relative_to(home) else path)
+        if (path := path.resolve()).is_relative_to(home.resolve()):
+            return os.path.relpath(path, self.directory.resolve())
+        return str(path)
 
     @cached_property
     def documents(self) -> Mapping[str, Sequence[Segment]]:

@@ -23,7 +23,7 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--lexicon",
         type=_FILE,
-        help="Pronounces --names where there is no model.  [default: the lang dir's, or CMU's]",
+        help="The recogniser's phone lexicon; a model has its own.  [default: the lang dir's]",
     )
     @click.option("--calibration", type=_FILE, help="From `onoma calibrate`.")
     @click.option("--top-n", type=int, help="Search only a story's N likeliest names of the pool.")

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,11 +22,6 @@ if TYPE_CHECKING:
     type=click.Choice(["upper", "lower", "written"]),
     help="That of the second pass's words or tokens.  [default: the first pass's]",
 )
-@click.option(
-    "--lexicon",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The lexicon whose phones Kaldi entries use.  [default: the lang dir's]",
-)
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
 @job_options
 def command(
@@ -37,7 +31,6 @@ def command(
     formats: tuple[str, ...],
     top: int,
     case: Any,
-    lexicon: Path | None,
     out: Path,
     jobs: "Jobs",
 ) -> None:
@@ -50,7 +43,7 @@ def command(
     icefall       a phrase a line, for --context-file
     nemo          a phrase a line, for the boosting tree's key_phrases_file
     nemo-spotter  written_spelling_spelling, for the CTC word spotter's context_file
-    kaldi         a word and its phones, to add to lexicon.txt
+    kaldi         a word and its phones in --lexicon's set, to add to lexicon.txt
     arpa          the document's focused language model
     """
     from onoma.export.exporting import export_all
@@ -59,7 +52,6 @@ def command(
     chosen = ExportOptions(formats, top, case)
     out.mkdir(parents=True, exist_ok=True)
     speech = open_inputs(inputs, scratch=out if jobs.scheduler else None)
-    sources = replace(sources, lexicon=lexicon or sources.lexicon)
     if failed := export_all(speech, sources, options, chosen, out, jobs):
         raise click.ClickException(f"{len(failed)} segments or documents failed")
     click.echo(f"{len(speech.documents)} documents exported to {out}", err=True)
