@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from onoma_kws.errors import InputError
 from onoma_kws.lattice.archive import LatticeArchive, write_archive
-from onoma_kws.lattice.building import Finals, LatticeError, build_lattice, empty_lattice, prune
+from onoma_kws.lattice.building import Finals, LatticeError, build_lattice, empty_lattice
 from onoma_kws.lattice.paths import best_words, forward_backward
 from onoma_kws.lattice.record import Lattice, TimedWord
 
@@ -59,11 +59,6 @@ def test_no_path_is_empty():
 def test_refuses(arcs, cause):
     with pytest.raises(LatticeError, match=cause):
         build_lattice(loose([0, 1], arcs), Finals([1]))
-
-
-def test_prune():
-    assert prune(diamond(), 1.9).word.tolist() == [1, 3]
-    assert prune(diamond(), 2.0).num_arcs == 3
 
 
 @given(

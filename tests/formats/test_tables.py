@@ -4,7 +4,7 @@ import math
 import pytest
 
 from onoma_kws.errors import InputError
-from onoma_kws.formats.ctm import read_ctm, write_ctm
+from onoma_kws.formats.ctm import ctm_lines, read_ctm
 from onoma_kws.formats.manifests import read_supervisions
 from onoma_kws.formats.segments import read_documents, read_segments, write_segments
 from onoma_kws.formats.stm import Turn, read_stm
@@ -49,10 +49,10 @@ def test_ctm_is_sorted_and_takes_the_first_alternative(file):
     }
 
 
-def test_a_phrase_is_written_a_word_a_line(tmp_path):
-    write_ctm(tmp_path / "ctm", [(("r", "1"), [TimedWord("New York", 1, 2, 0.5)])])
+def test_a_phrase_is_written_a_word_a_line():
+    lines = ctm_lines(("r", "1"), [TimedWord("New York", 1, 2, 0.5)])
     expected = "r 1 1.000 0.500 New 0.500\nr 1 1.500 0.500 York 0.500\n"
-    assert (tmp_path / "ctm").read_text() == expected
+    assert "".join(lines) == expected
 
 
 def test_stm(file):

@@ -9,6 +9,8 @@ from doc_pages import run_page
 from news_articles import KEYS, NAMES, news_records, news_text, write_records, write_vocabulary
 
 from onoma.cli.main import main
+from onoma.corpus.options import CorpusOptions
+from onoma.corpus.storage import load_pool
 from onoma.model import training
 from onoma.model.store import read_parts
 from onoma.ranking.experiments.comparison import run_ranking
@@ -146,3 +148,12 @@ def test_the_manual(tmp_path, text, today):
     printed = run_page("ranking.md", tmp_path, NEWS=news, WORDS=words, TEXT=text, TODAY=today)
     assert printed.startswith("story0 zorblat ")
     assert "Nyirenda\t2\t1" in (tmp_path / "names.tsv").read_text(encoding="utf-8")
+
+
+def test_an_update_leaves_titles_out_if_training_did(tmp_path):
+    words, model = write_vocabulary(tmp_path / "words.txt"), tmp_path / "model"
+    corpus = write_records(tmp_path / "old.jsonl", news_records(8))
+    training.train_corpus(model, [corpus], words, CorpusOptions(titles=False))
+    day = write_records(tmp_path / "day.jsonl", [{"title": "Zhao", "text": "said Wuhan"}])
+    assert training.update(model, [day]) == 1
+    assert {"zhao", "wuhan"} & set(load_pool(read_parts(model)["corpus"]).words) == {"wuhan"}

@@ -5,7 +5,7 @@ import runpy
 
 import pytest
 
-from onoma.scoring.judging import judge_all
+from onoma.scoring.judging import judge
 from onoma.scoring.measures import summarise
 from onoma.scoring.references import read_references
 from onoma.scoring.words import KnownWords
@@ -32,7 +32,7 @@ def test_every_figure_agrees(shared_data, tmp_path, rate):
 
     known = KnownWords((shared_data / "news-en/vocabulary.txt").read_text().split())
     references = read_references(shared_data / "voa/dev/stories.jsonl", known)
-    ours = summarise([each.counts for each in judge_all(references, said, known)])
+    ours = summarise([judge(each, said.get(each.id, ()), known).counts for each in references])
     assert expected["false_alarms"] > 0
     for key, value in expected.items():
         rounding = 5.1e-5 if key in ("wer", "other_missed") else 5.1e-4

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from onoma_kws.errors import InputError
-from onoma_kws.files import atomic_text
 from onoma_kws.formats.fields import parse_number, parse_seconds, read_rows
 from onoma_kws.lattice.record import TimedWord
 
@@ -64,10 +63,3 @@ def ctm_lines(channel: Channel, words: Iterable[TimedWord], offset: float = 0.0)
         for index, part in enumerate(parts):
             start = offset + each.start + index * length
             yield f"{channel[0]} {channel[1]} {start:.3f} {length:.3f} {part}{confidence}\n"
-
-
-def write_ctm(path: Path, channels: Iterable[tuple[Channel, Iterable[TimedWord]]]) -> None:
-    """Write in the order given, such as that of `read_ctm(...).items()`."""
-    with atomic_text(path) as file:
-        for channel, words in channels:
-            file.writelines(ctm_lines(channel, words))

@@ -1,4 +1,4 @@
-"""From loose arcs to a valid lattice, and pruning."""
+"""From loose arcs to a valid lattice."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,6 @@ from numba import njit
 
 from onoma_kws.arrays import Bools, Floats, Ints
 from onoma_kws.errors import OnomaError
-from onoma_kws.lattice.paths import forward_backward
 from onoma_kws.lattice.record import EPSILON, Lattice
 
 _BAD_WORD, _BAD_STATE, _BAD_TIME, _BAD_SCORE, _CYCLE = range(1, 6)
@@ -83,14 +82,6 @@ def keep_arcs(lattice: Lattice, kept: Bools) -> Lattice:
     """The lattice of the paths that use only the kept arcs."""
     barred = replace(lattice, acoustic=np.where(kept, lattice.acoustic, -np.inf))
     return build_lattice(barred, Finals([lattice.num_states - 1]))
-
-
-def prune(lattice: Lattice, beam: float) -> Lattice:
-    """Keep the arcs that lie on a path whose scaled score is within `beam` of the best."""
-    forward, backward = forward_backward(lattice, summed=False)
-    through = forward[lattice.source] + lattice.scores + backward[lattice.target]
-    kept = through >= forward[-1] - beam - 1e-6
-    return lattice if kept.all() else keep_arcs(lattice, kept)
 
 
 def path_states(source: Ints, target: Ints, num_states: int, start: int) -> Ints:

@@ -65,6 +65,7 @@ def encode_articles(
         days=np.array(days, np.int32),
         categories=categories,
         language=forms.language.code,
+        titles=options.titles,
     )
     return corpus, counter.pool()
 

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onoma.corpus.record import Corpus, Pool
-from onoma_kws.arrays import Floats, Ints, Ragged
+from onoma_kws.arrays import Ints, Ragged
 
 
 def join_corpora(old: Corpus, new: Corpus) -> Corpus:
@@ -22,13 +24,14 @@ def join_corpora(old: Corpus, new: Corpus) -> Corpus:
         days=np.append(old.days, new.days),
         categories=[*old.categories, *new.categories],
         language=old.language,
+        titles=old.titles,
     )
 
 
 def join_pools(old: Pool, new: Pool) -> Pool:
     words, place = _union(old.words, new.words)
 
-    def total(before: Ints | Floats, added: Ints | Floats) -> Ints | Floats:
+    def total(before: NDArray[Any], added: NDArray[Any]) -> NDArray[Any]:
         joined = np.pad(before, (0, len(words) - len(before)))
         joined[place] += added
         return joined

@@ -22,9 +22,9 @@ _ORDINARY_SHARE = 0.2  # a word this often in lower case does not open a name: P
 class PoolCounter:
     def __init__(self, forms: Forms) -> None:
         self._forms = forms
-        self._count = np.zeros(0, np.int64)  # by form
-        self._telling = np.zeros(0, np.int64)  # by form: occurrences whose case was a choice
-        self._articles = np.zeros(0, np.int64)  # by pool word
+        self._count: Ints = np.zeros(0, np.int64)  # by form
+        self._telling: Ints = np.zeros(0, np.int64)  # by form: occurrences whose case was a choice
+        self._articles: Ints = np.zeros(0, np.int64)  # by pool word
         self._is_long = np.zeros(0, bool)
         self._runs: Counter[tuple[int, ...]] = Counter()
 
@@ -45,7 +45,9 @@ class PoolCounter:
         members = np.flatnonzero(forms.pool_word >= 0)
 
         def total(by_form: Ints) -> Floats:
-            return np.bincount(forms.pool_word[members], by_form[members], len(words))
+            return np.bincount(forms.pool_word[members], by_form[members], len(words)).astype(
+                np.float64
+            )
 
         telling = total(self._telling)
         capitalised = total(self._telling * (forms.case == CAPITAL)) / np.maximum(telling, 1)

@@ -33,6 +33,7 @@ class Corpus:
     days: Ints  # [article] int32 date ordinals, 0 where unknown
     categories: Sequence[str]  # [article]
     language: str = "en"
+    titles: bool = True  # whether an article's title is its first sentence
 
 
 @dataclass(frozen=True)

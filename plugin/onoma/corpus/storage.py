@@ -28,6 +28,7 @@ def save_corpus(directory: Path, corpus: Corpus, pool: Pool, vocabulary: Collect
         directory,
         "corpus",
         language=corpus.language,
+        titles=corpus.titles,
         words=corpus.words,
         ids=corpus.ids,
         categories=corpus.categories,
@@ -40,7 +41,7 @@ def load_corpus(directory: Path) -> Corpus:
         sentences=Ragged(tokens, offsets),
         first_sentence=load_array(directory, "first_sentence"),
         days=load_array(directory, "days"),
-        **load_table(directory, "corpus", "language", "words", "ids", "categories"),
+        **load_table(directory, "corpus", "language", "titles", "words", "ids", "categories"),
     )
 
 

@@ -75,7 +75,7 @@ def update(model_dir: Path, paths: Iterable[Path]) -> int:
     articles = list(read_articles(paths))
     with revise(model_dir) as revision:
         old, old_pool, vocabulary = _load(revision)
-        options = CorpusOptions(old.language)
+        options = CorpusOptions(old.language, old.titles)
         unseen = unseen_articles(old, encode_articles(articles, vocabulary, options)[0])
         if not any(unseen):
             log.info("The model already holds all %d articles", len(articles))

@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
+from tqdm import tqdm
+
 from onoma.parallel.task import Failure, Workers, unpickle_task
 
 _ATTEMPTS = 3  # of an item whose worker dies
@@ -98,6 +100,7 @@ class _Process:
 
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then ends us
+    tqdm.set_lock(threading.RLock())  # its default is a semaphore, which a killed worker leaks
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
         pickled, task = pipe.recv_bytes(), None

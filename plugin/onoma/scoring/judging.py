@@ -1,6 +1,6 @@
 """Judging one document's transcript against its reference."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -94,15 +94,6 @@ def count_edits(edits: Alignment, is_name: Bools, unknown: Bools) -> dict[str, i
         "insertions": int(inserted.sum()),
         "name_errors": int(is_name[lost].sum() + unknown[edits.hypothesis[inserted]].sum()),
     }
-
-
-def judge_all(
-    references: Sequence[Reference],
-    transcripts: Mapping[str, Sequence[str]],
-    known: KnownWords | None,
-) -> list[Judgement]:
-    """Judge each reference's transcript. One that is missing counts as wholly deleted."""
-    return [judge(each, transcripts.get(each.id, ()), known) for each in references]
 
 
 def _marked(length: int, indexes: Ints) -> Bools:

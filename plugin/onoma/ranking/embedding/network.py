@@ -34,7 +34,7 @@ class Network:
     @staticmethod
     def load(directory: Path) -> "Network":
         arrays = {name: load_array(directory, name) for name in _ARRAYS}
-        return Network(**load_table(directory, "network", "kind", "tuned"), **arrays)
+        return Network(**load_table(directory, "network", "kind", "tuned") | arrays)
 
     def weights(self, query: Query, half: str) -> Floats:
         """The share of each of the query's terms in one half of the context."""

@@ -141,7 +141,7 @@ def hear_words(rows: list[list[str]], pronouncer: Pronouncer) -> Heard:
 
 def _draft_spans(passage: Passage) -> Spans:
     first = np.repeat(np.arange(len(passage.words)), MAX_WORDS)
-    stop = first + np.tile(np.arange(1, MAX_WORDS + 1), len(passage.words)).astype(np.int64)
+    stop = np.add(first, np.tile(np.arange(1, MAX_WORDS + 1), len(passage.words)))
     inside = stop <= passage.first_word[passage.utterance[first] + 1]
     first, stop = first[inside], stop[inside]
     return Spans(passage.utterance[first], first, stop, passage.start[first], passage.end[stop - 1])
