@@ -33,8 +33,9 @@ class Network:
 
     @staticmethod
     def load(directory: Path) -> "Network":
-        arrays = {name: load_array(directory, name) for name in _ARRAYS}
-        return Network(**load_table(directory, "network", "kind", "tuned") | arrays)
+        fields = load_table(directory, "network", "kind", "tuned")
+        fields.update({name: load_array(directory, name) for name in _ARRAYS})
+        return Network(**fields)
 
     def weights(self, query: Query, half: str) -> Floats:
         """The share of each of the query's terms in one half of the context."""
