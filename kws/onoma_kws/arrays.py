@@ -46,9 +46,7 @@ class Ragged:
 
     def take(self, rows: Ints) -> "Ragged":
         starts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - starts
-        offsets = offsets_of(lengths)
-        positions = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+        positions, offsets = runs(starts, self.offsets[rows + 1] - starts)
         return Ragged(self.values[positions], offsets)
 
 
@@ -56,6 +54,12 @@ def offsets_of(lengths: Sequence[int] | Ints | Bools) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     offsets[1:] = np.cumsum(lengths)
     return offsets
+
+
+def runs(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+    """The ranges [start, start + length) end to end, and the offset of each among them."""
+    offsets = offsets_of(lengths)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets
 
 
 def save_arrays(directory: Path, **arrays: NDArray[Any]) -> None:

@@ -60,9 +60,7 @@ def main(data: Path, model: Path, work: Path) -> None:
         kind: fit_rounds([case for each in conditions for case in dev.cases(each)], kind)
         for kind, conditions in CONDITIONS.items()
     }
-    replace(shipped, decider={**shipped.decider, **decider}).save(
-        calibration.SHIPPED, with_confusions=False
-    )
+    replace(shipped, decider={**shipped.decider, **decider}).save(calibration.SHIPPED)
 
 
 if __name__ == "__main__":

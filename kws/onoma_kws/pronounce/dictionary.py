@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged, load_array, offsets_of, save_arrays
+from onoma_kws.arrays import Bools, Floats, Ints, Ragged, load_array, runs, save_arrays
 from onoma_kws.pronounce.record import Pronunciations
 from onoma_kws.search.variants import code_points
 
@@ -46,8 +46,7 @@ class Dictionary:
     def look_up(self, words: Sequence[str], count: int) -> Pronunciations:
         first, found = self._find(words)
         found = np.minimum(found, count)
-        offsets = offsets_of(found)
-        entries = np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], found)
+        entries, _ = runs(first, found)
         word = np.repeat(np.arange(len(words), dtype=np.int32), found)
         return Pronunciations(self.phones.take(entries), word, self.log_prob[entries])
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from onoma_kws.arrays import Floats, Ints, Ragged, load_array, offsets_of, save_arrays
+from onoma_kws.arrays import Floats, Ints, Ragged, load_array, offsets_of, runs, save_arrays
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,8 @@ class Variants:
         return np.repeat(np.arange(len(self)), np.diff(self.first_row))
 
     def take(self, items: Ints) -> "Variants":
-        counts = self.first_row[items + 1] - self.first_row[items]
-        first_row = offsets_of(counts)
-        rows = np.arange(first_row[-1]) + np.repeat(self.first_row[items] - first_row[:-1], counts)
+        starts = self.first_row[items]
+        rows, first_row = runs(starts, self.first_row[items + 1] - starts)
         return Variants(self.strings.take(rows), self.log_prob[rows], first_row)
 
     def or_else(self, other: "Variants") -> "Variants":

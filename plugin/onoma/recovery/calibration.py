@@ -35,7 +35,7 @@ class Calibration:
     weights: Mapping[str, Weights]  # by kind of input
     confusions: Mapping[str, Confusions]
 
-    def save(self, path: Path, with_confusions: bool = True) -> None:
+    def save(self, path: Path) -> None:
         content: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             "weights": {kind: asdict(each) for kind, each in self.weights.items()},
@@ -44,10 +44,10 @@ class Calibration:
                 for kind, each in self.decider.items()
             },
         }
-        if with_confusions:
-            content["confusions"] = {name: each.counts for name, each in self.confusions.items()}
-        if path == SHIPPED:
+        if path == SHIPPED:  # the confusions and the transcript's part ship in files of their own
             del content["weights"]["transcript"], content["decider"]["transcript"]
+        else:
+            content["confusions"] = {name: each.counts for name, each in self.confusions.items()}
         with atomic_text(path) as file:
             file.write(json.dumps(content, separators=(",", ":")) + "\n")
 

@@ -9,7 +9,7 @@ from onoma.recovery.catalogue.known import KnownWords, stem
 from onoma.recovery.catalogue.letters import letter_symbols, spellings_of
 from onoma.recovery.catalogue.names import MAX_WORDS
 from onoma.recovery.search.passage import Passage
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
+from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of, runs
 from onoma_kws.pronounce import Pronouncer
 from onoma_kws.search.stretches import stretches
 from onoma_kws.search.variants import Variants, join
@@ -104,8 +104,8 @@ def hear(passage: Passage, known: KnownWords, pronouncer: Pronouncer, every_span
     if not every_span:
         spans = spans.take(_could_be_names(spans, is_sure, log_prob, passage.has_posteriors))
 
-    pieces, places = _Pieces(), offsets_of(spans.words)
-    word = np.arange(places[-1]) + np.repeat(spans.first - places[:-1], spans.words)
+    pieces = _Pieces()
+    word, places = runs(spans.first, spans.words)
     used, inverse = np.unique(word, return_inverse=True)
     said = Ragged(pieces.number([passage.words[each] for each in used.tolist()])[inverse], places)
     draft_rows: list[_Rows] = [(np.arange(len(said)), said, np.zeros(len(said)))]
