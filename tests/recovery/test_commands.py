@@ -50,6 +50,15 @@ def test_an_input_is_never_overwritten(toy, tmp_path):
     assert ctm.read_text() == "r 1 0.0 0.3 naval\n"
 
 
+def test_kept_lattices_do_not_overwrite_the_segments_given(toy, tmp_path):
+    (tmp_path / "in.ctm").write_text("r 1 0.0 0.3 naval\n")
+    (segments := tmp_path / "segments").write_text("s r 0 1\n")
+    given = "--ctm", tmp_path / "in.ctm", "--segments", segments, "--keep-lattices"
+    result = onoma("recover", "--model", toy / "model", *given, "--out", tmp_path)
+    assert "is an input" in result.output
+    assert segments.read_text() == "s r 0 1\n"
+
+
 def test_calibrate_writes_a_file_that_recover_uses(toy, tmp_path):
     fitted, reference = tmp_path / "fitted.json", toy / "references"
     result = onoma("calibrate", *inputs(toy), "--reference", reference, "--out", fitted)

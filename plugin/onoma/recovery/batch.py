@@ -157,7 +157,7 @@ def recover_all(
 ) -> Summary:
     """Write `outputs.FILES`; with `keep_lattices`, also `lattices` and `segments`."""
     job, summary = _Job(speech, sources, options, dates or {}, findings, keep_lattices), Summary()
-    _refuse_to_overwrite(speech, out_dir, [*FILES, *["lattices"] * keep_lattices])
+    _refuse_to_overwrite(speech, out_dir, [*FILES, *["lattices", "segments"] * keep_lattices])
     with resumable(out_dir, job.key()) as work, ExitStack() as stack:
         job, items = replace(job, work=work), list(enumerate(speech.documents))
         files = {name: stack.enter_context(atomic_text(out_dir / name)) for name in FILES}
