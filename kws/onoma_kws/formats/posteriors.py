@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from onoma_kws.arrays import Floats
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_path
+from onoma_kws.kernels import kernel
 from onoma_kws.speech.record import Posteriors, Segment, TokenSet
 
 _STEPS_PER_NAT = 8
@@ -110,7 +110,7 @@ def _quantise(log_probs: Floats) -> NDArray[np.uint8]:
     return np.clip(np.rint(log_probs * -_STEPS_PER_NAT), 0, 255).astype(np.uint8)
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _expand(values: NDArray[np.uint8], log_probs: Floats, probs: Floats) -> Floats:
     expanded = np.empty(values.shape, np.float32)
     for frame in range(len(values)):

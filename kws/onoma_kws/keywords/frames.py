@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints, offsets_of
+from onoma_kws.kernels import kernel
 from onoma_kws.search.ctc import FLOOR, ctc_scores, letters_of, silence, spelt
 from onoma_kws.search.variants import code_points
 from onoma_kws.speech.record import Posteriors, TokenSet
@@ -101,7 +101,7 @@ class Listener:
         return ctc_scores(posteriors, edges[:-1], edges[1:], spellings)
 
 
-@njit(cache=True)
+@kernel
 def _pad(quiet: Floats, first: Ints, stop: Ints, low: Ints, high: Ints, padding: int) -> None:
     for span in range(len(first)):
         for _ in range(padding):
@@ -111,7 +111,7 @@ def _pad(quiet: Floats, first: Ints, stop: Ints, low: Ints, high: Ints, padding:
                 stop[span] += 1
 
 
-@njit(cache=True)
+@kernel
 def _spread(
     first_entry: Ints,
     quiet: Floats,

@@ -1,9 +1,9 @@
 """Gathering spans of time that are the same event."""
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints
+from onoma_kws.kernels import kernel
 
 SHARE = 0.3  # of the shorter span: neighbouring words overlap by less
 
@@ -18,7 +18,7 @@ def leaders(group: Ints, start: Floats, end: Floats, score: Floats) -> Ints:
     return leader
 
 
-@njit(cache=True)
+@kernel
 def _lead(group: Ints, start: Floats, end: Floats, best_first: Ints) -> Ints:
     leader = np.full(len(group), -1)
     reach = end.copy()  # the latest end so far in the group

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Bools, Floats, Ints
 from onoma_kws.errors import OnomaError
+from onoma_kws.kernels import kernel
 from onoma_kws.lattice.record import EPSILON, Lattice
 
 _BAD_WORD, _BAD_STATE, _BAD_TIME, _BAD_SCORE, _CYCLE = range(1, 6)
@@ -92,7 +92,7 @@ def path_states(source: Ints, target: Ints, num_states: int, start: int) -> Ints
     return states
 
 
-@njit(cache=True)
+@kernel
 def _build(
     time: Floats,
     ids: Ints,
@@ -141,7 +141,7 @@ def _build(
     return _CYCLE * is_cyclic, new_time, arcs[:count], new_ids, new_values
 
 
-@njit(cache=True)
+@kernel
 def _find_fault(
     time: Floats,
     ids: Ints,
@@ -171,7 +171,7 @@ def _find_fault(
     return fault
 
 
-@njit(cache=True)
+@kernel
 def _add_final_state(
     time: Floats, ids: Ints, values: Floats, last: Ints, last_scores: Floats
 ) -> tuple[Floats, Ints, Floats]:
@@ -196,7 +196,7 @@ def _add_final_state(
     return new_time, new_ids, new_values
 
 
-@njit(cache=True)
+@kernel
 def _by_time(states: Ints, time: Floats) -> Ints:
     """A stable merge sort: numba takes several seconds to compile its own."""
     width, merged = 1, np.empty(len(states), np.int64)
@@ -213,7 +213,7 @@ def _by_time(states: Ints, time: Floats) -> Ints:
     return states
 
 
-@njit(cache=True)
+@kernel
 def group_arcs(state: Ints, num_states: int) -> tuple[Ints, Ints]:
     """The arcs in a stable order of `state`, and where each state's arcs begin in that order."""
     first = np.zeros(num_states + 2, np.int64)
@@ -228,7 +228,7 @@ def group_arcs(state: Ints, num_states: int) -> tuple[Ints, Ints]:
     return order, first[:-1]
 
 
-@njit(cache=True)
+@kernel
 def sort_states(target: Ints, order: Ints, first: Ints, start: int) -> tuple[Ints, bool]:
     """The states on a path from `start` to the last one, sorted; or none, and True for a cycle.
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
+from onoma_kws.kernels import kernel
 from onoma_kws.lattice.building import LatticeError, path_states
 from onoma_kws.lattice.fsa import FINAL, FsaArrays
 from onoma_kws.lattice.paths import sweep
@@ -99,7 +99,7 @@ def _with_final_arcs(fsa: FsaArrays, usable: Ints) -> FsaArrays:
     return FsaArrays(*arcs, extend(fsa.score), columns, fsa.properties)
 
 
-@njit(cache=True)
+@kernel
 def _depths(source: Ints, target: Ints, sorted_states: Ints, num_states: int) -> Ints:
     """How many arcs lead from the start to each state; -1 where none do."""
     first = np.searchsorted(source, np.arange(num_states + 1))

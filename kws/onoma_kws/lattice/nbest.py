@@ -3,9 +3,9 @@
 import heapq
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
+from onoma_kws.kernels import kernel
 from onoma_kws.lattice.paths import forward_backward, spoken_arcs
 from onoma_kws.lattice.record import Lattice
 
@@ -27,7 +27,7 @@ def n_best(lattice: Lattice, count: int, beam: float = np.inf) -> Ragged:
     return Ragged(arcs, offsets_of(lengths))
 
 
-@njit(cache=True)
+@kernel
 def _search(
     graph: tuple[Ints, Ints, Ints, Bools], regret: Floats, count: int, beam: float
 ) -> tuple[Ints, Ints]:

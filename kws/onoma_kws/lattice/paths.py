@@ -3,14 +3,14 @@
 from collections import Counter
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Bools, Floats, Ints
+from onoma_kws.kernels import kernel
 from onoma_kws.lattice.record import Lattice, TimedWord
 from onoma_kws.spelling import is_filler, lower
 
 
-@njit(cache=True)
+@kernel
 def sweep(
     source: Ints, target: Ints, scores: Floats, num_states: int, summed: bool
 ) -> tuple[Floats, Floats]:
@@ -35,7 +35,7 @@ def arc_posteriors(lattice: Lattice) -> Floats:
     return np.exp(forward[lattice.source] + lattice.scores + backward[lattice.target] - forward[-1])
 
 
-@njit(cache=True)
+@kernel
 def _follow(source: Ints, target: Ints, onward: Floats) -> Ints:
     path, state, arc = [np.int64(each) for each in range(0)], 0, 0
     while True:
@@ -70,7 +70,7 @@ def word_confidences(lattice: Lattice, arcs: Ints) -> Floats:
     return _mass_at_midpoints(lattice.word, start, lattice.end, arc_posteriors(lattice), arcs)
 
 
-@njit(cache=True)
+@kernel
 def _mass_at_midpoints(
     word: Ints, start: Floats, end: Floats, posterior: Floats, arcs: Ints
 ) -> Floats:

@@ -5,9 +5,9 @@ entered by its back-off arcs. What stays here is the best path through each pair
 """
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Bools, Floats, Ints
+from onoma_kws.kernels import kernel
 from onoma_kws.lattice.building import group_arcs, keep_arcs
 from onoma_kws.lattice.paths import forward_backward
 from onoma_kws.lattice.record import Lattice
@@ -41,7 +41,7 @@ def drop_realignments(lattice: Lattice, beam: float) -> Lattice:
     return keep_arcs(lattice, kept)
 
 
-@njit(cache=True)
+@kernel
 def _pairs(
     source: Ints, entering: Ints, first: Ints, reaching: Floats, leaving: Floats, floor: float
 ) -> tuple[Ints, Ints]:
@@ -54,7 +54,7 @@ def _pairs(
     return np.array(before), np.array(after)
 
 
-@njit(cache=True)
+@kernel
 def _distinct(pair: Ints, times: Floats) -> Ints:
     """Of rows sorted by pair and then best first, those whose words overlap no better row's."""
     kept, count = np.empty(len(pair), np.int64), 0
@@ -71,13 +71,13 @@ def _distinct(pair: Ints, times: Floats) -> Ints:
     return kept[:count]
 
 
-@njit(cache=True)
+@kernel
 def _overlap(ours: Floats, theirs: Floats, word: int) -> bool:
     start, end = max(ours[word], theirs[word]), min(ours[word + 1], theirs[word + 1])
     return start < end or ours[word] == theirs[word]
 
 
-@njit(cache=True)
+@kernel
 def _extend(seeds: Ints, near: Ints, far: Ints, score: Floats, num_states: int) -> Bools:
     """The seeds, and the best arcs on from each one's `near` state to that end of the lattice."""
     best = np.full(num_states, -1)

@@ -9,10 +9,11 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import float64, int64, njit, types
+from numba import float64, int64, types
 from numba.typed import Dict
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
+from onoma_kws.kernels import kernel
 from onoma_kws.lattice.building import Finals, LatticeError, build_lattice
 from onoma_kws.lattice.frames import FrameLattice
 from onoma_kws.lattice.fsa import FINAL
@@ -126,7 +127,7 @@ class _Arcs(NamedTuple):
     output: Ints
 
 
-@njit(cache=True)
+@kernel
 def _enqueue(queue: int, word: int, side: int) -> int:
     """Match a word from the graph (side 1) or the lexicon (-1) with the other side's, or queue it.
 
@@ -142,21 +143,21 @@ def _enqueue(queue: int, word: int, side: int) -> int:
     return side * (size + word * _BASE if size else word)
 
 
-@njit(cache=True)
+@kernel
 def _descend(tree: TokenTree, node: int, label: int) -> int:
     edge = node * len(tree.silent) + label
     index = np.searchsorted(tree.edge, edge)
     return tree.child[index] if index < len(tree.edge) and tree.edge[index] == edge else -1
 
 
-@njit(cache=True)
+@kernel
 def _take_outputs(arcs: _Arcs, arc: int, queue: int) -> int:
     for index in range(arcs.first_output[arc], arcs.first_output[arc + 1]):
         queue = _enqueue(queue, arcs.output[index], 1)
     return queue
 
 
-@njit(cache=True)
+@kernel
 def _last_word(tree: TokenTree, place: int, queue: int, partial: bool) -> int:
     """The word with which a path can end, or -1. One cut short has an id only if it came early."""
     for word in tree.word[tree.first_word[place] : tree.first_word[place + 1]]:
@@ -165,7 +166,7 @@ def _last_word(tree: TokenTree, place: int, queue: int, partial: bool) -> int:
     return max(queue, EPSILON) if partial and abs(queue) < _BASE else -1
 
 
-@njit(cache=True)
+@kernel
 def _find_words(
     arcs: _Arcs, frame: Ints, backward: Floats, tree: TokenTree, floor: float, partial: bool
 ) -> tuple[Ints, Floats]:
@@ -206,7 +207,7 @@ def _find_words(
     return np.array(node_frame), rows
 
 
-@njit(cache=True)
+@kernel
 def _advance(
     walks: _Walks,
     now: int,

@@ -7,10 +7,10 @@ gives those of the next order, sorted too, so nothing is ever compared.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Ints, Ragged, offsets_of
 from onoma_kws.errors import OnomaError
+from onoma_kws.kernels import kernel
 
 MAX_TOKENS = 2**31 - 1
 
@@ -29,7 +29,7 @@ def with_boundaries(sentences: Ragged, begin: int, end: int) -> Ints:
     return _join(sentences.values, sentences.offsets, begin, end)
 
 
-@njit(cache=True)
+@kernel
 def _join(values: Ints, offsets: Ints, begin: int, end: int) -> Ints:
     tokens = np.empty(offsets[-1] - offsets[0] + 2 * (len(offsets) - 1), np.int32)
     at = 0
@@ -62,7 +62,7 @@ def count_ngrams(tokens: Ints, num_words: int, begin: int, order: int) -> list[C
     return orders
 
 
-@njit(cache=True)
+@kernel
 def word_counts(tokens: Ints, num_words: int) -> Ints:
     """`np.bincount`, without its 64-bit copy of the input."""
     count = np.zeros(num_words, np.int32)
@@ -71,7 +71,7 @@ def word_counts(tokens: Ints, num_words: int) -> Ints:
     return count
 
 
-@njit(cache=True)
+@kernel
 def _sort_by_word(tokens: Ints, buckets: Ints) -> Ints:
     positions, free = np.empty(len(tokens), np.int32), buckets.copy()
     for position, token in enumerate(tokens):
@@ -80,7 +80,7 @@ def _sort_by_word(tokens: Ints, buckets: Ints) -> Ints:
     return positions
 
 
-@njit(cache=True)
+@kernel
 def _extend(
     tokens: Ints, positions: Ints, below: Ints, buckets: Ints, begin: int
 ) -> tuple[Ints, Ints, Ints, Ints]:
@@ -112,7 +112,7 @@ def _extend(
     return longer[:kept], count[:distinct].copy(), suffixes[:distinct].copy(), by_first
 
 
-@njit(cache=True)
+@kernel
 def _parents(
     suffix: Ints, by_first: Ints, below_parent: Ints, below_suffix: Ints, below_by_first: Ints
 ) -> Ints:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
+from onoma_kws.kernels import kernel
 from onoma_kws.ngram.counting import Counts, count_ngrams, with_boundaries, word_counts
 from onoma_kws.ngram.model import BEGIN, END, LOG_ZERO, UNKNOWN, NgramModel, with_markers
 from onoma_kws.ngram.pruning import select_by_entropy
@@ -71,7 +71,7 @@ def _adjusted_counts(orders: list[Counts], kept: list[Bools], begin: int) -> lis
     return adjusted
 
 
-@njit(cache=True)
+@kernel
 def _continuations(suffix: Ints, count: Ints, kept: Bools, size: int) -> Ints:
     below = np.zeros(size, np.int32)
     for ngram in range(len(suffix)):
@@ -98,7 +98,7 @@ def _smooth(
     return probs[1:], backoffs
 
 
-@njit(cache=True)
+@kernel
 def _interpolate(
     count: Ints, parent: Ints, suffix: Ints, kept: Bools, discounts: Floats, below: Floats
 ) -> tuple[Floats, Floats]:

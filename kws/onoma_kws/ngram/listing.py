@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints
+from onoma_kws.kernels import kernel
 from onoma_kws.ngram.model import LOG_ZERO, NgramModel
 from onoma_kws.ngram.trie import ROOT, Trie, first_children, longest_match
 
@@ -56,7 +56,7 @@ def from_listings(words: Sequence[str], listings: Sequence[Listing]) -> NgramMod
     return NgramModel(words, tuple(map(len, parents)), trie)
 
 
-@njit(cache=True)
+@kernel
 def _link(trie: Trie) -> None:
     for history in range(ROOT + 1, len(trie.backoff)):
         for node in range(trie.first_child[history], trie.first_child[history + 1]):
@@ -65,7 +65,7 @@ def _link(trie: Trie) -> None:
                 trie.log_prob[node] = trie.backoff[history] + shorter
 
 
-@njit(cache=True)
+@kernel
 def normalise_backoffs(trie: Trie) -> None:
     """Set each back-off weight, in place, so that the words after its history sum to one."""
     for history in range(ROOT + 1, len(trie.backoff)):

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints
+from onoma_kws.kernels import kernel
 
 ROOT = 0
 
@@ -23,7 +23,7 @@ class Trie(NamedTuple):
     first_child: Ints  # [node below the top order + 1] int32
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def find_child(word_of: Ints, first_child: Ints, node: int, word: int) -> int:
     """The node that extends `node` by `word`, or -1."""
     if node == ROOT:
@@ -39,7 +39,7 @@ def find_child(word_of: Ints, first_child: Ints, node: int, word: int) -> int:
     return int(low) if low < end and word_of[low] == word else -1
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def longest_match(trie: Trie, state: int, word: int) -> tuple[float, int]:
     """The natural log probability of a word in a state, and the n-gram that gave it."""
     history, penalty = np.int64(state), 0.0
@@ -51,7 +51,7 @@ def longest_match(trie: Trie, state: int, word: int) -> tuple[float, int]:
     return penalty + trie.log_prob[node], node
 
 
-@njit(cache=True)
+@kernel
 def step(trie: Trie, state: int, word: int) -> tuple[float, int]:
     """The natural log probability of a word in a state, and the next state.
 
@@ -65,7 +65,7 @@ def step(trie: Trie, state: int, word: int) -> tuple[float, int]:
     return log_prob, node
 
 
-@njit(cache=True)
+@kernel
 def score_rows(trie: Trie, start: int, end: int, values: Ints, offsets: Ints) -> Floats:
     log_probs = np.empty(offsets[-1] - offsets[0] + len(offsets) - 1)
     token = 0

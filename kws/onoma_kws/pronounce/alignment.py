@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints, Ragged
+from onoma_kws.kernels import kernel
 
 NO_PHONE = -1
 _ITERATIONS = 8
@@ -54,7 +54,7 @@ def _list_sounds(phones: Ints) -> tuple[Ints, Ints, Ints]:
     return sounds, ids[1 : 1 + len(phones)], ids[1 + len(phones) :]
 
 
-@njit(cache=True)
+@kernel
 def _forward(table: Floats, letters: Ints, single: Ints, pair: Ints) -> Floats:
     """[i, j]: the probability that the first i letters give the first j phones."""
     total = np.zeros((len(letters) + 1, len(single) + 1))
@@ -70,14 +70,14 @@ def _forward(table: Floats, letters: Ints, single: Ints, pair: Ints) -> Floats:
     return total
 
 
-@njit(cache=True)
+@kernel
 def _sound_ending(single: Ints, pair: Ints, end: int, size: int) -> int:
     if size == 0:
         return 0
     return single[end - 1] if size == 1 else pair[end - 2]
 
 
-@njit(cache=True)
+@kernel
 def _align_entries(
     table: Floats, letters: Ints, letter_at: Ints, singles: Ints, pairs: Ints, phone_at: Ints
 ) -> tuple[Floats, Ints]:
@@ -94,7 +94,7 @@ def _align_entries(
     return counts, sounds
 
 
-@njit(cache=True)
+@kernel
 def _add_counts(
     table: Floats, word: Ints, single: Ints, pair: Ints, before: Floats, counts: Floats
 ) -> None:
@@ -111,7 +111,7 @@ def _add_counts(
                 counts[word[i], sound] += before[i, j - size] * onward
 
 
-@njit(cache=True)
+@kernel
 def _trace_back(
     table: Floats, word: Ints, single: Ints, pair: Ints, before: Floats, sounds: Ints
 ) -> None:

@@ -1,9 +1,9 @@
 """The n-best search of the G2P model: one graphone a letter, scored by an n-gram."""
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints
+from onoma_kws.kernels import kernel
 from onoma_kws.ngram.trie import ROOT, Trie, longest_match
 from onoma_kws.pronounce.alignment import NO_PHONE
 from onoma_kws.pronounce.dictionary import hash_row
@@ -14,7 +14,7 @@ _BEAM = 7.0  # natural log
 _FLATTENING = 0.6
 
 
-@njit(cache=True)
+@kernel
 def search_words(
     trie: Trie,
     start: int,
@@ -46,7 +46,7 @@ def search_words(
     return phones[: offsets[rows]].copy(), offsets[: rows + 1], word_of[:rows], log_prob[:rows]
 
 
-@njit(cache=True)
+@kernel
 def score_words(
     trie: Trie, start: int, end: int, sounds: Ints, choices: Ints, letter_at: Ints, width: int
 ) -> Floats:
@@ -58,7 +58,7 @@ def score_words(
     return best
 
 
-@njit(cache=True)
+@kernel
 def _best_paths(
     trie: Trie, start: int, end: int, letters: Ints, width: int, seen: Ints
 ) -> tuple[Ints, Floats]:
@@ -79,12 +79,12 @@ def _best_paths(
     return paths, totals
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _state(trie: Trie, node: int) -> np.int64:
     return np.int64(node if node < len(trie.backoff) else trie.suffix[node])
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _extend(
     trie: Trie,
     node: Ints,
@@ -134,7 +134,7 @@ def _extend(
     return kept
 
 
-@njit(cache=True)
+@kernel
 def _sound(path: Ints, sounds: Ints, out: Ints) -> int:
     """Write the path's phones to `out`, and return how many they are."""
     size = 0
@@ -146,7 +146,7 @@ def _sound(path: Ints, sounds: Ints, out: Ints) -> int:
     return size
 
 
-@njit(cache=True)
+@kernel
 def _merge_homophones(paths: Ints, scores: Floats, sounds: Ints) -> Floats:
     """The probability of each path's phones; 0 if it is silent or repeats an earlier path's."""
     prob, codes = np.exp(scores - scores.max()), np.empty(len(paths), np.uint64)
@@ -164,7 +164,7 @@ def _merge_homophones(paths: Ints, scores: Floats, sounds: Ints) -> Floats:
     return prob / max(prob.sum(), 1e-300)
 
 
-@njit(cache=True)
+@kernel
 def _choose_diverse(paths: Ints, prob: Floats, count: int) -> Ints:
     """The likeliest path, and those that most cut the expected distance to the nearest chosen."""
     chosen = np.empty(min(count, np.count_nonzero(prob)), np.int64)

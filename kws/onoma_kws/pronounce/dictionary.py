@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged, load_array, runs, save_arrays
+from onoma_kws.kernels import kernel
 from onoma_kws.pronounce.record import Pronunciations
 from onoma_kws.search.variants import code_points
 
@@ -72,7 +72,7 @@ def _keys(words: Sequence[str]) -> Ints:
     return _hash_rows(letters.values, letters.offsets)
 
 
-@njit(cache=True)
+@kernel
 def hash_row(values: Ints) -> np.uint64:
     """A 64-bit hash, stable between runs, which stands for the row wherever rows are compared."""
     code = np.uint64(0)
@@ -82,7 +82,7 @@ def hash_row(values: Ints) -> np.uint64:
     return code
 
 
-@njit(cache=True)
+@kernel
 def _hash_rows(values: Ints, offsets: Ints) -> Ints:
     codes = np.empty(len(offsets) - 1, np.uint64)
     for row in range(len(codes)):

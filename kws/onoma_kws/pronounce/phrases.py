@@ -1,9 +1,9 @@
 """Joining the pronunciations of parts into those of whole names."""
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints, Ragged
+from onoma_kws.kernels import kernel
 from onoma_kws.pronounce.dictionary import hash_row
 from onoma_kws.pronounce.record import Pronunciations
 
@@ -29,7 +29,7 @@ def join_parts(
     return Pronunciations(Ragged(phones, offsets), word[first].astype(np.int32), log_prob)
 
 
-@njit(cache=True)
+@kernel
 def _best_choices(
     first_row: Ints, log_prob: Floats, reading: Ints, count: int
 ) -> tuple[Ints, Floats]:
@@ -52,7 +52,7 @@ def _best_choices(
     return chosen, scores
 
 
-@njit(cache=True)
+@kernel
 def _best_indexes(scores: Floats, count: int) -> Ints:
     left = scores.copy()
     best = np.empty(min(count, len(scores)), np.int64)
@@ -62,7 +62,7 @@ def _best_indexes(scores: Floats, count: int) -> Ints:
     return best
 
 
-@njit(cache=True)
+@kernel
 def _concatenate(phones: Ints, phone_at: Ints, rows: Ints) -> Ints:
     size = 0
     for row in rows:
@@ -75,7 +75,7 @@ def _concatenate(phones: Ints, phone_at: Ints, rows: Ints) -> Ints:
     return joined
 
 
-@njit(cache=True)
+@kernel
 def _join(
     first_row: Ints,
     phones: Ints,

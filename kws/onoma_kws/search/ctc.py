@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
+from onoma_kws.kernels import kernel
 from onoma_kws.search.variants import code_points
 from onoma_kws.speech.record import Posteriors, TokenSet
 from onoma_kws.spelling import fold
@@ -80,7 +80,7 @@ def ctc_scores(posteriors: Posteriors, first: Ints, stop: Ints, spellings: Ragge
     return CtcScorer(posteriors).scores(np.arange(len(first)), *windows, spellings)
 
 
-@njit(cache=True)
+@kernel
 def _hash(letters: Ints) -> int:
     key = 0
     for letter in letters:
@@ -88,7 +88,7 @@ def _hash(letters: Ints) -> int:
     return key
 
 
-@njit(cache=True)
+@kernel
 def silence(log_probs: Floats, silent: Ints) -> Floats:
     """The probability that each frame writes no letter."""
     total = np.zeros(len(log_probs))
@@ -98,7 +98,7 @@ def silence(log_probs: Floats, silent: Ints) -> Floats:
     return np.maximum(total, np.exp(FLOOR))
 
 
-@njit(cache=True)
+@kernel
 def _splits(spelling: Ints, hashes: Ints, hashed_token: Ints, longest: int, arcs: Ints) -> int:
     """Fill `arcs` with (from letter, to letter, token, the arc before it with the same token)."""
     count = 0
@@ -118,7 +118,7 @@ def _splits(spelling: Ints, hashes: Ints, hashed_token: Ints, longest: int, arcs
     return count
 
 
-@njit(cache=True)
+@kernel
 def _scores(
     log_probs: Floats,
     quiet: Floats,

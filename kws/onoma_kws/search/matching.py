@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints, Ragged
+from onoma_kws.kernels import kernel
 from onoma_kws.search.trie import Trie
 from onoma_kws.search.variants import Variants
 
@@ -73,7 +73,7 @@ class WeightedTrie:
         )
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def extend_column(
     old: Floats, new: Floats, query: Ints, substitute: Floats, delete: float, insert: Floats
 ) -> None:
@@ -85,14 +85,14 @@ def extend_column(
         new[i + 1] = cost
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def start_column(column: Floats, query: Ints, insert: Floats) -> None:
     column[0] = 0.0
     for i in range(len(query)):
         column[i + 1] = column[i] + insert[query[i]]
 
 
-@njit(cache=True)
+@kernel
 def _shortlist(
     trie: tuple[Ints, Ints, Ints, Ints, Ints, Ints],
     weights: tuple[Floats, Floats],
@@ -131,7 +131,7 @@ def _shortlist(
     return query_of, row_of, cost_of
 
 
-@njit(cache=True)
+@kernel
 def _walk(
     trie: tuple[Ints, Ints, Ints, Ints, Ints, Ints],
     weights: tuple[Floats, Floats],
@@ -188,7 +188,7 @@ def _walk(
     return (scores[:held] >= floor).sum()
 
 
-@njit(cache=True)
+@kernel
 def _insert(scores: Floats, rows: Ints, held: int, score: float, row: int) -> int:
     """Add to a list that is sorted best first, and whose last place is spare."""
     place = held
@@ -215,7 +215,7 @@ def pair_scores(
     )
 
 
-@njit(cache=True)
+@kernel
 def _pair_scores(
     stored: tuple[Ints, Ints, Floats, Ints],
     stored_item: Ints,

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Bools, Floats, Ints
+from onoma_kws.kernels import kernel
 from onoma_kws.search.ctc import HASH, CtcScorer, letters_of
 from onoma_kws.speech.record import Posteriors
 from onoma_kws.spelling import lower
@@ -37,7 +37,7 @@ def greedy_words(posteriors: Posteriors) -> GreedyWords:
     return GreedyWords(lower(text).split("\n")[1:], first, stop, log_prob)
 
 
-@njit(cache=True)
+@kernel
 def _greedy(
     log_probs: Floats, blank: int, letter_offsets: Ints, breaks_before: Bools, breaks_after: Bools
 ) -> tuple[Ints, Ints, Ints, Floats]:
@@ -68,7 +68,7 @@ def _greedy(
     return tokens[:count], first[:words], stop[:words], log_prob[1 : words + 1]
 
 
-@njit(cache=True)
+@kernel
 def _best_token(row: Floats) -> int:
     for token in range(len(row)):
         if row[token] > np.float32(-0.69):
@@ -83,7 +83,7 @@ def likely_spellings(scorer: CtcScorer, first: int, stop: int, keep: int) -> lis
     return found.tobytes().decode("utf-32-le").split()
 
 
-@njit(cache=True)
+@kernel
 def _beam_search(log_probs: Floats, quiet: Floats, table: tuple[Ints, Ints], keep: int) -> Ints:
     """Returns code points, with a space after each spelling."""
     values, offsets = table

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
+from onoma_kws.kernels import kernel
 from onoma_kws.lattice.paths import forward_backward, spoken_arcs
 from onoma_kws.lattice.record import Lattice
 
@@ -36,7 +36,7 @@ def stretches(lattice: Lattice, max_words: int, min_posterior: float) -> Stretch
     return Stretches(Ragged(words, offsets_of(lengths)), start, end, np.minimum(posterior, 1))
 
 
-@njit(cache=True)
+@kernel
 def _walk(
     graph: tuple[Ints, Ints, Ints, Ints, Bools],
     measures: tuple[Floats, Floats, Floats, Floats, Floats],

@@ -4,9 +4,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints, Ragged, load_array, save_arrays
+from onoma_kws.kernels import kernel
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Trie:
         return Trie(*(load_array(directory, field.name) for field in fields(Trie)))
 
 
-@njit(cache=True)
+@kernel
 def _build(values: Ints, offsets: Ints) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints]:
     rows = np.arange(len(offsets) - 1).astype(np.int32)
     keys = np.empty(len(rows), np.int32)
@@ -75,7 +75,7 @@ def _build(values: Ints, offsets: Ints) -> tuple[Ints, Ints, Ints, Ints, Ints, I
     )
 
 
-@njit(cache=True)
+@kernel
 def _best_below(depth: Ints, deepest: int, first: Ints, rows: Ints, row_scores: Floats) -> Floats:
     best = np.empty(len(depth), np.float32)
     among_children = np.full(deepest + 2, -np.inf, np.float32)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints, Ragged, load_array, offsets_of, runs, save_arrays
+from onoma_kws.kernels import kernel
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Variants:
         )
 
 
-@njit(cache=True)
+@kernel
 def _merge(values: Ints, offsets: Ints, log_prob: Floats, first_row: Ints) -> tuple[Ints, Floats]:
     rows, totals, count = np.empty(len(log_prob), np.int64), np.empty_like(log_prob), 0
     for item in range(len(first_row) - 1):

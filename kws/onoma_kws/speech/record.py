@@ -49,13 +49,41 @@ class Posteriors:
 
 
 @dataclass(frozen=True)
+class Token:
+    """A run of text between spaces, exactly as the transcript has it."""
+
+    text: str
+    start: float  # seconds from the start of the segment
+    end: float
+    confidence: float | None = None
+    speaker: str | None = None
+
+
+@dataclass(frozen=True)
 class Utterance:
-    """A segment with whatever evidence there is. A CTM comes as a lattice with one path."""
+    """A segment with whatever evidence there is."""
 
     segment: Segment
     lattice: Lattice | None = None
     posteriors: Posteriors | None = None
     problem: str | None = None  # why some of its evidence could not be read
+    tokens: Sequence[Token] | None = None  # the user's transcript, where there is one
+    is_timed: bool = True  # False if the tokens' times are guessed from their lengths
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Tokens [first, stop) of a segment become `new`. A segment's edits never overlap."""
+
+    segment: str  # its id
+    first: int
+    stop: int
+    old: str  # those tokens, with a space between each two
+    new: str  # likewise, with the punctuation that stays
+    start: float  # seconds in the recording
+    end: float
+    probability: float
+    reason: str
 
 
 class Speech(Protocol):

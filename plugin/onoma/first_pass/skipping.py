@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints
+from onoma_kws.kernels import kernel
 
 
 class Steps(NamedTuple):
@@ -16,7 +16,7 @@ class Steps(NamedTuple):
     stop: Ints  # [step]: the frame after its last
 
 
-@njit(cache=True)
+@kernel
 def skip_frames(log_probs: Floats, blank: int, blank_penalty: float, margin: float) -> Steps:
     """Merge each run of frames that are sure of one token, then drop the runs of blanks.
 
@@ -45,7 +45,7 @@ def skip_frames(log_probs: Floats, blank: int, blank_penalty: float, margin: flo
     return Steps(scores[:count], first[:count], stop[:count])
 
 
-@njit(cache=True)
+@kernel
 def _sure_token(row: Floats, margin: float) -> int:
     best = np.argmax(row)
     floor, rivals = row[best] - np.float32(margin), 0
@@ -54,7 +54,7 @@ def _sure_token(row: Floats, margin: float) -> int:
     return int(best) if rivals == 1 else -1
 
 
-@njit(cache=True)
+@kernel
 def _may_repeat(before: Floats, after: Floats, margin: float) -> bool:
     floor_before, floor_after = before.max() - margin, after.max() - margin
     for label in range(1, len(before)):
@@ -63,7 +63,7 @@ def _may_repeat(before: Floats, after: Floats, margin: float) -> bool:
     return False
 
 
-@njit(cache=True)
+@kernel
 def drop_unlikely_tokens(scores: Floats, beam: float, least: int, most: int) -> None:
     """In place, leave each step its blank and the `least` to `most` best tokens, by the beam.
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints, Ragged
+from onoma_kws.kernels import kernel
 from onoma_kws.ngram import ROOT, NgramModel, Trie, estimate
 from onoma_kws.ngram.counting import word_counts
 
@@ -51,7 +51,7 @@ def estimate_background(
     return general, Background(excess, frequency, topicality, features)
 
 
-@njit(cache=True)
+@kernel
 def _excess(trie: Trie) -> Floats:
     excess = np.exp(trie.log_prob)
     for history in range(ROOT + 1, len(trie.backoff)):
@@ -73,7 +73,7 @@ def expectations(
     return own[:, 1] + backoff[:, 1] * (own[:, 0] + backoff[:, 0] * overall)
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _sums(words: Ints, excess: Floats, values: Floats, starts: Ints, stops: Ints) -> Floats:
     sums = np.empty(len(starts), np.float32)
     for span in range(len(starts)):

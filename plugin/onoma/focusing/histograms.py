@@ -1,11 +1,11 @@
 """Weighted term histograms, and their sparse random projection."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from onoma.focusing.som import unit_length
 from onoma_kws.arrays import Floats, Ints
+from onoma_kws.kernels import kernel
 
 _ENTRIES_A_TERM = 4
 
@@ -21,7 +21,7 @@ def term_weights(counts: sparse.csr_matrix, weighting: str) -> Floats:
     return (1 - spread / np.log(articles + 1)).astype(np.float32)
 
 
-@njit(cache=True)
+@kernel
 def weigh(counts: Floats, terms: Ints, offsets: Ints, weights: Floats) -> Floats:
     """The entries of histograms of length one, from those of compressed rows of counts."""
     values = np.empty(len(counts), np.float32)
@@ -49,7 +49,7 @@ def project(values: Floats, terms: Ints, offsets: Ints, code: Ints, dimensions: 
     return unit_length(_project(values, terms, offsets, code, dimensions))
 
 
-@njit(cache=True)
+@kernel
 def _project(values: Floats, terms: Ints, offsets: Ints, code: Ints, dimensions: int) -> Floats:
     vectors = np.zeros((len(offsets) - 1, dimensions), np.float32)
     for row in range(len(vectors)):
@@ -59,7 +59,7 @@ def _project(values: Floats, terms: Ints, offsets: Ints, code: Ints, dimensions:
     return vectors
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def cosines(values: Floats, terms: Ints, offsets: Ints, rows: Ints, histogram: Floats) -> Floats:
     """The dot product of each given row with a dense histogram."""
     products = np.empty(len(rows), np.float32)

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from onoma.focusing.queries import UV, UVW, VW, Queries, V, W
 from onoma_kws.arrays import Floats, Ints
+from onoma_kws.kernels import kernel
 from onoma_kws.ngram import ROOT, NgramModel, Trie
 
 
@@ -43,7 +43,7 @@ def describe(general: NgramModel, answers: Answers) -> Floats:
     return np.stack(columns, axis=1).take(answers.histories, axis=0).reshape(-1, 6)
 
 
-@njit(cache=True)
+@kernel
 def _find_children(word_of: Ints, low: Ints, sizes: Ints, words: Ints) -> None:
     """Move each `low` to its word among the next `sizes` nodes, or to the root.
 
@@ -69,7 +69,7 @@ def _find_children(word_of: Ints, low: Ints, sizes: Ints, words: Ints) -> None:
         low[search] = node * (word_of[node] == words[search])
 
 
-@njit(cache=True)
+@kernel
 def _back_off(
     trie: Trie, nodes: Ints, asked: Ints, begin: int, end: int
 ) -> tuple[Floats, Ints, Ints]:

@@ -6,9 +6,9 @@ A focused model is never built. Its articles are scanned once, and only these n-
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints
+from onoma_kws.kernels import kernel
 
 NONE = -1  # in place of the words that a short history lacks
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -29,18 +29,18 @@ class Queries(NamedTuple):
     maybe: Ints  # uint8 by hash: 0 where no longer node has it
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _first_slot(first: int, second: int, size: int) -> int:
     key = (np.uint64(first) << np.uint64(32)) + np.uint64(second)
     return int(np.int64((key * _MULTIPLIER) >> np.uint64(32))) & (size - 1)
 
 
-@njit(cache=True)
+@kernel
 def _empty_table(entries: int) -> Ints:
     return np.zeros(1 << int(np.ceil(np.log2(_SLOTS_AN_ENTRY * entries + 2))), np.int32)
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _slot_of(slots: Ints, parents: Ints, words: Ints, parent: int, word: int) -> int:
     slot = _first_slot(parent, word, len(slots))
     while slots[slot] and (parents[slots[slot]] != parent or words[slots[slot]] != word):
@@ -48,7 +48,7 @@ def _slot_of(slots: Ints, parents: Ints, words: Ints, parent: int, word: int) ->
     return slot
 
 
-@njit(cache=True)
+@kernel
 def distinct_trigrams(values: Ints, offsets: Ints, num_words: int) -> tuple[Ints, Ints, Ints]:
     """The distinct trigrams [n, 3] of sentences, the trigram of each word and end, and the words.
 
@@ -81,7 +81,7 @@ def distinct_trigrams(values: Ints, offsets: Ints, num_words: int) -> tuple[Ints
     return trigrams[:found], of_token, _renumber(trigrams[:found].reshape(-1), num_words)
 
 
-@njit(cache=True)
+@kernel
 def _renumber(ids: Ints, num_words: int) -> Ints:
     number, used, found = np.zeros(num_words + 1, np.int32), np.empty(len(ids), np.int32), 0
     for place, word in enumerate(ids):
@@ -96,7 +96,7 @@ def _renumber(ids: Ints, num_words: int) -> Ints:
     return used[:found]
 
 
-@njit(cache=True)
+@kernel
 def index_queries(trigrams: Ints, num_words: int) -> Queries:
     nodes = np.zeros((len(trigrams), 5), np.int32)
     parents, words = np.zeros(nodes.size + 1, np.int32), np.zeros(nodes.size + 1, np.int32)
@@ -122,7 +122,7 @@ def index_queries(trigrams: Ints, num_words: int) -> Queries:
     return Queries(nodes, parents[:size], words[:size], unigram, slots, maybe)
 
 
-@njit(cache=True)
+@kernel
 def count_queries(
     counts: Floats,
     queries: Queries,
@@ -163,7 +163,7 @@ def count_queries(
     counts[0] = 0
 
 
-@njit(cache=True)
+@kernel
 def count_words(tokens: Ints, starts: Ints, stops: Ints, weights: Floats, size: int) -> Floats:
     """The weighted count of every word in spans of tokens."""
     counts = np.zeros(size, np.float32)

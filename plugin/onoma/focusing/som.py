@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from tqdm import tqdm
 
 from onoma_kws.arrays import Floats, Ints
+from onoma_kws.kernels import kernel
 
 _BLOCK = 2048  # vectors that are compared with the map at once
 _EPOCHS = 24
@@ -106,7 +106,7 @@ def local_search(codebook: Floats, vector: Floats, starts: Ints) -> Floats:
     return similarity
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _climb(codebook: Floats, vector: Floats, starts: Ints, similarity: Floats) -> None:
     rows, columns = similarity.shape
     for start in starts:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from onoma.focusing.queries import UV, UVW, VW, Queries, V, W, count_queries
 from onoma_kws.arrays import Floats, Ints
+from onoma_kws.kernels import kernel
 
 ABSENT = -1.0  # the probability from a distribution that has not seen the history
 _SMALL_COUNT = 0.03
@@ -33,7 +33,7 @@ def stacked(sources: Sequence[Source]) -> Source:
     return Source(*(np.concatenate(rows) for rows in zip(*sources, strict=True)))
 
 
-@njit(cache=True)
+@kernel
 def frequencies(nodes: Ints, counts: Floats, totals: Floats, order: int) -> Source:
     """Relative frequencies of each order at each scale, with the counts of their histories."""
     probs = np.empty((len(nodes), order * len(totals)), np.float32)
@@ -49,7 +49,7 @@ def frequencies(nodes: Ints, counts: Floats, totals: Floats, order: int) -> Sour
     return Source(probs, seen)
 
 
-@njit(cache=True)
+@kernel
 def cached(
     queries: Queries,
     left_out: Ints,
@@ -93,7 +93,7 @@ def cached(
     return Source(probs, features)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def topic_ratios(counts: Floats, frequency: Floats) -> Floats:
     """How much more likely each word is in the topic than in general, to the power 3/4."""
     total = np.float32(1e-9)

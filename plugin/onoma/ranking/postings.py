@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints, load_array, save_arrays
+from onoma_kws.kernels import kernel
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -29,7 +29,7 @@ class Postings(NamedTuple):
         return Postings(*(load_array(directory, f"{name}_{part}") for part in Postings._fields))
 
 
-@njit(cache=True)
+@kernel
 def sum_rows(matrix: Postings, rows: Ints, weights: Floats, width: int) -> Floats:
     total = np.zeros(width, np.float32)
     for index, row in enumerate(rows):

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Bools, Ints
+from onoma_kws.kernels import kernel
 
 ABSENT = -1
 _STRIDE = 512  # columns between two that are kept
@@ -45,7 +45,7 @@ def align(reference: Sequence[Hashable], hypothesis: Sequence[Hashable]) -> Alig
     return Alignment(steps[:, 0], steps[:, 1], steps[:, 2] > 0)
 
 
-@njit(cache=True)
+@kernel
 def _fill(
     words: Ints, places: Ints, first_place: Ints, column: Ints, deletes: Ints, inserts: Ints
 ) -> None:
@@ -74,7 +74,7 @@ def _fill(
             inserts[j, block] = rise_across
 
 
-@njit(cache=True)
+@kernel
 def _trace(reference: Ints, hypothesis: Ints, places: Ints, first_place: Ints) -> Ints:
     i, j = len(reference), len(hypothesis)
     blocks, last = (i + 63) // 64, max(j - 1, 0) // _STRIDE

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from onoma.scoring.alignment import ABSENT, Alignment, align
 from onoma_kws.arrays import Floats, Ints, Ragged
+from onoma_kws.kernels import kernel
 
 OPEN, OR, CLOSE, NOTHING = "{", "/", "}", "@"
 MAX_CELLS = 25_000_000  # about 5,000 words a side; the table takes four bytes a cell
@@ -84,7 +84,7 @@ def align_networks(reference: Network, hypothesis: Network) -> Alignment:
     )
 
 
-@njit(cache=True)
+@kernel
 def _cheapest(table: Floats, rows: Ints, columns: Ints) -> tuple[np.float32, int, int]:
     cost, best_row, best_column = np.float32(np.inf), 0, 0
     for row in rows:
@@ -94,7 +94,7 @@ def _cheapest(table: Floats, rows: Ints, columns: Ints) -> tuple[np.float32, int
     return cost, best_row, best_column
 
 
-@njit(cache=True)
+@kernel
 def _steps(reference: tuple[Ints, Ints, Ints], hypothesis: tuple[Ints, Ints, Ints]) -> Ints:
     """The arcs that each step takes on the two sides; the start arc stands for none."""
     said, heard = reference[0], hypothesis[0]

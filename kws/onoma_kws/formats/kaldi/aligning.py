@@ -10,7 +10,6 @@ import heapq
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints
 from onoma_kws.formats.kaldi.lang import (
@@ -24,6 +23,7 @@ from onoma_kws.formats.kaldi.lang import (
 )
 from onoma_kws.formats.kaldi.record import KaldiLattice
 from onoma_kws.formats.kaldi.transitions import Transitions
+from onoma_kws.kernels import kernel
 from onoma_kws.lattice.building import Finals, build_lattice, group_arcs, path_states
 from onoma_kws.lattice.paths import forward_backward
 from onoma_kws.lattice.record import Lattice
@@ -70,7 +70,7 @@ def align_words(
     return None
 
 
-@njit(cache=True)
+@kernel
 def _align(
     raw: KaldiLattice,
     states: Ints,
@@ -136,7 +136,7 @@ def _align(
     return _to_arrays(found, arcs, steps < most_steps)
 
 
-@njit(cache=True)
+@kernel
 def _to_arrays(
     found: list[Ints], arcs: list[tuple[float, ...]], is_whole: bool
 ) -> tuple[Ints, Floats]:
@@ -149,7 +149,7 @@ def _to_arrays(
     return frames, table
 
 
-@njit(cache=True)
+@kernel
 def _opening_loops(
     raw: KaldiLattice, states: Ints, order: Ints, first: Ints, transitions: Transitions
 ) -> Ints:
@@ -167,7 +167,7 @@ def _opening_loops(
     return loops
 
 
-@njit(cache=True)
+@kernel
 def _follow(
     pending: Ints, raw: KaldiLattice, arc: int, transitions: Transitions, loop: int
 ) -> Ints:
@@ -197,7 +197,7 @@ def _follow(
     return result[:size]
 
 
-@njit(cache=True)
+@kernel
 def _options(pending: Ints, shapes: WordShapes) -> tuple[list[tuple[int, int]], bool]:
     """Each word (0 for silence) and count of phones that may come next; whether more could."""
     phones, label = pending[_HEAD + pending[_LABELS] :: 2], _first_label(pending)
@@ -221,7 +221,7 @@ def _options(pending: Ints, shapes: WordShapes) -> tuple[list[tuple[int, int]], 
     return options, undecided
 
 
-@njit(cache=True)
+@kernel
 def _span(phones: Ints, position: Ints) -> tuple[int, bool]:
     """The least number of phones in the first word or silence (0: impossible), and which it is."""
     for index, phone in enumerate(phones):
@@ -233,7 +233,7 @@ def _span(phones: Ints, position: Ints) -> tuple[int, bool]:
     return len(phones) + 1, True
 
 
-@njit(cache=True)
+@kernel
 def _drop(pending: Ints, word: int, count: int) -> Ints:
     labels, taken = pending[_LABELS], int(word != 0)
     rest = np.empty(len(pending) - taken - 2 * count, np.int32)
@@ -248,17 +248,17 @@ def _drop(pending: Ints, word: int, count: int) -> Ints:
     return rest
 
 
-@njit(cache=True)
+@kernel
 def _first_label(pending: Ints) -> int:
     return int(pending[_HEAD]) if pending[_LABELS] else 0
 
 
-@njit(cache=True)
+@kernel
 def _count_phones(pending: Ints) -> int:
     return (len(pending) - _HEAD - pending[_LABELS]) // 2
 
 
-@njit(cache=True)
+@kernel
 def _digest(pending: Ints) -> np.uint64:
     """64 bits stand for the array: a lattice has far too few states for two to collide."""
     digest = np.uint64(len(pending))

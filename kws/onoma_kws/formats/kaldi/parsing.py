@@ -3,12 +3,12 @@
 import struct
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Ints
 from onoma_kws.formats.binary import Window
 from onoma_kws.formats.kaldi.record import KaldiLattice
 from onoma_kws.formats.kaldi.text import parse_text
+from onoma_kws.kernels import kernel
 
 FST_MAGIC = b"\xd6\xfd\xb2\x7e"
 FST_HEADER = struct.Struct("<iiQqqq")  # version, flags, properties, start, states, arcs
@@ -63,7 +63,7 @@ def _take_string(window: Window) -> bytes:
     return window.take(length)
 
 
-@njit(cache=True)
+@kernel
 def _parse_states(values: Ints, num_states: int, is_compact: bool) -> tuple[int, Ints]:
     """The number of values used, and a row for each of `KaldiLattice`'s columns."""
     columns = np.empty((7, 0), np.int32)
@@ -116,7 +116,7 @@ def _parse_text(window: Window) -> KaldiLattice:
     return parse_text(text)
 
 
-@njit(cache=True)
+@kernel
 def _end_of_text(data: Ints, begin: int) -> int:
     """The place after the first blank line, or -1."""
     is_blank = False

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints
 from onoma_kws.formats.record import scales_of
+from onoma_kws.kernels import kernel
 from onoma_kws.lattice.building import Finals, build_lattice, group_arcs, sort_states
 from onoma_kws.lattice.record import Lattice
 
@@ -65,7 +65,7 @@ def seems_aligned(raw: KaldiLattice) -> bool:
     return bool(np.all(np.where(raw.length > 0, ~wordless | could_be_silence, wordless)))
 
 
-@njit(cache=True)
+@kernel
 def holds_placeholders(first: Ints, length: Ints, transitions: Ints) -> bool:
     """Whether there are no real transition ids, as after onoma or `lattice-rmali`."""
     for arc in range(len(first)):
@@ -75,7 +75,7 @@ def holds_placeholders(first: Ints, length: Ints, transitions: Ints) -> bool:
     return True
 
 
-@njit(cache=True)
+@kernel
 def _state_times(
     source: Ints, target: Ints, length: Ints, count: int, start: int, frame_shift: float
 ) -> Floats:

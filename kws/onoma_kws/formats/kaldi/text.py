@@ -5,10 +5,10 @@ Lattice:         source target id word graph,acoustic          state graph,acous
 """
 
 import numpy as np
-from numba import njit
 
 from onoma_kws.arrays import Floats, Ints
 from onoma_kws.formats.kaldi.record import KaldiLattice
+from onoma_kws.kernels import kernel
 
 _SPACE, _NEW_LINE, _COMMA, _JOIN, _POINT, _MINUS, _PLUS, _ZERO, _E, _I = b" \n,_.-+0ei"
 _LOWER_CASE = 32  # the bit that a capital lacks
@@ -32,7 +32,7 @@ def parse_text(text: bytes) -> KaldiLattice:
     return KaldiLattice.from_columns(start, count + 1, is_compact, columns, transitions)
 
 
-@njit(cache=True)
+@kernel
 def _parse_lines(text: Ints) -> tuple[int, bool, Ints, Ints]:
     """Where the first bad line begins, or -1; and the lattice, a final state's target being -1."""
     lines = 0
@@ -70,7 +70,7 @@ def _parse_lines(text: Ints) -> tuple[int, bool, Ints, Ints]:
     return -1, is_compact, columns, transitions[:used]
 
 
-@njit(cache=True)
+@kernel
 def _weight(text: Ints, at: int, row: Floats, transitions: Ints, used: int) -> tuple[int, int]:
     """Read the rest of a line; return where the next begins, and how many transitions are used."""
     row[5] = row[6] = 0
@@ -93,14 +93,14 @@ def _weight(text: Ints, at: int, row: Floats, transitions: Ints, used: int) -> t
     return at + 1 if text[at] == _NEW_LINE else _BAD, used
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _skip_spaces(text: Ints, at: int) -> int:
     while text[at] <= _SPACE and text[at] != _NEW_LINE:
         at += 1
     return at
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _whole_number(text: Ints, begin: int) -> tuple[int, int]:
     value, at = 0, begin
     while _ZERO <= text[at] <= _ZERO + 9:
@@ -108,7 +108,7 @@ def _whole_number(text: Ints, begin: int) -> tuple[int, int]:
     return value if 0 < at - begin <= 9 else _BAD, at
 
 
-@njit(cache=True)
+@kernel
 def _real_number(text: Ints, at: int) -> tuple[float, int]:
     sign = -1.0 if text[at] == _MINUS else 1.0
     at += text[at] == _MINUS or text[at] == _PLUS

@@ -1,11 +1,11 @@
 """Gildea and Hofmann's topic factors: a mixture of unigrams, trained by EM."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from tqdm import trange
 
 from onoma_kws.arrays import Floats, Ints
+from onoma_kws.kernels import kernel
 
 
 def train_topics(counts: sparse.csr_matrix, topics: int, iterations: int, seed: int) -> Floats:
@@ -32,7 +32,7 @@ def _normalised(weights: Floats, axis: int) -> Floats:
     return floored / floored.sum(axis, np.float64, keepdims=True).astype(np.float32)
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _expect(
     counts: Floats, columns: Ints, offsets: Ints, words: Floats, mixtures: Floats
 ) -> tuple[Floats, Floats]:

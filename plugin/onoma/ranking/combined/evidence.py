@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import njit
 
 from onoma.ranking.combined.ridge import local_ridge
 from onoma.ranking.embedding.network import Network
@@ -14,6 +13,7 @@ from onoma.ranking.postings import Postings, sum_rows
 from onoma.ranking.ranker import Query, best_words
 from onoma.ranking.weighting import tf_idf, unit_rows
 from onoma_kws.arrays import Floats, Ints, load_array, save_arrays
+from onoma_kws.kernels import kernel
 
 if TYPE_CHECKING:
     from onoma.ranking.training_set import TrainingSet
@@ -137,7 +137,7 @@ def _closeness(apart: Floats, days: Floats) -> Floats:
     return 1 / (1 + np.square(apart / days))
 
 
-@njit(cache=True)
+@kernel
 def _sum_by_word(
     word: Ints, article: Ints, cosines: Floats, closeness: Floats, words: int
 ) -> Floats:
@@ -152,7 +152,7 @@ def _sum_by_word(
     return totals
 
 
-@njit(cache=True)
+@kernel
 def _inspect(holders: Postings, words: Ints, cosines: Floats, closeness: Floats) -> Floats:
     found = np.zeros((3, len(words)), np.float32)
     for index, word in enumerate(words):

@@ -1,10 +1,10 @@
 """Ridge regression among a document's nearest articles, at a cost that the corpus does not set."""
 
 import numpy as np
-from numba import njit
 
 from onoma.ranking.postings import Postings
 from onoma_kws.arrays import Floats, Ints
+from onoma_kws.kernels import kernel
 
 _RIDGE = 0.3
 
@@ -17,7 +17,7 @@ def local_ridge(vectors: Postings, articles: Ints, cosines: Floats, terms: int) 
     return np.linalg.solve(kernel, cosines)
 
 
-@njit(cache=True)
+@kernel
 def _shared_terms(vectors: Postings, articles: Ints, terms: int) -> Floats:
     """The articles' vectors, dense over the terms that two or more of them hold."""
     holders = np.zeros(terms, np.int32)
