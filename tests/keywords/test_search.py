@@ -9,12 +9,12 @@ from onoma_kws.errors import InputError
 from onoma_kws.keywords.frames import Frames, Listener
 from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.indexing import build_index
-from onoma_kws.keywords.overlaps import SHARE, leaders
 from onoma_kws.keywords.record import Keyword
 from onoma_kws.keywords.searching import Searcher
 from onoma_kws.lattice.record import Lattice, TimedWord
 from onoma_kws.pronounce.pronouncer import Pronouncer
 from onoma_kws.search.ctc import ctc_scores
+from onoma_kws.search.overlaps import SHARE, leaders
 from onoma_kws.search.variants import code_points
 from onoma_kws.speech.record import Posteriors, Segment, TokenSet, Utterance
 

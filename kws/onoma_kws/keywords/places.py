@@ -7,8 +7,8 @@ import numpy as np
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
 from onoma_kws.errors import OnomaError
-from onoma_kws.keywords.overlaps import leaders
 from onoma_kws.lattice.record import Lattice
+from onoma_kws.search.overlaps import leaders
 from onoma_kws.search.spelling_out import greedy_words
 from onoma_kws.search.stretches import stretches
 from onoma_kws.speech.record import Posteriors, Utterance

@@ -14,11 +14,11 @@ from onoma_kws.arrays import Floats, Ints
 from onoma_kws.keywords.evidence import Evidence, Query, Witness, spread
 from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.occurrences import LONGEST_GAP
-from onoma_kws.keywords.overlaps import leaders
 from onoma_kws.keywords.places import MAX_WORDS
 from onoma_kws.keywords.record import DetectionColumns, Findings, Keyword
 from onoma_kws.keywords.thresholds import EVEN
 from onoma_kws.pronounce.readings import LETTER, read_aloud
+from onoma_kws.search.overlaps import leaders
 from onoma_kws.spelling import fold, lower
 
 WEIGHTS = Path(__file__).with_name("weights.json")
