@@ -9,6 +9,7 @@ import click
 
 from onoma.cli import commands
 from onoma_kws.errors import OnomaError
+from onoma_kws.threads import one_thread_process
 
 
 class _Commands(click.Group):
@@ -23,7 +24,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with one_thread_process():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has gone
         except (OnomaError, OSError) as error:
