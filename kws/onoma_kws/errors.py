@@ -17,3 +17,14 @@ class InputError(OnomaError):
     def __str__(self) -> str:
         place = self.path if self.line is None else f"{self.path}:{self.line}"
         return f"{place}: {self.cause}"
+
+
+class OutputError(OnomaError):
+    """Writing an output would destroy something."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path, self.cause = path, cause
+
+    def __str__(self) -> str:
+        return f"will not replace {self.path}: {self.cause}. Move it, or give another output"

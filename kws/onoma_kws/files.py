@@ -1,7 +1,11 @@
 """Reading text, and writing files so that a crash never leaves half of one."""
 
+import hashlib
+import io
+import json
 import lzma
 import os
+import re
 import shutil
 import uuid
 import zlib
@@ -12,29 +16,35 @@ from typing import TextIO
 
 from xopen import xopen
 
-from onoma_kws.errors import InputError
+from onoma_kws.errors import InputError, OutputError
+from onoma_kws.outputs import record, require_ours
 
 PARTIAL = ".partial-"
 MAX_LINE_CHARACTERS = 50_000_000
+_LONGEST_STEM = 230  # bytes, of the 255 that a file name may have
+_UNSAFE = re.compile(r"^\.|[/\x00-\x1f\ud800-\udfff]")
 
 
-def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
     """Yield the number and the text of each line that is not blank, less its line end.
 
-    The file is UTF-8, compressed or not.
+    The file may be compressed. With no `encoding`, it is UTF-8, or UTF-16 as Excel saves it.
     """
     try:
-        with xopen(path, "rt", encoding="utf-8-sig", errors="surrogateescape", threads=0) as lines:
+        with xopen(path, "rb", threads=0) as raw:
+            used = encoding or json.detect_encoding(raw.peek(3)[:3])  # type: ignore[attr-defined]
+            lines = io.TextIOWrapper(raw, used, errors="surrogateescape")
             bounded = iter(lambda: lines.readline(MAX_LINE_CHARACTERS + 1), "")
             for number, line in enumerate(bounded, 1):
                 if len(line) > MAX_LINE_CHARACTERS:
                     cause = f"a line of over {MAX_LINE_CHARACTERS:,} characters"
                     raise InputError(path, cause, number)
                 if "\0" in line or not (line.isascii() or _is_unicode(line)):
-                    raise InputError(path, "not UTF-8 text; save the file as UTF-8", number)
+                    cause = f"not {encoding or 'UTF-8'} text; save the file as UTF-8"
+                    raise InputError(path, cause, number)
                 if not line.isspace():
                     yield number, line.rstrip("\n")
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
         raise InputError(path, getattr(error, "strerror", None) or str(error)) from error
 
 
@@ -46,15 +56,40 @@ def _is_unicode(line: str) -> bool:
     return True
 
 
+def file_stem(identifier: str) -> str:
+    """A name for the file of any id, with room for a suffix. Different ids get different names.
+
+    It is the id itself where a file system allows that, and else its start with a digest.
+    """
+    data = identifier.encode(errors="surrogatepass")
+    if len(data) <= _LONGEST_STEM and identifier and not _UNSAFE.search(identifier):
+        return identifier
+    start = _UNSAFE.sub("_", identifier).encode()[: _LONGEST_STEM - 17].decode(errors="ignore")
+    return f"{start}-{hashlib.sha256(data).hexdigest()[:16]}"
+
+
+def partial_path(path: Path) -> Path:
+    """A new hidden name beside `path`, with its suffix, for what is not yet whole."""
+    return path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:8]}-{path.name[-50:]}")
+
+
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """Give a temporary path beside `path`, with its suffix, and rename it if the block succeeds."""
+    """Give a temporary path beside `path`, with its suffix, and rename it if the block succeeds.
+
+    Like every writer here, it raises `OutputError` rather than replace what onoma did not write.
+    """
+    if path.is_dir():
+        raise OutputError(path, "it is a directory")
+    require_ours(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:8]}-{path.name}")
+    partial = partial_path(path)
     try:
         yield partial
         with partial.open("rb") as written:
             os.fsync(written.fileno())
+        require_ours(path)  # again: the block may have taken hours
+        record(partial, path)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -67,17 +102,23 @@ def atomic_text(path: Path) -> Iterator[TextIO]:
         yield text
 
 
+def write_text(path: Path, text: str) -> None:
+    """Write a UTF-8 file whole or not at all."""
+    with atomic_text(path) as file:
+        file.write(text)
+
+
 @contextmanager
 def atomic_directory(path: Path) -> Iterator[Path]:
-    """Give an empty directory that takes the place of `path` if the block succeeds.
-
-    What was at `path` is deleted, so pass only a directory that onoma itself names.
-    """
-    partial = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:8]}-{path.name}")
-    retired = partial.with_name(partial.name + ".old")
+    """Give an empty directory that takes the place of `path` if the block succeeds."""
+    path = path.resolve() if path.is_dir() else path
+    require_ours(path)
+    partial, retired = partial_path(path), partial_path(path)
     partial.mkdir(parents=True)
     try:
         yield partial
+        require_ours(path)
+        record(partial, path)
         if path.exists():
             path.rename(retired)
         partial.rename(path)

@@ -1,0 +1,189 @@
+"""The owner of output paths: onoma replaces or deletes only what it wrote itself.
+
+Each directory that onoma writes in has a hidden ledger, which moves with it. A line of it gives a
+name with the SHA-256 of what was written there, or with the command that claimed it. The writers
+in `files` add the line before the file appears, so a kill leaves nothing unaccounted for.
+"""
+
+import dataclasses
+import fcntl
+import hashlib
+import json
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from onoma_kws.errors import OutputError
+from onoma_kws.first_release import first_release_outputs
+
+LEDGER = ".onoma-outputs"
+# Hidden names for unfinished work. What lies under them needs no ledger.
+SCRATCH = re.compile(r"\.partial-[0-9a-f]{8}-.*|\.work-[0-9a-f]{16}")
+
+
+def claim(command: str, outputs: Iterable[Path | None], inputs: Any = ()) -> None:
+    """Reserve the paths that a command will write. Call it before the work starts.
+
+    Args:
+        command: who writes, such as "recover". One command does not replace another's output.
+        outputs: files, and directories that will be replaced whole. They need not exist.
+        inputs: what will be read: paths, or dataclasses, mappings and sequences that hold them.
+
+    Raises:
+        OutputError: an output is an input or holds one, or is not as this command left it.
+    """
+    paths = [path for path in outputs if path is not None]
+    _refuse_inputs(paths, [path for _, path in find_paths(inputs)])
+    by_directory = defaultdict(list)
+    for path in paths:
+        path = path.resolve() if path.is_dir() else path
+        by_directory[path.parent].append(path)
+    unclaimed = {}
+    for directory, held in by_directory.items():
+        owners = claims(directory)
+        for path in held:
+            # A directory says whose it is, so that it can be moved.
+            owner = (path.is_dir() and claims(path).get(".")) or owners.get(path.name)
+            require_ours(path)
+            if owner != command and any(_files(path)):
+                raise OutputError(path, f"it is not the output of `onoma {command}`")
+        unclaimed[directory] = [path.name for path in held if owners.get(path.name) != command]
+    for directory, names in unclaimed.items():
+        _append(directory, [("claimed", command, name) for name in names])
+
+
+def claims(directory: Path) -> dict[str, str]:
+    """The command that last claimed each name in a directory."""
+    found = {}
+    for line in _ledger(directory).splitlines():
+        if line.startswith(b'["claimed"'):
+            with suppress(ValueError):  # a line that a full disk cut short
+                _, command, name = json.loads(line)
+                found[name] = command
+    return found
+
+
+def require_ours(path: Path) -> None:
+    """Raise `OutputError` unless each file at or under `path` is as onoma wrote it."""
+    for file in _files(path):
+        if not is_ours(file):
+            raise OutputError(file, "onoma did not write it, or it has been changed since")
+
+
+def is_ours(file: Path) -> bool:
+    """Whether onoma wrote this file, under this name and with this content."""
+    if _is_scratch(file):
+        return True
+    if file.is_symlink() or not file.is_file():
+        return False
+    ledger = _ledger(file.parent)
+    return bool(ledger) and _line(("written", file_digest(file), file.name)) in ledger
+
+
+def record(finished: Path, path: Path) -> None:
+    """Note that a finished file or directory is about to be renamed to `path`."""
+    if _is_scratch(path):
+        return
+    if finished.is_dir():
+        _record_files(_files(finished))
+        if command := claims(path.parent).get(path.name):
+            _append(finished, [("claimed", command, ".")])
+    else:
+        _append(path.parent, [("written", file_digest(finished), path.name)])
+
+
+def remove(path: Path) -> None:
+    """Delete what onoma wrote at or under `path`. Anything else stays, with its directories."""
+    for file in list(_files(path)):
+        if is_ours(file):
+            file.unlink()
+    for folder in (Path(walked[0]) for walked in os.walk(path, topdown=False)):
+        if set(folder.iterdir()) <= {folder / LEDGER} and not folder.is_symlink():
+            (folder / LEDGER).unlink(missing_ok=True)
+            folder.rmdir()
+
+
+def find_paths(value: Any, key: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Path]]:
+    """Yield each path in nested dataclasses, mappings and sequences, with the keys to it."""
+    if isinstance(value, Path):
+        yield key, value
+    elif isinstance(value, list | tuple | set | frozenset):
+        for each in value:
+            yield from find_paths(each, key)
+    elif isinstance(value, Mapping):
+        for name, each in value.items():
+            yield from find_paths(each, (*key, name))
+    elif dataclasses.is_dataclass(value):
+        for field in dataclasses.fields(value):
+            yield from find_paths(getattr(value, field.name), (*key, field.name))
+
+
+def file_digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _refuse_inputs(outputs: list[Path], inputs: list[Path]) -> None:
+    taken = {_identity(path): path for path in outputs}
+    for path in inputs:
+        for place in (path, *path.resolve().parents) if path.exists() else (path,):
+            if output := taken.get(_identity(place)):
+                cause = "it is also an input" if place is path else f"it holds the input {path}"
+                raise OutputError(output, cause)
+
+
+def _identity(path: Path) -> Any:
+    """Equal for all names of one file: symbolic and hard links, and spellings in another case."""
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
+
+
+def _files(path: Path) -> Iterator[Path]:
+    """What replacing `path` would destroy. Links inside a directory are not followed."""
+    if not path.is_dir():
+        yield from [path] * os.path.lexists(path)
+        return
+    for each in sorted(path.iterdir()):
+        if each.name != LEDGER and not SCRATCH.fullmatch(each.name):
+            yield from [each] if each.is_symlink() else _files(each)
+
+
+def _is_scratch(path: Path) -> bool:
+    return any(map(SCRATCH.fullmatch, path.parts))
+
+
+def _ledger(directory: Path) -> bytes:
+    path = directory / LEDGER
+    if not path.exists() and (found := first_release_outputs(directory)):
+        path.touch()
+        _record_files(file for _, files in found.values() for file in files)
+        _append(directory, [("claimed", command, name) for name, (command, _) in found.items()])
+    return path.read_bytes() if path.is_file() else b""
+
+
+def _record_files(files: Iterable[Path]) -> None:
+    for file in list(files):
+        _append(file.parent, [("written", file_digest(file), file.name)])
+
+
+def _append(directory: Path, entries: list[tuple[str, str, str]]) -> None:
+    directory.mkdir(parents=True, exist_ok=True)
+    if not (directory / LEDGER).exists():
+        _ledger(directory)
+    with (directory / LEDGER).open("ab") as ledger:
+        fcntl.flock(ledger, fcntl.LOCK_EX)  # appends from several machines would interleave
+        ledger.write(b"".join(map(_line, entries)))
+
+
+def _line(entry: tuple[str, str, str]) -> bytes:
+    return json.dumps(entry).encode() + b"\n"
