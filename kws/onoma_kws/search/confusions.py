@@ -5,13 +5,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from onoma_kws.arrays import Floats, Ints
 from onoma_kws.errors import InputError
+from onoma_kws.pronounce import Pronouncer
+from onoma_kws.search.letters import LETTERS
 from onoma_kws.search.matching import EditCosts, extend_column, start_column
+from onoma_kws.search.sounds import SoundCosts, Sounds
 
+SHIPPED_MODEL = Path(__file__).with_name("confusion_model.json")
 SHIPPED = Path(__file__).with_name("confusions.json")
 # A closed vocabulary drops much of a name that a free spelling keeps, so it has its own tables.
 TABLES = ("letters", "phones", "lattice_letters", "lattice_phones")
@@ -62,6 +67,48 @@ class Confusions:
                 row[names[target]] = row.get(names[target], 0) + count
             fitted = Confusions(counts)
         return fitted
+
+
+@dataclass(frozen=True)
+class ConfusionModel:
+    letters: Confusions = field(default_factory=Confusions)
+    phones: Confusions = field(default_factory=Confusions)
+
+    @staticmethod
+    def shipped() -> "ConfusionModel":
+        return ConfusionModel.from_json(json.loads(SHIPPED_MODEL.read_text(encoding="utf-8")))
+
+    def costs(self, phones: Sequence[str]) -> SoundCosts:
+        """Return the edit costs of both alphabets. `phones` are a pronouncer's, by id."""
+        return {"letters": self.letters.costs(LETTERS), "phones": self.phones.costs(phones)}
+
+    def refit(self, pairs: Sequence[tuple[str, str]], pronouncer: Pronouncer) -> "ConfusionModel":
+        """Add the edits in pairs of what was said and what was written."""
+        sides = [
+            Sounds.from_texts([pair[side] for pair in pairs], pronouncer, 1) for side in (0, 1)
+        ]
+
+        def strings(alphabet: str, symbols: Sequence[str]) -> list[tuple[list[str], list[str]]]:
+            said, heard = (
+                {
+                    item: [symbols[each] for each in side[alphabet].strings[row]]
+                    for row, item in enumerate(side[alphabet].item.tolist())
+                }
+                for side in sides
+            )
+            return [(said[item], heard[item]) for item in said if item in heard]
+
+        return ConfusionModel(
+            self.letters.refit(strings("letters", LETTERS)),
+            self.phones.refit(strings("phones", pronouncer.phones)),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {"letters": self.letters.counts, "phones": self.phones.counts}
+
+    @staticmethod
+    def from_json(content: Mapping[str, Any]) -> "ConfusionModel":
+        return ConfusionModel(Confusions(content["letters"]), Confusions(content["phones"]))
 
 
 def _prior(ids: Mapping[str, int]) -> Floats:

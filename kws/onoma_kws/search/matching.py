@@ -1,6 +1,7 @@
 """Weighted edit distance: against a whole trie to shortlist, and between given pairs to score."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +20,11 @@ class EditCosts:
     substitute: Floats  # [stored symbol, query symbol]
     delete: Floats  # [stored symbol]
     insert: Floats  # [query symbol]
+
+    @cached_property
+    def chance(self) -> Floats:
+        """[query symbol] its cost when nothing that was said accounts for it."""
+        return self.insert + np.log(np.exp(-self.insert).sum())
 
     def transposed(self) -> "EditCosts":
         """The same costs, for when what was heard is stored and what was said is the query."""
@@ -204,15 +210,16 @@ def pair_scores(
 ) -> Floats:
     """For each pair of items, the log probability of the query given the stored item.
 
-    It is summed over the variants of both, with their weights; `NO_MATCH` where either has none.
+    It is summed over the variants of both, with their weights; NaN where either has none.
     """
-    return _pair_scores(
+    scores = _pair_scores(
         (stored.strings.values, stored.strings.offsets, stored.log_prob, stored.first_row),
         stored_item.astype(np.int64),
         (queries.strings.values, queries.strings.offsets, queries.log_prob, queries.first_row),
         query_item.astype(np.int64),
         (costs.substitute, costs.delete, costs.insert),
     )
+    return np.where(scores > -np.inf, scores, np.nan)
 
 
 @kernel
@@ -224,7 +231,7 @@ def _pair_scores(
     costs: tuple[Floats, Floats, Floats],
 ) -> Floats:
     substitute, delete, insert = costs
-    scores = np.full(len(stored_item), NO_MATCH)
+    scores = np.full(len(stored_item), -np.inf)
     width = 1
     for row in range(len(queries[1]) - 1):
         width = max(width, queries[1][row + 1] - queries[1][row] + 1)

@@ -11,9 +11,14 @@ from onoma.recovery.search.passage import Passage
 from onoma.recovery.search.shortlisting import Costs, Shortlist
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
 from onoma_kws.search.ctc import IMPOSSIBLE, letters_of
-from onoma_kws.search.matching import pair_scores
+from onoma_kws.search import matching
 from onoma_kws.search.variants import code_points, join
 from onoma_kws.spelling import lower
+
+
+def pair_scores(*arguments):
+    return np.nan_to_num(matching.pair_scores(*arguments), nan=-100.0)
+
 
 _RIVAL_LM_WEIGHT = 0.5
 _CHANCE = 2.8  # the cost of a symbol heard out of nowhere
