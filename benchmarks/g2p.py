@@ -20,7 +20,7 @@ from tabulate import tabulate
 
 from onoma_kws.pronounce import Lexicon, read_lexicon
 from onoma_kws.pronounce.g2p import G2p
-from onoma_kws.pronounce.pronouncer import cmu_dictionary_path
+from onoma_kws.pronounce.installed import installed_lexicon_path
 
 VARIANTS = 4
 Entries = dict[str, list[list[str]]]
@@ -76,7 +76,7 @@ def run_phonetisaurus(lexicon: Entries, words: list[str]) -> tuple[Entries, floa
 
 
 def main() -> None:
-    lexicon = read_lexicon(cmu_dictionary_path())
+    lexicon = read_lexicon(installed_lexicon_path("en"))
     # The search's settings were chosen on another fortieth of the words.
     held = np.array([w.isalpha() and zlib.crc32(w.encode()) % 20 == 0 for w in lexicon.words])
     truth, training_rows = entries(lexicon, np.flatnonzero(held)), np.flatnonzero(~held)

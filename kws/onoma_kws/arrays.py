@@ -62,6 +62,12 @@ def runs(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets
 
 
+def code_points(texts: Sequence[str]) -> Ragged:
+    """Each text as a row of its Unicode code points."""
+    values = np.frombuffer("".join(texts).encode("utf-32-le"), np.int32).copy()
+    return Ragged(values, offsets_of(list(map(len, texts))))
+
+
 def save_arrays(directory: Path, **arrays: NDArray[Any]) -> None:
     directory.mkdir(parents=True, exist_ok=True)
     for name, array in arrays.items():

@@ -1,4 +1,5 @@
 import itertools
+import sys
 
 import numpy as np
 import pytest
@@ -125,3 +126,32 @@ def test_another_phone_set_is_an_error(english, toy_lexicon):
     assert [english.phones[phone] for phone in english.phone_ids(["sh", "IY1"])] == ["SH", "IY"]
     with pytest.raises(OnomaError, match="'ʃ' is not one of the phones"):
         english.phone_ids(["ʃ", "IY"])
+
+
+@pytest.mark.parametrize(
+    ("language", "written", "said"),
+    [
+        ("fr", "Mélenchon", "M EY L AA N SH AO N"),
+        ("fr", "Chalureau", "SH AA L UW R OW"),
+        ("fr", "Louis XIV", "L UW IY K AA T AO R Z"),
+        ("fr-CA", "SNCF", "EH S EH N S EY EH F"),
+        ("es", "Guillén", "G IY Y EY N"),
+        ("es", "Quijañez", "K IY HH AA N Y EY S"),
+        ("es", "PP", "P EY P EY"),
+    ],
+)
+def test_other_languages_are_said_in_the_phones_of_english(english, language, written, said):
+    pytest.importorskip(f"gruut_lang_{language[:2]}")
+    pronouncer = Pronouncer.for_language(language)
+    assert pronouncer.phones == english.phones
+    assert say(pronouncer, written)[0] == said
+
+
+def test_a_language_without_a_lexicon_says_what_to_do(monkeypatch, toy_lexicon, tmp_path):
+    with pytest.raises(OnomaError, match=r"'fi'.*--lexicon"):
+        Pronouncer.for_language("fi")
+    monkeypatch.setitem(sys.modules, "gruut_lang_nl", None)
+    with pytest.raises(OnomaError, match=r"pip install gruut-lang-nl.*--lexicon"):
+        Pronouncer.for_language("nl")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert Pronouncer.from_lexicon(toy_lexicon, "fi").language == "fi"

@@ -28,6 +28,7 @@ class Language:
     abbreviations: Mapping[str, str] = field(default_factory=dict)
     name_symbols: Mapping[str, str] = field(default_factory=dict)  # said only in names: C++
     final_abbreviations: Mapping[str, str] = field(default_factory=dict)  # ending a name: Wall St
+    letter_names: Mapping[str, str] = field(default_factory=dict)  # where the lexicon lacks them
     regnal: str = "{}"  # what is said around the ordinal in Henry VIII
     last_regnal_ordinal: int = 99  # a higher numeral is said as a cardinal: Louis XIV in French
     counted_words: str = ""  # between spaces; a numeral after one is a cardinal: World War II

@@ -1,6 +1,5 @@
 """An n-gram model: its words and its trie."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ import numpy as np
 from onoma_kws.arrays import Floats, Ints, Ragged, load_array, save_arrays
 from onoma_kws.errors import InputError
 from onoma_kws.ngram.trie import ROOT, Trie, score_rows, step
+from onoma_kws.versions import read_versioned, versioned_json
 
 BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"
 LOG_ZERO = -99 * float(np.log(10))  # as ARPA files write it
@@ -82,19 +82,13 @@ class NgramModel:
 
     def save(self, directory: Path) -> None:
         save_arrays(directory, **self.trie._asdict())
-        header = {"format_version": FORMAT_VERSION, "sizes": self.sizes, "words": list(self.words)}
-        (directory / "ngram.json").write_text(json.dumps(header), encoding="utf-8")
+        header = versioned_json({"sizes": self.sizes, "words": list(self.words)}, FORMAT_VERSION)
+        (directory / "ngram.json").write_text(header, encoding="utf-8")
 
     @staticmethod
     def load(directory: Path) -> "NgramModel":
-        path = directory / "ngram.json"
-        try:
-            header = json.loads(path.read_text(encoding="utf-8"))
-            version, words, sizes = header["format_version"], header["words"], header["sizes"]
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(path, f"missing or damaged ({error})") from error
-        if version != FORMAT_VERSION:
-            raise InputError(path, f"format version {version} needs a newer onoma")
+        with read_versioned(directory / "ngram.json", FORMAT_VERSION) as header:
+            words, sizes = header["words"], header["sizes"]
         trie = Trie(*(load_array(directory, name) for name in Trie._fields))
         lengths = {len(trie.word), len(trie.log_prob), len(trie.suffix), 1 + sum(sizes)}
         if len(lengths) > 1 or len(words) != sizes[0]:

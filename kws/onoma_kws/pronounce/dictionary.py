@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged, load_array, runs, save_arrays
+from onoma_kws.arrays import Bools, Floats, Ints, Ragged, code_points, load_array, runs, save_arrays
 from onoma_kws.kernels import kernel
 from onoma_kws.pronounce.record import Pronunciations
-from onoma_kws.search.variants import code_points
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged, load_array, save_arrays
+from onoma_kws.arrays import Floats, Ints, Ragged, code_points, load_array, save_arrays
 from onoma_kws.ngram import NgramModel, estimate
 from onoma_kws.pronounce.alignment import align
 from onoma_kws.pronounce.beam import score_words, search_words
 from onoma_kws.pronounce.record import Pronunciations
-from onoma_kws.search.variants import code_points
 
 _ORDER = 7
 _WIDTH = 16

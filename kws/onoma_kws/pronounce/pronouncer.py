@@ -1,12 +1,12 @@
 """Pronunciations for any written name: from a dictionary where it has them, else by G2P."""
 
 import hashlib
-import importlib.util
-import json
 import logging
+import shutil
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress
 from pathlib import Path
 
@@ -16,20 +16,28 @@ from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
-from onoma_kws.errors import InputError, OnomaError
+from onoma_kws.errors import InputError, OnomaError, OutputError
 from onoma_kws.files import atomic_directory
+from onoma_kws.languages import load_language
 from onoma_kws.pronounce.dictionary import Dictionary
 from onoma_kws.pronounce.g2p import G2p
+from onoma_kws.pronounce.installed import (
+    ARPABET_OF_IPA,
+    installed_lexicon_path,
+    read_installed_lexicon,
+)
 from onoma_kws.pronounce.lexicon import Lexicon, is_arpabet, plain_arpabet, read_lexicon
 from onoma_kws.pronounce.phrases import join_parts
 from onoma_kws.pronounce.readings import LETTER, Reading, is_plain, read_aloud
 from onoma_kws.pronounce.record import Pronunciations
 from onoma_kws.spelling import fold, lower
+from onoma_kws.versions import read_versioned, versioned_json
 
 FORMAT_VERSION = 1
 LONGEST_NAME = 200  # characters
 _HEADER = "pronouncer.json"
 _BATCH = 50_000
+_MOST_G2P_ENTRIES = 250_000  # a larger lexicon is sampled evenly, to bound the time of training
 
 logger = logging.getLogger(__name__)
 
@@ -39,24 +47,35 @@ class Pronouncer:
     phones: tuple[str, ...]  # by id
     dictionary: Dictionary
     g2p: G2p
-    language: str  # in which numbers are read
+    language: str  # in which numbers and symbols are read
 
     @staticmethod
     def default() -> "Pronouncer":
-        """American English, from CMU's dictionary. The first call trains it, into the cache."""
-        path = cmu_dictionary_path()
-        return _cached(path, "en", lambda: read_lexicon(path))
+        """American English, from CMU's dictionary."""
+        return Pronouncer.for_language("en")
+
+    @staticmethod
+    def for_language(code: str) -> "Pronouncer":
+        """The pronouncer of a language, in ARPAbet. Its first use trains it, into the cache.
+
+        Args:
+            code: An ISO 639 code, such as en, fr or es-MX. The region is ignored.
+
+        Raises:
+            OnomaError: no lexicon of the language is installed. The message says what to do.
+        """
+        return _installed(load_language(code).code)
 
     @staticmethod
     def from_lexicon(path: Path, language: str = "en") -> "Pronouncer":
         """The best pronouncer for a recogniser that has this lexicon.
 
-        A lexicon of letters or word pieces gives the default. One in CMU's phones is laid over the
-        default. One in any other phone set trains a G2P model of its own, once.
+        A lexicon of letters or word pieces gives the language's own. An English one in CMU's
+        phones is laid over the default. One in any other phone set trains a G2P model, once.
         """
-        lexicon = read_lexicon(path)
+        lexicon, language = read_lexicon(path), load_language(language).code
         if lexicon.is_spelt:
-            return Pronouncer.default()
+            return Pronouncer.for_language(language)
         if language == "en" and all(map(is_arpabet, lexicon.phones)):
             default = Pronouncer.default()
             if set(lexicon.phones) <= set(default.phones):
@@ -73,7 +92,8 @@ class Pronouncer:
         teaches &= phones.lengths <= 2 * np.array([len(word) for word in words])
         if not teaches.any():
             raise InputError(lexicon.path, "every word has more than two phones a letter")
-        g2p = G2p.train(list(compress(words, teaches)), phones.take(np.flatnonzero(teaches)))
+        taught = np.flatnonzero(teaches)[:: -(-teaches.sum() // _MOST_G2P_ENTRIES)]
+        g2p = G2p.train([words[entry] for entry in taught], phones.take(taught))
         return Pronouncer(lexicon.phones, dictionary, g2p, language)
 
     def with_lexicon(self, lexicon: Lexicon) -> "Pronouncer":
@@ -168,8 +188,12 @@ class Pronouncer:
     def _pronounce_parts(self, parts: list[str], count: int) -> Pronunciations:
         """Pronounce single words in lower case."""
         known = self.dictionary.holds(parts)
+        letter_names = load_language(self.language).letter_names
         for index in np.flatnonzero(~known).tolist():
-            parts[index] = self._spell(parts[index].removesuffix(LETTER))
+            word = parts[index].removesuffix(LETTER)
+            parts[index] = self._spell(
+                word if word == parts[index] else letter_names.get(word, word)
+            )
         listed = self.dictionary.look_up(parts, count)
         unlisted = np.bincount(listed.word, minlength=len(parts)) == 0
         guessed = self.g2p.pronounce(list(compress(parts, unlisted)), count)
@@ -180,44 +204,48 @@ class Pronouncer:
     def save(self, directory: Path) -> None:
         self.dictionary.save(directory / "dictionary")
         self.g2p.save(directory / "g2p")
-        header = {
-            "format_version": FORMAT_VERSION,
-            "language": self.language,
-            "phones": self.phones,
-        }
-        (directory / _HEADER).write_text(json.dumps(header), encoding="utf-8")
+        header = {"language": self.language, "phones": self.phones}
+        (directory / _HEADER).write_text(versioned_json(header, FORMAT_VERSION), encoding="utf-8")
 
     @staticmethod
     def load(directory: Path) -> "Pronouncer":
-        path = directory / _HEADER
-        try:
-            header = json.loads(path.read_text(encoding="utf-8"))
-            version, phones = header["format_version"], tuple(header["phones"])
-            language = header["language"]
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(path, f"missing or damaged ({error})") from error
-        if version != FORMAT_VERSION:
-            raise InputError(path, f"format version {version} needs a newer onoma")
+        with read_versioned(directory / _HEADER, FORMAT_VERSION) as header:
+            phones, language = tuple(header["phones"]), header["language"]
         dictionary, g2p = Dictionary.load(directory / "dictionary"), G2p.load(directory / "g2p")
         return Pronouncer(phones, dictionary, g2p, language)
 
 
-def cmu_dictionary_path() -> Path:
-    """CMU's dictionary, as pocketsphinx ships it. The package itself is never imported."""
-    spec = importlib.util.find_spec("pocketsphinx")
-    if spec is None or spec.origin is None:
-        raise OnomaError("CMU's dictionary comes with pocketsphinx: pip install pocketsphinx")
-    return Path(spec.origin).parent / "model" / "en-us" / "cmudict-en-us.dict"
+@cache
+def _installed(language: str) -> Pronouncer:
+    mapping = "" if language == "en" else repr(ARPABET_OF_IPA)
+    path = installed_lexicon_path(language)
+    return _cached(path, language, lambda: read_installed_lexicon(language), mapping)
 
 
-def _cached(path: Path, language: str, read: Callable[[], Lexicon]) -> Pronouncer:
-    digest = hashlib.sha256(path.read_bytes() + language.encode()).hexdigest()[:16]
+def _cached(path: Path, language: str, read: Callable[[], Lexicon], salt: str = "") -> Pronouncer:
+    """The pronouncer of the lexicon at `path`. A damaged cache is rebuilt, or done without."""
+    digest = hashlib.sha256(path.read_bytes() + (language + salt).encode()).hexdigest()[:16]
     directory = user_cache_path("onoma") / f"pronouncer-{FORMAT_VERSION}-{digest}"
-    if not directory.exists():
+    with suppress(InputError):
+        return Pronouncer.load(directory)
+
+    @cache
+    def train() -> Pronouncer:
+        logger.info("Training a G2P model on %s", path)
+        return Pronouncer.train(read(), language)
+
+    try:
         directory.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{directory}.lock"):
-            if not directory.exists():
-                logger.info("Training a G2P model on %s, once, into %s", path.name, directory)
-                with atomic_directory(directory) as partial:
-                    Pronouncer.train(read(), language).save(partial)
-    return Pronouncer.load(directory)
+            with suppress(InputError):
+                return Pronouncer.load(directory)  # another process has made it meanwhile
+            shutil.rmtree(directory, ignore_errors=True)
+            with atomic_directory(directory) as partial:
+                train().save(partial)
+    except (OSError, OutputError) as error:
+        logger.warning(
+            "The G2P model cannot be cached (%s), so every run trains it again. "
+            "To start faster, set XDG_CACHE_HOME to a writable directory.",
+            error,
+        )
+    return train()
