@@ -2,6 +2,8 @@
 
 import unicodedata
 
+POSSESSIVE = "'s"
+
 # Letters and marks that Unicode does not decompose.
 _PLAIN = str.maketrans(
     {"’": "'", "‘": "'", "ʼ": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
@@ -26,3 +28,13 @@ def fold(word: str) -> str:
 def is_filler(word: str) -> bool:
     """Whether a recogniser's symbol stands for no word: <eps>, <unk>, [noise], !SIL, #0."""
     return not word or word[0] in "<[!#"
+
+
+def stem(word: str) -> str:
+    """The word without its possessive ending, with or without which a name counts as said."""
+    return word.removesuffix(POSSESSIVE) or word
+
+
+def key_of(name: str) -> str:
+    """The form in which two names are the same."""
+    return " ".join(fold(name).replace("-", " ").split())

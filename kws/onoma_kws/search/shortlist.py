@@ -4,7 +4,7 @@ Recovery indexes names and asks about stretches of speech. Keyword search indexe
 asks about keywords, with the costs transposed.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +26,10 @@ class Limits:
     leeway: float = 0.0  # that the score and the cost gain with each symbol beyond the usual 8
     keep: int = 4  # items for each of a query's strings
     beam: float = np.inf  # below a string's best
+
+    def take(self, queries: Ints) -> "Limits":
+        by_query = ("least_score", "least_odds", "most_cost")
+        return replace(self, **{name: getattr(self, name)[queries] for name in by_query})
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,10 @@ class Sounds:
     def take(self, items: Ints) -> "Sounds":
         return Sounds(self.spellings.take(items), self.phones.take(items))
 
+    def above(self, log_prob: float) -> "Sounds":
+        """The same items, with only their likelier strings."""
+        return Sounds(self.spellings.above(log_prob), self.phones.above(log_prob))
+
     def joined(self, sequences: Ragged, log_prob: Floats, item: Ints, num_items: int) -> "Sounds":
         """Return the sounds of sequences of these items, each of which has one string at most.
 

@@ -56,6 +56,11 @@ class Variants:
         lacking = np.diff(self.first_row) == 0
         return Variants.concatenate([self, other]).take(np.arange(len(self)) + len(self) * lacking)
 
+    def above(self, log_prob: float) -> "Variants":
+        rows = np.flatnonzero(self.log_prob > log_prob)
+        first_row = np.searchsorted(rows, self.first_row)
+        return Variants(self.strings.take(rows), self.log_prob[rows], first_row)
+
     def merged(self) -> "Variants":
         """Each item's equal strings as one row, with their summed probability but at most one."""
         strings = self.strings
