@@ -37,7 +37,7 @@ def claim(command: str, outputs: Iterable[Path | None], inputs: Any = ()) -> Non
         OutputError: an output is an input or holds one, or is not as this command left it.
     """
     paths = [path for path in outputs if path is not None]
-    _refuse_inputs(paths, [path for _, path in find_paths(inputs)])
+    refuse_inputs(paths, inputs)
     by_directory = defaultdict(list)
     for path in paths:
         path = path.resolve() if path.is_dir() else path
@@ -54,6 +54,16 @@ def claim(command: str, outputs: Iterable[Path | None], inputs: Any = ()) -> Non
         unclaimed[directory] = [path.name for path in held if owners.get(path.name) != command]
     for directory, names in unclaimed.items():
         _append(directory, [("claimed", command, name) for name in names])
+
+
+def refuse_inputs(outputs: Iterable[Path], inputs: Any) -> None:
+    """The part of `claim` that concerns inputs, for those that come to light during the work."""
+    taken = {_identity(path): path for path in outputs}
+    for _, path in find_paths(inputs):
+        for place in (path, *path.resolve().parents) if path.exists() else (path,):
+            if output := taken.get(_identity(place)):
+                cause = "it is also an input" if place is path else f"it holds the input {path}"
+                raise OutputError(output, cause)
 
 
 def claims(directory: Path) -> dict[str, str]:
@@ -128,15 +138,6 @@ def file_digest(path: Path) -> str:
         while block := file.read(1 << 20):
             digest.update(block)
     return digest.hexdigest()
-
-
-def _refuse_inputs(outputs: list[Path], inputs: list[Path]) -> None:
-    taken = {_identity(path): path for path in outputs}
-    for path in inputs:
-        for place in (path, *path.resolve().parents) if path.exists() else (path,):
-            if output := taken.get(_identity(place)):
-                cause = "it is also an input" if place is path else f"it holds the input {path}"
-                raise OutputError(output, cause)
 
 
 def _identity(path: Path) -> Any:

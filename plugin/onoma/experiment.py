@@ -1,15 +1,12 @@
 """What an experiment directory holds, and where its inputs are."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from onoma_kws.errors import InputError
-from onoma_kws.files import atomic_text
+from onoma_kws.versions import read_versioned, write_versioned
 
-FORMAT_VERSION = 1
 MANIFEST, RESULTS = "experiment.json", "results.json"
 
 
@@ -38,10 +35,8 @@ class Experiment:
             path = path.absolute()
             return str(path.relative_to(root) if path.is_relative_to(root) else path.resolve())
 
-        manifest = {"format_version": FORMAT_VERSION, **asdict(self)}
-        del manifest["directory"]
-        with atomic_text(self.directory / MANIFEST) as file:
-            json.dump(manifest, file, default=write_path, indent=1)
+        manifest = {key: value for key, value in asdict(self).items() if key != "directory"}
+        write_versioned(self.directory / MANIFEST, manifest, default=write_path, indent=1)
 
     @staticmethod
     def load(directory: Path) -> "Experiment":
@@ -50,15 +45,8 @@ class Experiment:
                 return {key: read_paths(inner) for key, inner in value.items()}
             return None if value is None else directory / value
 
-        path = directory / MANIFEST
-        try:
-            manifest = json.loads(path.read_text(encoding="utf-8"))
-            if (version := manifest.pop("format_version")) != FORMAT_VERSION:
-                raise InputError(path, f"format version {version} needs a newer onoma")
+        with read_versioned(directory / MANIFEST, kind="an experiment") as manifest:
+            del manifest["format_version"]
             paths = read_paths(manifest)
             sets = {name: ExperimentSet(**fields) for name, fields in paths.pop("sets").items()}
             return Experiment(directory, sets=sets, **paths)
-        except FileNotFoundError as error:
-            raise InputError(directory, f"not an experiment: it has no {MANIFEST}") from error
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(path, f"damaged ({error})") from error

@@ -19,7 +19,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from onoma.first_pass.saving import Saver
+from onoma.first_pass.saver import Saver
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.recovery.record import RecoveredDocument
 from onoma.recovery.recoverer import Recoverer

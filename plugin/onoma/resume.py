@@ -1,4 +1,4 @@
-"""Work that survives a crash: fingerprints, directory locks and results saved item by item."""
+"""Work that survives a crash: fingerprints, directory locks and checkpoints."""
 
 import dataclasses
 import hashlib
@@ -16,9 +16,11 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from onoma.parallel import Failure, Item, Jobs, try_jobs
-from onoma_kws.files import PARTIAL, atomic_text
+from onoma_kws.files import partial_path, write_text
+from onoma_kws.outputs import SCRATCH, file_digest, remove
 
-_WORK = ".work-"
+LOCK, _WORK = ".onoma-lock", ".work-"
+_VERSION = version("onoma")
 _LARGEST_HASHED_FILE = 256 << 20
 
 logger = logging.getLogger(__name__)
@@ -30,7 +32,7 @@ def fingerprint(*inputs: Any) -> str:
     A file counts by its content. A directory counts by the names, sizes and times of its files,
     hidden ones aside, and so does a very large file.
     """
-    text = json.dumps([version("onoma"), inputs], default=_describe, sort_keys=True)
+    text = json.dumps([_VERSION, inputs], default=_describe, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
@@ -48,14 +50,10 @@ def _describe_path(path: Path) -> Any:
     if path.is_dir():
         return [[str(file.relative_to(path)), _stamp(file)] for file in _visible_files(path)]
     if not path.is_file():  # nothing, or a pipe, which can be read only once
-        return os.urandom(8).hex() if path.exists() else str(path)
+        return os.urandom(8).hex() if path.exists() else path.name
     if path.stat().st_size > _LARGEST_HASHED_FILE:
         return [path.name, _stamp(path)]
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return [path.name, digest.hexdigest()]
+    return [path.name, file_digest(path)]
 
 
 def _visible_files(directory: Path) -> Iterator[Path]:
@@ -70,11 +68,37 @@ def _stamp(file: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
+@dataclasses.dataclass(frozen=True)
+class Checkpoint:
+    """The saved result of a piece of work. It holds until the work's inputs or outputs change."""
+
+    path: Path
+    inputs: Callable[[], Any] = tuple  # each gives what to fingerprint
+    outputs: Callable[[], Any] = tuple
+
+    def load(self) -> Any:
+        """The result, or None if the work has to be done."""
+        try:
+            saved = json.loads(self.path.read_bytes())
+            is_current = saved["key"] == [fingerprint(self.inputs()), fingerprint(self.outputs())]
+            return saved["result"] if is_current else None
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
+            return None
+
+    def run(self, work: Callable[[], Any]) -> Any:
+        """Do the work. Save and return its result, which JSON must be able to hold."""
+        remove(self.path)  # first, so that no crash leaves it beside newer outputs
+        inputs, result = fingerprint(self.inputs()), work()
+        text = json.dumps({"key": [inputs, fingerprint(self.outputs())], "result": result})
+        write_text(self.path, text)
+        return json.loads(text)["result"]
+
+
 @contextmanager
 def locked(directory: Path) -> Iterator[None]:
     """Create a directory and be its only writer. A second run waits for the first."""
     directory.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(directory / ".lock")
+    lock = FileLock(directory / LOCK)
     try:
         lock.acquire(timeout=0)
     except Timeout:
@@ -89,11 +113,9 @@ def locked(directory: Path) -> Iterator[None]:
 
 def remove_partials(directory: Path) -> None:
     """Delete what killed writers left half written in a directory."""
-    for path in directory.glob(f"{PARTIAL}*"):
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+    for path in directory.glob(".partial-*"):
+        if SCRATCH.fullmatch(path.name):
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -115,7 +137,7 @@ def resumable(directory: Path, key: str) -> Iterator[Path]:
 
 def _discard(work: Path) -> None:
     """Rename first, so that a crash leaves no saved result whose files are gone."""
-    shutil.rmtree(work.rename(work.with_name(PARTIAL + work.name)))
+    shutil.rmtree(work.rename(partial_path(work)))
 
 
 def resume_jobs(
@@ -125,18 +147,16 @@ def resume_jobs(
 
     Items with a saved result are not run again. A `Failure` is yielded but not saved.
     """
-    paths = [work / f"result-{number}.json" for number in range(len(items))]
-    saved = [path.exists() for path in paths]
+    checkpoints = [Checkpoint(work / f"result-{number}.json") for number in range(len(items))]
+    saved = [each.load() is not None for each in checkpoints]
     if any(saved):
         logger.info("resuming: %d of %d %ss are done", sum(saved), len(items), unit)
     left = [item for item, is_saved in zip(items, saved, strict=True) if not is_saved]
     with closing(try_jobs(function, left, jobs)) as results:
-        for path, is_saved in zip(tqdm(paths, unit=unit, disable=None), saved, strict=True):
-            if not is_saved:
-                result = next(results)
-                if isinstance(result, Failure):
-                    yield result
-                    continue
-                with atomic_text(path) as file:
-                    file.write(json.dumps(result))
-            yield json.loads(path.read_text(encoding="utf-8"))
+        for each, is_saved in zip(tqdm(checkpoints, unit=unit, disable=None), saved, strict=True):
+            if is_saved:
+                yield each.load()
+            elif isinstance(result := next(results), Failure):
+                yield result
+            else:
+                yield each.run(lambda: result)

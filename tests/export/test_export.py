@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from doc_pages import run_page
 
 from onoma.cli.main import main
-from onoma.export.spelling import case_of
+from onoma.export.speller import case_of
 from onoma_kws.ngram import read_arpa
 
 TOPICS = {

@@ -13,9 +13,9 @@ from first_pass.toy_speech import LETTERS, SENTENCES
 from onoma.cli.main import main
 from onoma.first_pass.acoustic import AcousticModel, fbank
 from onoma.first_pass.audio import Audio, AudioReader
+from onoma.first_pass.decode import DecodeInputs, decode
 from onoma.first_pass.options import DecodeOptions
 from onoma.first_pass.pauses import cut_at_pauses
-from onoma.first_pass.running import DecodeInputs, decode
 from onoma.parallel import Jobs
 from onoma_kws.errors import InputError
 from onoma_kws.formats.tokens import write_tokens

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 from onoma.corpus.spoken import Normaliser
-from onoma.demo.running import first_changes
+from onoma.demo.experiment import first_changes
 from onoma.demo.texts import write_texts
 
 

@@ -7,8 +7,8 @@ from stages.toy_experiment import HAS_K2, TOPICS, contents, onoma, write_data
 from onoma.experiment import Experiment
 from onoma.parallel import Jobs
 from onoma.stages.config import Config
-from onoma.stages.loading import load_options
 from onoma.stages.runner import run_experiment
+from onoma.stages.yaml_options import load_options
 
 RECOVERY = ["search talk", "recover talk"]
 

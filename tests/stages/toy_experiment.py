@@ -72,7 +72,7 @@ def digests(directory):
     return {
         str(path.relative_to(directory)): zlib.crc32(path.read_bytes())
         for path in files
-        if path.name != ".lock"
+        if not path.name.startswith(".onoma-")
     }
 
 

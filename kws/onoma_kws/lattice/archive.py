@@ -4,7 +4,6 @@ The file is a magic line, the lattices, a JSON index, and the index's offset and
 is its columns one after another, four little-endian bytes a value. All share one word table.
 """
 
-import json
 import os
 import struct
 import zlib
@@ -20,9 +19,9 @@ from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.files import atomic_path
 from onoma_kws.lattice.record import Lattice
 from onoma_kws.lattice.symbol_table import SymbolTable
+from onoma_kws.versions import read_versioned, versioned_json
 
 MAGIC = b"\x89onoma lattices\n"
-FORMAT_VERSION = 1
 _TRAILER = struct.Struct("<QI")
 
 
@@ -63,12 +62,8 @@ class ArchiveWriter:
         self._file.write(data)
 
     def _finish(self) -> None:
-        content = {
-            "format_version": FORMAT_VERSION,
-            "words": self._table.words,
-            "index": self._entries,
-        }
-        index = json.dumps(content, separators=(",", ":")).encode()
+        content = {"words": self._table.words, "index": self._entries}
+        index = versioned_json(content, separators=(",", ":")).encode()
         self._file.write(index + _TRAILER.pack(self._file.tell(), zlib.crc32(index)))
 
 
@@ -144,17 +139,10 @@ def _read_index(path: Path, _stamp: tuple[int, ...]) -> tuple[list[str], dict[st
         index = file.read(end - file.seek(min(offset, end)))
     if not index or zlib.crc32(index) != checksum:
         raise InputError(path, "truncated or damaged: its index cannot be read")
-    try:
-        content = json.loads(index)
-        if content["format_version"] != FORMAT_VERSION:
-            raise InputError(
-                path, f"format version {content['format_version']} needs a newer onoma"
-            )
+    with read_versioned(path, data=index) as content:
         entries = {key: _Entry(*entry) for key, entry in content["index"].items()}
         if not all(
             each.states > 0 <= each.arcs <= offset >= each.states for each in entries.values()
         ):
             raise ValueError("impossible sizes")
         return content["words"], entries
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(path, f"its index is malformed ({error})") from error

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from onoma.export.spelling import Speller
+from onoma.export.speller import Speller
 from onoma.names.lists import ListedName
 
 

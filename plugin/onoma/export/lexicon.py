@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from onoma.export.spelling import Speller
+from onoma.export.speller import Speller
 from onoma.names.lists import ListedName
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.pronounce import Pronouncer, read_lexicon

@@ -10,7 +10,7 @@ from onoma_kws.speech.record import Segment
 
 
 @dataclass(frozen=True)
-class Span:
+class CutSpan:
     segment: Segment
     cut: Any
     reference: str
@@ -18,11 +18,11 @@ class Span:
     frames: slice  # of that row
 
 
-def spans_of(cuts: Sequence[Any], supervision_segments: Any, frame_shift: float) -> list[Span]:
+def spans_of(cuts: Sequence[Any], supervision_segments: Any, frame_shift: float) -> list[CutSpan]:
     """A span a cut; or, given k2's rows of (cut, first frame, frames), a span a row."""
     if supervision_segments is None:
         return [
-            Span(
+            CutSpan(
                 _segment(cut, cut.id, 0, cut.duration),
                 cut,
                 _text(cut.supervisions),
@@ -44,7 +44,7 @@ def spans_of(cuts: Sequence[Any], supervision_segments: Any, frame_shift: float)
             name = held[0].id if uses[row] > 1 else name
             end = min(max(held[0].end, start + count * frame_shift), end)
         segment = _segment(cut, name, start, end)
-        spans.append(Span(segment, cut, _text(held), row, slice(first, first + count)))
+        spans.append(CutSpan(segment, cut, _text(held), row, slice(first, first + count)))
     return spans
 
 

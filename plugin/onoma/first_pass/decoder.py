@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from onoma.first_pass.frames import MergedFrames, drop_unlikely_tokens, skip_frames
 from onoma.first_pass.graph import import_k2, load_graph
 from onoma.first_pass.lexicon import SEPARATOR, has_pieces
 from onoma.first_pass.options import DecodeOptions
-from onoma.first_pass.skipping import Steps, drop_unlikely_tokens, skip_frames
 from onoma_kws.errors import InputError
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.lattice.building import LatticeError, empty_lattice
@@ -48,7 +48,9 @@ class Decoder:
         found = from_k2(self._search(steps, self.options)) if batch else []
         return list(map(self._finish, batch, steps, map(FrameLattice.from_arrays, found)))
 
-    def _finish(self, posteriors: Posteriors, steps: Steps, frames: FrameLattice | None) -> Lattice:
+    def _finish(
+        self, posteriors: Posteriors, steps: MergedFrames, frames: FrameLattice | None
+    ) -> Lattice:
         wider = replace(self.options, search_beam=2 * self.options.search_beam)
         for retry in (wider, replace(wider, max_tokens=len(self.lang.tokens.symbols))):
             if frames and not frames.is_partial and not _is_stuck(frames, steps):
@@ -61,7 +63,7 @@ class Decoder:
             cause = f"HLG.pt does not fit words.txt and lexicon.txt: in a lattice, {error}"
             raise InputError(self.lang.directory, cause) from error
 
-    def _steps(self, posteriors: Posteriors, options: DecodeOptions) -> Steps:
+    def _steps(self, posteriors: Posteriors, options: DecodeOptions) -> MergedFrames:
         penalty, margin = float(options.blank_penalty), float(options.skip_margin)
         steps = skip_frames(posteriors.log_probs, posteriors.tokens.blank, penalty, margin)
         if len(posteriors.tokens.symbols) > max(_FEW_TOKENS, options.max_tokens):
@@ -69,7 +71,7 @@ class Decoder:
             drop_unlikely_tokens(steps.scores, beam, _MIN_TOKENS, options.max_tokens)
         return steps
 
-    def _search(self, batch: Sequence[Steps], options: DecodeOptions) -> Any:
+    def _search(self, batch: Sequence[MergedFrames], options: DecodeOptions) -> Any:
         import torch
 
         k2 = import_k2()
@@ -87,7 +89,7 @@ class Decoder:
         )
 
     def _to_words(
-        self, frames: FrameLattice | None, steps: Steps, posteriors: Posteriors
+        self, frames: FrameLattice | None, steps: MergedFrames, posteriors: Posteriors
     ) -> Lattice:
         if frames is None:
             return empty_lattice(self.lang.words)
@@ -99,7 +101,7 @@ class Decoder:
         return align_words(frames, self._tree, self.lang.words, timing, self.lm_scale, beam)
 
 
-def _is_stuck(frames: FrameLattice, steps: Steps) -> bool:
+def _is_stuck(frames: FrameLattice, steps: MergedFrames) -> bool:
     """Whether the best path goes against the sound for longer than a name or two would make it.
 
     With few tokens on offer, a search can enter a word that it cannot finish.

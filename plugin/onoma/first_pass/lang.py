@@ -1,6 +1,5 @@
 """Making a lang dir in icefall's layout: lexicon, n-gram model and HLG."""
 
-import json
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,27 +8,44 @@ from typing import Any
 
 import numpy as np
 
+from onoma.corpus.options import CorpusOptions
 from onoma.corpus.record import Corpus
 from onoma.first_pass import graph
-from onoma.first_pass.claiming import refuse_foreign
+from onoma.first_pass.acoustic import model_tokens
 from onoma.first_pass.lexicon import SEPARATOR, spell_words
 from onoma.first_pass.options import LangOptions
 from onoma.resume import locked
 from onoma_kws import ngram
 from onoma_kws.errors import OnomaError
 from onoma_kws.files import atomic_path, atomic_text
-from onoma_kws.formats.symbols import write_symbols
-from onoma_kws.formats.tokens import write_tokens
+from onoma_kws.formats.symbols import read_vocabulary, write_symbols
+from onoma_kws.formats.tokens import read_tokens, write_tokens
 from onoma_kws.formats.torch_files import write_torch_file
 from onoma_kws.lattice.frames import token_order
+from onoma_kws.outputs import claim, remove
 from onoma_kws.speech.record import TokenSet
 from onoma_kws.spelling import is_filler, lower
+from onoma_kws.versions import write_versioned
 
-FORMAT_VERSION = 1
-_MANIFEST = "lang.json"
-_FILES = ("tokens.txt", "words.txt", "lexicon.txt", "L.pt", "L_disambig.pt", "HLG.pt", "bpe.model")
+LANG_FILES = (
+    *("lang.json", "tokens.txt", "words.txt", "lexicon.txt", "bpe.model"),
+    *("L.pt", "L_disambig.pt", "HLG.pt"),
+)
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class LangInputs:
+    """Tokens or an acoustic model; and a corpus with a vocabulary, or an ARPA file."""
+
+    tokens: Path | None = None
+    acoustic_model: str | None = None
+    bpe_model: Path | None = None
+    corpus: Sequence[Path] = ()
+    vocabulary: Path | None = None  # with an ARPA file, it narrows that file's words
+    arpa: Path | None = None
+    language: str = "en"
 
 
 @dataclass(frozen=True)
@@ -37,6 +53,36 @@ class LangSummary:
     words: int
     unspellable: Sequence[str]  # left out, since the tokens cannot spell them
     arcs: int  # of HLG
+
+
+def make_lang(inputs: LangInputs, out_dir: Path, options: LangOptions) -> LangSummary:
+    """What `onoma lang` does."""
+    if bool(inputs.corpus) == bool(inputs.arpa) or (inputs.corpus and not inputs.vocabulary):
+        raise OnomaError("give either --corpus and --vocabulary, or --arpa")
+    claim("lang", [out_dir / name for name in LANG_FILES], inputs)
+    if inputs.acoustic_model:
+        tokens = model_tokens(inputs.acoustic_model, inputs.tokens)
+    elif inputs.tokens:
+        tokens = read_tokens(inputs.tokens)
+    else:
+        raise OnomaError("give --tokens or --acoustic-model")
+    vocabulary = read_vocabulary(inputs.vocabulary) if inputs.vocabulary else []
+    graph.import_k2()
+    if inputs.arpa:
+        model = ngram.read_arpa(inputs.arpa)
+    else:
+        from onoma.corpus.encoding import encode_corpus  # a decode has no use for its libraries
+
+        corpus, _ = encode_corpus(inputs.corpus, vocabulary, CorpusOptions(inputs.language))
+        model = estimate_lm(corpus, vocabulary, options)
+    return write_lang(out_dir, tokens, model, vocabulary, inputs.bpe_model or _bpe_beside(inputs))
+
+
+def _bpe_beside(inputs: LangInputs) -> Path | None:
+    """icefall keeps a model's pieces in `bpe.model`, beside its `tokens.txt`."""
+    if inputs.tokens is None or inputs.tokens.name != "tokens.txt":
+        return None
+    return path if (path := inputs.tokens.with_name("bpe.model")).exists() else None
 
 
 def estimate_lm(
@@ -71,8 +117,11 @@ def write_lang(
         logger.warning(
             "left out %d words that the tokens cannot spell: %s", len(unspellable), examples
         )
+    claim("lang", [out_dir / name for name in LANG_FILES], bpe_model)
     with locked(out_dir):
-        _claim(out_dir)
+        write_versioned(out_dir / "lang.json", {})
+        for stale in ("HLG.pt", "bpe.model"):
+            remove(out_dir / stale)
         logger.info("compiling HLG for %d words", len(lexicon))
         marks, words, graphs = _compile(tokens, lexicon, model)
         write_tokens(out_dir / "tokens.txt", tokens, marks)
@@ -85,14 +134,6 @@ def write_lang(
         for name, fsa in graphs.items():  # HLG comes last: with it, the directory is whole
             write_torch_file(out_dir / f"{name}.pt", fsa.as_dict())
     return LangSummary(len(lexicon), unspellable, graphs["HLG"].num_arcs)
-
-
-def _claim(out_dir: Path) -> None:
-    """Mark the directory as ours, unless that would overwrite a lang dir made some other way."""
-    refuse_foreign(out_dir, _MANIFEST, _FILES)
-    with atomic_text(out_dir / _MANIFEST) as file:
-        json.dump({"format_version": FORMAT_VERSION}, file)
-    (out_dir / "HLG.pt").unlink(missing_ok=True)
 
 
 def _compile(

@@ -1,16 +1,10 @@
-"""Everything that training a model can be told."""
+"""How a model's pool is pronounced."""
 
-from dataclasses import dataclass, field
-
-from onoma.corpus.options import CorpusOptions
-from onoma.focusing.options import FocusingOptions
-from onoma.ranking.options import RankerOptions
-from onoma.recovery.options import SoundOptions
+from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
-class TrainingOptions:
-    corpus: CorpusOptions = field(default_factory=CorpusOptions)
-    ranker: RankerOptions = field(default_factory=RankerOptions)
-    sounds: SoundOptions = field(default_factory=SoundOptions)
-    lm: FocusingOptions = field(default_factory=FocusingOptions)
+class SoundOptions:
+    lexicon: Path | None = None  # pronunciations to train G2P on; CMU's dictionary by default
+    pronunciations: int = 3  # of each name

@@ -4,82 +4,76 @@
 that file, so a reader or a crash sees the old model or the new one.
 """
 
-import json
 import re
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from filelock import FileLock
-
+from onoma.resume import locked
 from onoma_kws.errors import InputError
-from onoma_kws.files import PARTIAL, atomic_text
+from onoma_kws.files import atomic_directory
+from onoma_kws.outputs import claim, claims, remove
+from onoma_kws.versions import read_versioned, write_versioned
 
-FORMAT_VERSION = 1
-_MANIFEST, _LOCK = "model.json", ".lock"
+MODEL_MANIFEST = "model.json"
 _PART = re.compile(r"(corpus|ranker|sounds|lm|calibration)-(\d+)")
 
 
 def read_parts(directory: Path) -> dict[str, Path]:
     """The directory of each part that the model has."""
-    path = directory / _MANIFEST
-    try:
-        manifest = json.loads(path.read_text(encoding="utf-8"))
-        version, parts = manifest["format_version"], dict(manifest["parts"])
-    except FileNotFoundError as error:
-        raise InputError(directory, f"not a model: it has no {_MANIFEST}") from error
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(path, f"damaged ({error})") from error
-    if version != FORMAT_VERSION:
-        raise InputError(path, f"format version {version} needs a newer onoma")
-    if not all(_PART.fullmatch(str(name)) for name in parts.values()):
-        raise InputError(path, "damaged (a part lies outside the model)")
-    return {part: directory / name for part, name in parts.items()}
+    with read_versioned(directory / MODEL_MANIFEST, kind="a model") as manifest:
+        if not all(map(_PART.fullmatch, manifest["parts"].values())):
+            raise ValueError("a part lies outside the model")
+        return {part: directory / name for part, name in manifest["parts"].items()}
 
 
 @dataclass
 class Revision:
     directory: Path
+    old: dict[str, Path]
     parts: dict[str, Path]  # what the model will hold; delete a key to drop that part
-    number: int
-    old: dict[str, Path] = field(default_factory=dict)
+    _names: dict[Path, str]  # what each of those directories will be called
+    _unfinished: ExitStack
 
     def new_part(self, part: str) -> Path:
         """An empty directory that will replace the part."""
-        path = self.parts[part] = self.directory / f"{part}-{self.number}"
-        path.mkdir()
-        return path
+        numbers = (_PART.fullmatch(path.name) for path in self.directory.iterdir())
+        name = f"{part}-{max((int(each[2]) for each in numbers if each), default=0) + 1}"
+        claim("train", [self.directory / name])
+        self.parts[part] = self._unfinished.enter_context(atomic_directory(self.directory / name))
+        self._names[self.parts[part]] = name
+        return self.parts[part]
 
 
 @contextmanager
-def revise(directory: Path) -> Iterator[Revision]:
-    """Change or create a model. A second writer waits for the first."""
-    directory.mkdir(parents=True, exist_ok=True)
-    if not (directory / _MANIFEST).exists() and not all(map(_is_ours, directory.iterdir())):
-        raise InputError(directory, "holds other files; give a new directory or a model")
-    with FileLock(directory / _LOCK):
+def revise(directory: Path, inputs: Any = ()) -> Iterator[Revision]:
+    """Change or create a model, from the paths in `inputs`. A second writer waits for the first."""
+    manifest = directory / MODEL_MANIFEST
+    if not manifest.exists():
+        ours = claims(directory)
+        if foreign := sorted(path for path in directory.glob("[!.]*") if path.name not in ours):
+            raise InputError(directory, f"holds {foreign[0].name}; give a new directory or a model")
+    claim("train", [manifest], inputs)
+    with locked(directory):
         old = _sweep(directory)
-        numbers = [int(path.name.rpartition("-")[2]) for path in old.values()]
-        revision = Revision(directory, dict(old), max(numbers, default=0) + 1, old)
+        claim("train", old.values(), inputs)
+        names = {path: path.name for path in old.values()}
         try:
-            yield revision
-            names = {part: path.name for part, path in sorted(revision.parts.items())}
-            with atomic_text(directory / _MANIFEST) as manifest:
-                json.dump({"format_version": FORMAT_VERSION, "parts": names}, manifest, indent=1)
+            with ExitStack() as unfinished:
+                revision = Revision(directory, old, dict(old), names, unfinished)
+                yield revision
+            parts = {part: names[path] for part, path in sorted(revision.parts.items())}
+            write_versioned(manifest, {"parts": parts}, indent=1)
         finally:
             _sweep(directory)
 
 
-def _is_ours(path: Path) -> bool:
-    return path.name == _LOCK or path.name.startswith(PARTIAL) or bool(_PART.fullmatch(path.name))
-
-
 def _sweep(directory: Path) -> dict[str, Path]:
-    """Delete the parts that the manifest does not name, and return those that it does."""
-    parts = read_parts(directory) if (directory / _MANIFEST).exists() else {}
-    for path in directory.iterdir():
-        if _PART.fullmatch(path.name) and path not in parts.values():
-            shutil.rmtree(path)
+    """Delete the parts that the manifest no longer names, and return those that it does."""
+    parts = read_parts(directory) if (directory / MODEL_MANIFEST).exists() else {}
+    for name, command in claims(directory).items():
+        if command == "train" and _PART.fullmatch(name) and directory / name not in parts.values():
+            remove(directory / name)
     return parts

@@ -20,8 +20,9 @@ from onoma.report.stories import Mark
 from onoma.scoring.table import score_rows
 from onoma.scoring.words import KnownWords
 from onoma_kws.errors import InputError
-from onoma_kws.files import atomic_text
+from onoma_kws.files import write_text
 from onoma_kws.formats.symbols import read_vocabulary
+from onoma_kws.outputs import claim
 from onoma_kws.spelling import fold
 
 _HERE = Path(__file__).parent
@@ -31,6 +32,7 @@ _PLAIN = {letter: fold(letter) for letter in "’‘ʼøłđıæœßς"}
 
 def write_report(directory: Path, out: Path, audio: bool = True) -> None:
     experiment, results = Experiment.load(directory), _read_results(directory / RESULTS)
+    claim("report", [out], experiment)
     parts = read_parts(experiment.model) if experiment.model else {}
     focusing = FocusingModel.load(parts["lm"]) if "lm" in parts else None
     known = KnownWords(read_vocabulary(experiment.vocabulary)) if experiment.vocabulary else None
@@ -50,8 +52,7 @@ def write_report(directory: Path, out: Path, audio: bool = True) -> None:
     page = _render(
         title=directory.resolve().name, sets=sets, map=topic_map, clips=clips, figures=figures
     )
-    with atomic_text(out) as file:
-        file.write(page)
+    write_text(out, page)
 
 
 def _read_results(path: Path) -> dict[str, Any]:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from onoma.first_pass.options import DecodeOptions, LangOptions
 from onoma.focusing.options import PerplexityOptions
-from onoma.model.options import TrainingOptions
 from onoma.ranking.experiments.options import RANKERS, RankingExperimentOptions, RankingSet
 from onoma.recovery.options import RecoveryOptions
-from onoma.stages.loading import NameOrPath
+from onoma.stages.yaml_options import NameOrPath
+from onoma.training import TrainingOptions
 from onoma_kws.errors import OnomaError
 
 MODEL, LANG, RANKERS_FOLDER = "model", "lang", "rankers"  # in the experiment, beside the sets

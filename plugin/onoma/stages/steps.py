@@ -1,6 +1,5 @@
-"""A step of a stage, and the record by which it is known to be up to date."""
+"""A step of a stage, and the checkpoint by which it is known to be up to date."""
 
-import json
 import resource
 import time
 from collections.abc import Callable, Sequence
@@ -8,9 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from onoma.resume import fingerprint
-from onoma.stages.numbers import Stage
-from onoma_kws.files import atomic_text
+from onoma.resume import Checkpoint
+from onoma.stages.stage import Stage
 
 RECORDS = ".stages"
 
@@ -19,53 +17,37 @@ RECORDS = ".stages"
 class Outcome:
     results: dict[str, Any] = field(default_factory=dict)  # its share of results.json
     failed: Sequence[str] = ()  # the segments that it could not process
+    times: dict[str, float] = field(default_factory=dict)  # its share of times.json
 
 
 @dataclass(frozen=True)
 class Step:
-    """`inputs` and `outputs` give what to fingerprint, once the steps before have run."""
-
     stage: Stage
     name: str
-    inputs: Callable[[], Any]
-    outputs: Callable[[], Any]
+    inputs: Callable[[], Any]  # gives what to fingerprint, once the steps before have run
     run: Callable[[], Outcome | None]
+    paths: Sequence[Path] = ()  # what it writes
+    command: str = "run"  # the command that would write those on its own
+    outputs: Callable[[], Any] | None = None  # what to fingerprint of them, if not their content
 
+    def load(self, directory: Path) -> Outcome | None:
+        """The outcome of the last run, unless its inputs or its outputs have changed since."""
+        saved = self._checkpoint(directory).load()
+        return saved and Outcome(**saved)
 
-@dataclass(frozen=True)
-class Record:
-    inputs: str
-    outputs: str
-    results: dict[str, Any]
-    failed: Sequence[str]
-    seconds: float
-    cpu_seconds: float
+    def perform(self, directory: Path) -> Outcome:
+        def timed() -> dict[str, Any]:
+            start, cpu_start = time.monotonic(), _cpu_seconds()
+            outcome = self.run() or Outcome()
+            outcome.times["seconds"] = round(time.monotonic() - start, 1)
+            outcome.times["cpu_seconds"] = round(_cpu_seconds() - cpu_start, 1)
+            return asdict(outcome)
 
+        return Outcome(**self._checkpoint(directory).run(timed))
 
-def current_record(step: Step, directory: Path) -> Record | None:
-    """The record of the step's last run, unless its inputs or its outputs have changed since."""
-    try:
-        record = Record(**json.loads(_path(step, directory).read_text(encoding="utf-8")))
-    except (FileNotFoundError, ValueError, TypeError):
-        return None
-    now = fingerprint(step.inputs()), fingerprint(step.outputs())
-    return record if now == (record.inputs, record.outputs) else None
-
-
-def run_step(step: Step, directory: Path) -> Record:
-    path = _path(step, directory)
-    path.unlink(missing_ok=True)  # first, so that no crash leaves it beside newer outputs
-    inputs, start, cpu_start = fingerprint(step.inputs()), time.monotonic(), _cpu_seconds()
-    outcome = step.run() or Outcome()
-    times = round(time.monotonic() - start, 1), round(_cpu_seconds() - cpu_start, 1)
-    record = Record(inputs, fingerprint(step.outputs()), outcome.results, outcome.failed, *times)
-    with atomic_text(path) as file:
-        json.dump(asdict(record), file)
-    return record
-
-
-def _path(step: Step, directory: Path) -> Path:
-    return directory / RECORDS / f"{step.name.replace(' ', '.')}.json"
+    def _checkpoint(self, directory: Path) -> Checkpoint:
+        path = directory / RECORDS / f"{self.name.replace(' ', '.')}.json"
+        return Checkpoint(path, self.inputs, self.outputs or (lambda: self.paths))
 
 
 def _cpu_seconds() -> float:

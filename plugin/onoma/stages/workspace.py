@@ -8,7 +8,7 @@ from typing import Any
 
 from onoma.experiment import Experiment, ExperimentSet
 from onoma.first_pass.audio import find_audio
-from onoma.model.store import read_parts
+from onoma.model.store import MODEL_MANIFEST, read_parts
 from onoma.parallel import Jobs
 from onoma.recovery.options import Sources
 from onoma.stages.config import LANG, MODEL, Config, SetConfig
@@ -31,7 +31,7 @@ class Workspace:
 
     def model_parts(self, *names: str) -> list[Path | None]:
         """Those parts' directories, with None for each that the model does not have yet."""
-        is_there = self.model is not None and (self.model / "model.json").exists()
+        is_there = self.model is not None and (self.model / MODEL_MANIFEST).exists()
         parts = read_parts(self.model) if self.model and is_there else {}
         return [parts.get(name) for name in names]
 

@@ -40,7 +40,7 @@ def command(sources: tuple[Path, ...], out: Path, to: str, inputs: SpeechInputs)
     k2          a .pt file of automata, for k2.Fsa.from_dict
     onoma       onoma's own archive
     """
-    from onoma_kws.speech.converting import convert
+    from onoma_kws.speech.convert import convert
 
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     problems = convert(sources, out, to, inputs)

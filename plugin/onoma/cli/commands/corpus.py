@@ -25,11 +25,9 @@ def command(
     from onoma.corpus.record import NAME_SHARE
     from onoma.corpus.storage import load_pool
     from onoma.model.store import read_parts
-    from onoma.model.training import train_corpus
+    from onoma.training import train_corpus
 
     if paths and vocabulary:
-        if (out / "model.json").exists() and set(read_parts(out)) - {"corpus"}:
-            raise click.UsageError(f"{out} is a trained model; use `onoma train`, or another --out")
         train_corpus(out, paths, vocabulary, CorpusOptions(language))
     elif paths or vocabulary or not listed:
         raise click.UsageError("give --corpus and --vocabulary")

@@ -59,7 +59,7 @@ def command(
     OUT is a decode directory, which other commands take as --lattices. A rerun resumes where the
     last one stopped. The exit status is 1 if a recording failed; the others are still decoded.
     """
-    from onoma.first_pass.running import DecodeInputs, decode
+    from onoma.first_pass.decode import DecodeInputs, decode
 
     shared = {name: getattr(inputs, name) for name in _SHARED}
     given = DecodeInputs(audio=audio + more_audio, acoustic_model=acoustic_model, **shared)

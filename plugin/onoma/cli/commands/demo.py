@@ -14,7 +14,7 @@ def command(exp_dir: Path, jobs: int) -> None:
     onoma then recovers the names, having learnt from other stories. It needs the `demo` extra,
     and downloads the two models (440 MB) from Hugging Face.
     """
-    from onoma.demo.running import SET, first_changes, run_demo
+    from onoma.demo.experiment import SET, first_changes, run_demo
     from onoma.parallel import Jobs
     from onoma.scoring.table import format_scores
 

@@ -5,7 +5,7 @@ import click
 
 from onoma.cli.job_options import job_options
 from onoma.cli.recovery_options import recovery_options
-from onoma.export.options import SUFFIXES, ExportOptions
+from onoma.export.formats import SUFFIXES, ExportOptions
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma_kws.speech.inputs import SpeechInputs
 
@@ -46,7 +46,7 @@ def command(
     kaldi         a word and its phones in --lexicon's set, to add to lexicon.txt
     arpa          the document's focused language model
     """
-    from onoma.export.exporting import export_all
+    from onoma.export.exporter import export_all
     from onoma_kws.speech.sources import open_inputs
 
     chosen = ExportOptions(formats, top, case)

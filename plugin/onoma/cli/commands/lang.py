@@ -34,7 +34,7 @@ def command(
     lexicon.txt, L.pt, L_disambig.pt and HLG.pt. A lang dir that you already have needs no such
     step: give it to `onoma decode`.
     """
-    from onoma.first_pass.running import LangInputs, make_lang
+    from onoma.first_pass.lang import LangInputs, make_lang
 
     given = LangInputs(corpus=corpus + more_corpus, **inputs)
     summary = make_lang(given, out, LangOptions(order, max_ngrams))

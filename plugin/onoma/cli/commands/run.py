@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from onoma.cli.job_options import job_options
-from onoma.stages.numbers import Stage
+from onoma.stages.stage import Stage
 
 if TYPE_CHECKING:
     from onoma.parallel import Jobs
@@ -62,7 +62,7 @@ def command(
     """
     from onoma.scoring.table import format_scores
     from onoma.stages.config import Config
-    from onoma.stages.loading import load_options
+    from onoma.stages.yaml_options import load_options
 
     stages = [each for each in Stage if stage <= each <= stop_stage]
     if not stages:

@@ -15,6 +15,7 @@ _PATH = click.Path(path_type=Path)
 @click.option("--vocabulary", type=_PATH, help="The recogniser's words.")
 @click.option("--out", "--model", required=True, type=_PATH, help="The model directory.")
 @click.option("--update", is_flag=True, help="Add the articles to an existing model.")
+@click.option("--force", is_flag=True, help="Replace a model that was trained on other text.")
 @click.option("--language", help="An ISO 639 code.  [default: en]")
 @click.option("--lexicon", type=_PATH, help="Pronunciations to learn from.  [default: CMU's]")
 @click.option("--ranker", type=click.Choice(get_args(Kind)), help="[default: combined]")
@@ -24,6 +25,7 @@ def command(
     vocabulary: Path | None,
     out: Path,
     update: bool,
+    force: bool,
     language: str | None,
     lexicon: Path | None,
     ranker: Kind | None,
@@ -31,21 +33,21 @@ def command(
 ) -> None:
     """Learn names, their contexts and a language model from news text.
 
-    Without --corpus, it trains again on the corpus that the model holds. An interrupted run
-    leaves the model as it was.
+    Without --corpus, it trains again on the corpus that the model holds, and keeps its lexicon.
+    An interrupted run leaves the model as it was.
     """
-    from onoma.model import training
-    from onoma.model.options import TrainingOptions
-    from onoma.stages.loading import load_options
+    from onoma import training
+    from onoma.stages.yaml_options import load_options
 
     if update:
-        if not paths or any((vocabulary, language, lexicon, ranker, config)):
+        if not paths or any((vocabulary, language, lexicon, ranker, config, force)):
             raise click.UsageError("--update takes --corpus and --out; the model has the rest")
         training.update(out, paths)
         return
     if bool(paths) != bool(vocabulary) or (language and not paths):
         raise click.UsageError("give --corpus with --vocabulary, or with --update")
-    options = load_options(TrainingOptions, config) if config else TrainingOptions()
+    kind = training.TrainingOptions
+    options = load_options(kind, config) if config else kind()
     options = replace(
         options,
         corpus=replace(options.corpus, language=language or options.corpus.language),
@@ -53,6 +55,6 @@ def command(
         sounds=replace(options.sounds, lexicon=lexicon or options.sounds.lexicon),
     )
     if vocabulary:
-        training.train(out, paths, vocabulary, options)
+        training.train(out, paths, vocabulary, options, force)
     else:
         training.retrain(out, options)

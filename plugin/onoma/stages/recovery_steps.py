@@ -9,7 +9,7 @@ from typing import Any
 from onoma.recovery.batch import recover_all, search_all
 from onoma.recovery.options import Sources
 from onoma.recovery.outputs import FILES
-from onoma.stages.numbers import Stage
+from onoma.stages.stage import Stage
 from onoma.stages.steps import Outcome, Step
 from onoma.stages.workspace import SpeechSet, Workspace
 
@@ -62,12 +62,13 @@ def _search(speech: SpeechSet) -> Step:
         )
         return Outcome(failed=summary.failed)
 
-    return Step(Stage.SEARCH, f"search {speech.name}", inputs, lambda: _findings(speech), run)
+    return Step(Stage.SEARCH, f"search {speech.name}", inputs, run, [_findings(speech)], "recover")
 
 
 def _calibrate(speech: SpeechSet) -> Step:
     config, references = speech.workspace.config, speech.given.references
     out_file = speech.workspace.calibration
+    assert out_file
 
     def inputs() -> Any:
         own = references, _findings(speech), config.calibration
@@ -76,7 +77,7 @@ def _calibrate(speech: SpeechSet) -> Step:
     def run() -> Outcome:
         from onoma.recovery.calibrating import calibrate
 
-        assert references and out_file
+        assert references
         results = calibrate(
             speech.speech,
             references,
@@ -89,7 +90,7 @@ def _calibrate(speech: SpeechSet) -> Step:
         )
         return Outcome({"calibration": results})
 
-    return Step(Stage.SECOND_PASS, "calibrate", inputs, lambda: out_file, run)
+    return Step(Stage.SECOND_PASS, "calibrate", inputs, run, [out_file], "calibrate")
 
 
 def _recover(speech: SpeechSet) -> Step:
@@ -114,6 +115,7 @@ def _recover(speech: SpeechSet) -> Step:
         Stage.SECOND_PASS,
         f"recover {speech.name}",
         inputs=lambda: (second_pass_inputs(speech, speech.sources), findings),
-        outputs=lambda: [speech.directory / name for name in FILES],
+        paths=[speech.directory / name for name in (*FILES, "recovery.json")],
+        command="recover",
         run=run,
     )

@@ -6,7 +6,7 @@ from doc_pages import ROOT, code_blocks
 from onoma.ranking.options import paper_options
 from onoma.stages.config import Config
 from onoma.stages.dates import read_dates
-from onoma.stages.loading import MAX_CHARACTERS, dump_options, load_options
+from onoma.stages.yaml_options import MAX_CHARACTERS, dump_options, load_options
 from onoma_kws.errors import OnomaError
 
 CLEAN = """\

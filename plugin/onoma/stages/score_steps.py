@@ -12,8 +12,8 @@ from onoma.recovery.batch import recover_all
 from onoma.scoring.files import score_files
 from onoma.scoring.list_sizes import f1_against_n, plot_f1_against_n
 from onoma.stages.config import RANKERS_FOLDER
-from onoma.stages.numbers import Stage
-from onoma.stages.recovering import second_pass_inputs
+from onoma.stages.recovery_steps import second_pass_inputs
+from onoma.stages.stage import Stage
 from onoma.stages.steps import Outcome, Step
 from onoma.stages.workspace import SpeechSet, Workspace
 from onoma_kws.formats.symbols import read_vocabulary
@@ -45,7 +45,7 @@ def _score(speech: SpeechSet, references: Path) -> Step:
     def inputs() -> Any:
         return references, files, workspace.vocabulary, speech.segments
 
-    return Step(Stage.SCORING, f"score {speech.name}", inputs, lambda: None, run)
+    return Step(Stage.SCORING, f"score {speech.name}", inputs, run)
 
 
 def _list_sizes(speech: SpeechSet, references: Path) -> Step:
@@ -75,7 +75,7 @@ def _list_sizes(speech: SpeechSet, references: Path) -> Step:
         own = references, workspace.vocabulary, config.list_sizes
         return second_pass_inputs(speech, speech.sources), own
 
-    return Step(Stage.SCORING, f"list-sizes {speech.name}", inputs, lambda: plot, run)
+    return Step(Stage.SCORING, f"list-sizes {speech.name}", inputs, run, [plot])
 
 
 def _ranker_models(workspace: Workspace) -> dict[str, Path]:
@@ -90,9 +90,14 @@ def _ranker_models(workspace: Workspace) -> dict[str, Path]:
         with revise(models[label]) as revision:
             for part, source in (parts | {"ranker": ranker}).items():
                 target = revision.new_part(part)
-                shutil.copytree(source, target, copy_function=_link, dirs_exist_ok=True)
+                shutil.copytree(
+                    source, target, False, shutil.ignore_patterns(".*"), _link, dirs_exist_ok=True
+                )
     return models
 
 
 def _link(source: str, target: str) -> None:
-    Path(target).symlink_to(Path(source).resolve())
+    try:
+        Path(target).hardlink_to(source)
+    except OSError:  # it is on another file system
+        shutil.copyfile(source, target)

@@ -8,7 +8,7 @@ from onoma_kws.arrays import Floats, Ints
 from onoma_kws.kernels import kernel
 
 
-class Steps(NamedTuple):
+class MergedFrames(NamedTuple):
     """What the search sees in place of frames."""
 
     scores: Floats  # [step, label] float32
@@ -17,7 +17,7 @@ class Steps(NamedTuple):
 
 
 @kernel
-def skip_frames(log_probs: Floats, blank: int, blank_penalty: float, margin: float) -> Steps:
+def skip_frames(log_probs: Floats, blank: int, blank_penalty: float, margin: float) -> MergedFrames:
     """Merge each run of frames that are sure of one token, then drop the runs of blanks.
 
     A frame is sure if its best token leads by `margin`. A blank run stays if it may part a token
@@ -42,7 +42,7 @@ def skip_frames(log_probs: Floats, blank: int, blank_penalty: float, margin: flo
             first[count] = frame
             count += 1
         stop[count - 1], previous = frame + 1, sure
-    return Steps(scores[:count], first[:count], stop[:count])
+    return MergedFrames(scores[:count], first[:count], stop[:count])
 
 
 @kernel

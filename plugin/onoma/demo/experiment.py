@@ -1,4 +1,4 @@
-"""Running the demo, and picking passages to show."""
+"""Running the demo, and picking changes to show."""
 
 import json
 import logging
@@ -12,9 +12,9 @@ from onoma.doctor.examining import examine
 from onoma.parallel import Jobs
 from onoma.resume import locked
 from onoma.stages.config import Config
-from onoma.stages.loading import load_options
 from onoma.stages.runner import RunSummary, run_experiment
-from onoma_kws.files import atomic_text, read_lines
+from onoma.stages.yaml_options import load_options
+from onoma_kws.files import read_lines, write_text
 from onoma_kws.formats.ctm import read_ctm
 
 SET = "news"
@@ -38,8 +38,7 @@ def run_demo(directory: Path, jobs: Jobs) -> RunSummary:
         scripts = write_texts(data)
         logger.info("A synthetic voice reads the openings of %d held-out stories", len(scripts))
         read_aloud(scripts, data / "audio", jobs)
-        with atomic_text(data / "demo.yaml") as file:
-            file.write(Path(__file__).with_name("demo.yaml").read_text(encoding="utf-8"))
+        write_text(data / "demo.yaml", Path(__file__).with_name("demo.yaml").read_text("utf-8"))
     return run_experiment(
         load_options(Config, data / "demo.yaml", None, overrides), directory, jobs
     )

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from onoma.first_pass.claiming import claim_decode_dir
-from onoma.first_pass.cut_spans import Span, as_id, spans_of, stated_document
+from onoma.first_pass.cut_spans import CutSpan, as_id, spans_of, stated_document
 from onoma.resume import locked
 from onoma_kws.arrays import Floats
 from onoma_kws.errors import OnomaError
@@ -19,7 +18,13 @@ from onoma_kws.lattice.archive import write_archive
 from onoma_kws.lattice.building import LatticeError, empty_lattice
 from onoma_kws.lattice.frames import FrameLattice, token_posteriors
 from onoma_kws.lattice.fsa import FsaArrays, from_k2
-from onoma_kws.speech.decode_dir import LATTICES, POSTERIORS, DecodeDir
+from onoma_kws.speech.decode_dir import (
+    LATTICES,
+    POSTERIORS,
+    DecodeDir,
+    claim_decode_dir,
+    mark_unfinished,
+)
 from onoma_kws.speech.record import Segment
 
 
@@ -53,9 +58,10 @@ class Saver:
         self._stored_shift = frame_shift
         self._closed: DecodeDir | None = None
         words = self.lang.words if (self.lang.directory / "words.txt").exists() else ["<eps>"]
+        claim_decode_dir(self._directory)
         with ExitStack() as self._open:
             self._open.enter_context(locked(self._directory))
-            claim_decode_dir(self._directory)
+            mark_unfinished(self._directory)
             self._writing = self._open.enter_context(ExitStack())
             self._archive = self._writing.enter_context(
                 write_archive(self._directory / LATTICES, words)
@@ -112,13 +118,12 @@ class Saver:
                 self._stored_shift,
                 posteriors=self._directory / POSTERIORS if self._stored else None,
                 has_lattices=self._has_words or not self._stored,
-                lang_dir=self.lang.directory,
                 document_of=dict(sorted(self._document_of.items())),
             )
             self._closed.save()
         return self._closed
 
-    def _add_one(self, fsa: FsaArrays, span: Span, ctc_output: Any) -> None:
+    def _add_one(self, fsa: FsaArrays, span: CutSpan, ctc_output: Any) -> None:
         segment, frames = span.segment, FrameLattice.from_arrays(fsa)
         duration, shift = segment.end - segment.start, self._frame_shift
         if frames and not frames.is_partial and not fits(frames.num_frames, shift, duration):

@@ -1,6 +1,5 @@
 """From audio to stored posteriors. This needs no k2."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
 from functools import partial
@@ -11,16 +10,14 @@ from tqdm import tqdm
 
 from onoma.first_pass.acoustic import AcousticModel, model_tokens
 from onoma.first_pass.audio import Audio, AudioReader
-from onoma.first_pass.claiming import claim_decode_dir
 from onoma.first_pass.pauses import cut_at_pauses
 from onoma.parallel import Failure, Jobs, per_worker, try_jobs
-from onoma.resume import fingerprint, locked, remove_partials
+from onoma.resume import Checkpoint, fingerprint, locked, remove_partials
 from onoma_kws.arrays import Floats
 from onoma_kws.errors import InputError, OnomaError
-from onoma_kws.files import atomic_text
 from onoma_kws.formats.posteriors import posteriors_path, write_posteriors
 from onoma_kws.formats.tokens import write_tokens
-from onoma_kws.speech.decode_dir import POSTERIORS, DecodeDir
+from onoma_kws.speech.decode_dir import POSTERIORS, DecodeDir, claim_decode_dir, mark_unfinished
 from onoma_kws.speech.record import Segment, TokenSet
 
 LONGEST_GIVEN = 60.0  # seconds: a longer segment is cut, since attention is quadratic
@@ -40,12 +37,15 @@ def compute_posteriors(
     A recording whose posteriors are there already, from this audio and model, is not run again.
     """
     folder = out_dir / POSTERIORS
+    claim_decode_dir(out_dir, [each.files for each in recordings])
     with locked(out_dir):
-        claim_decode_dir(out_dir)
+        mark_unfinished(out_dir)
         folder.mkdir(exist_ok=True)
         remove_partials(folder)
         model_key = fingerprint(Path(model), model_tokens(model, tokens))
-        results = try_jobs(partial(_listen, model, tokens, model_key, folder), recordings, jobs)
+        results = try_jobs(
+            partial(_recording_posteriors, model, tokens, model_key, folder), recordings, jobs
+        )
         segments, document_of, failed, last = [], {}, [], None
         for audio, result in zip(
             tqdm(recordings, unit="recording", disable=None), results, strict=True
@@ -71,15 +71,15 @@ def compute_posteriors(
     return decoded, failed
 
 
-def _listen(
+def _recording_posteriors(
     name: str, tokens: Path | None, model_key: str, folder: Path, audio: Audio
 ) -> dict[str, Any]:
     path = posteriors_path(folder, audio.id)
-    receipt, key = path.with_suffix(".json"), fingerprint(model_key, audio)
-    if path.exists() and receipt.exists():
-        earlier = json.loads(receipt.read_text(encoding="utf-8"))
-        if earlier["key"] == key:
-            return earlier
+    checkpoint = Checkpoint(path.with_suffix(".json"), lambda: (model_key, audio), lambda: path)
+    return checkpoint.load() or checkpoint.run(partial(_run_model, name, tokens, audio, path))
+
+
+def _run_model(name: str, tokens: Path | None, audio: Audio, path: Path) -> dict[str, Any]:
     reader, model = AudioReader(audio), per_worker(AcousticModel, name, tokens)
     segments = []
 
@@ -88,18 +88,13 @@ def _listen(
             segments.append([origin, *astuple(segment)])
             yield segment.id, model.log_probs(samples)
 
-    receipt.unlink(missing_ok=True)
     write_posteriors(path, computed())
-    result = {
-        "key": key,
+    return {
         "segments": segments,
         "frame_shift": model.frame_shift,
         "blank": model.tokens.blank,
         "tokens": model.tokens.symbols,
     }
-    with atomic_text(receipt) as file:
-        json.dump(result, file)
-    return result
 
 
 def _segments(

@@ -11,11 +11,11 @@ from tqdm import tqdm
 
 from onoma.corpus.spoken import Normaliser
 from onoma.corpus.vocabulary import Vocabulary
-from onoma.export.choosing import top_names
+from onoma.export.formats import SUFFIXES, ExportOptions
 from onoma.export.hotwords import phrase_lines, spotter_lines
 from onoma.export.lexicon import EntryWriter
-from onoma.export.options import SUFFIXES, ExportOptions
-from onoma.export.spelling import Speller, case_of
+from onoma.export.speller import Speller, case_of
+from onoma.export.top_names import top_names
 from onoma.focusing.export import approximate
 from onoma.focusing.model import FocusingModel
 from onoma.model.store import read_parts
@@ -26,8 +26,9 @@ from onoma.recovery.record import RecoveredDocument
 from onoma.recovery.recoverer import Recoverer
 from onoma.resume import locked
 from onoma_kws.errors import OnomaError
-from onoma_kws.files import atomic_text
+from onoma_kws.files import atomic_text, file_stem
 from onoma_kws.ngram import write_arpa
+from onoma_kws.outputs import claim
 from onoma_kws.speech.record import Speech
 
 _GENERAL_NGRAMS = 300_000
@@ -36,7 +37,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
-class _Job:
+class _ExportJob:
     speech: Speech
     sources: Sources
     recovery: RecoveryOptions
@@ -50,7 +51,7 @@ class _Job:
 
 
 class _Exporter:
-    def __init__(self, job: _Job) -> None:
+    def __init__(self, job: _ExportJob) -> None:
         self._job = job
         self._recoverer = Recoverer(job.sources, job.recovery, job.speech.vocabulary)
         knowledge = self._knowledge = self._recoverer.knowledge
@@ -74,7 +75,7 @@ class _Exporter:
         names = [self._look_up(written, document) for written in probabilities]
         speller = self._speller(recovered)
         for form in job.options.formats:
-            path = job.out_dir / form / (quote(document, safe="") + SUFFIXES[form])
+            path = _path(job.out_dir, form, document)
             if form == "arpa":
                 self._write_arpa(path, recovered, probabilities, speller)
             else:
@@ -122,6 +123,12 @@ class _Exporter:
         write_arpa(model, path)
 
 
+def _path(out_dir: Path, form: str, document: str) -> Path:
+    quoted = quote(document, safe="")
+    stem = quoted if file_stem(quoted) == quoted else file_stem(document)
+    return out_dir / form / (stem + SUFFIXES[form])
+
+
 def _language_model(sources: Sources) -> Path:
     if sources.model is None or "lm" not in (parts := read_parts(sources.model)):
         raise OnomaError("an ARPA file needs --model, trained with its language model")
@@ -140,8 +147,10 @@ def export_all(
     if "arpa" in options.formats:
         _language_model(sources)
     documents, failed, reported = list(speech.documents), [], set[str]()
+    paths = [_path(out_dir, form, each) for form in options.formats for each in documents]
+    claim("export", paths, (speech.files, sources))
     with locked(out_dir):
-        results = try_jobs(_Job(speech, sources, recovery, options, out_dir), documents, jobs)
+        results = try_jobs(_ExportJob(speech, sources, recovery, options, out_dir), documents, jobs)
         for document, result in zip(tqdm(documents, disable=None), results, strict=True):
             if isinstance(result, Failure):
                 result = [f"{document}: {result.cause}"], []

@@ -4,10 +4,12 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
-from onoma.first_pass.running import DecodeInputs, LangInputs, decode, make_lang
-from onoma.stages.numbers import Stage
+from onoma.first_pass.decode import DecodeInputs, decode
+from onoma.first_pass.lang import LANG_FILES, LangInputs, make_lang
+from onoma.stages.stage import Stage
 from onoma.stages.steps import Outcome, Step
 from onoma.stages.workspace import SpeechSet, Workspace
+from onoma_kws.speech.decode_dir import DECODE_FILES
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +39,8 @@ def _lang(workspace: Workspace, directory: Path) -> Step:
         summary = make_lang(inputs, directory, config.lang)
         logger.info("%s words, %s arcs in HLG", f"{summary.words:,}", f"{summary.arcs:,}")
 
-    return Step(Stage.LANG, "lang", lambda: (inputs, config.lang), lambda: directory, run)
+    paths = [directory / name for name in LANG_FILES]
+    return Step(Stage.LANG, "lang", lambda: (inputs, config.lang), run, paths, "lang")
 
 
 def _decode(speech: SpeechSet, directory: Path) -> Step:
@@ -63,7 +66,5 @@ def _decode(speech: SpeechSet, directory: Path) -> Step:
             logger.warning("%s", cause)
         return Outcome({speech.name: {"decode": counts}}, summary.failed)
 
-    name = f"decode {speech.name}"
-    # The decode directory points to stored posteriors, so their place counts too.
-    described = inputs, options, model, str(given.posteriors and given.posteriors.resolve())
-    return Step(Stage.FIRST_PASS, name, lambda: described, lambda: directory, run)
+    name, paths = f"decode {speech.name}", [directory / each for each in DECODE_FILES]
+    return Step(Stage.FIRST_PASS, name, lambda: (inputs, options, model), run, paths, "decode")

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-from onoma.model import training
-from onoma.stages.config import PerplexityConfig, RankingConfig
-from onoma.stages.numbers import Stage
+from onoma import training
+from onoma.model.store import MODEL_MANIFEST
+from onoma.stages.config import MODEL, PerplexityConfig, RankingConfig
+from onoma.stages.stage import Stage
 from onoma.stages.steps import Outcome, Step
 from onoma.stages.workspace import Workspace
 
@@ -16,7 +17,8 @@ def training_steps(workspace: Workspace) -> Iterator[Step]:
     config, model = workspace.config, workspace.config.model
     if config.trains_model:
         inputs = model.text, workspace.vocabulary, model.corpus
-        yield _part(workspace, Stage.CORPUS, "corpus", training.train_corpus, *inputs)
+        start = partial(training.train_corpus, force=True)  # the model is the experiment's own
+        yield _part(workspace, Stage.CORPUS, "corpus", start, *inputs)
     # The experiments on text train models of their own.
     if config.trains_model and (config.sets or not (config.ranking or config.perplexity)):
         sounds = replace(model.sounds, lexicon=model.sounds.lexicon or workspace.lexicon)
@@ -39,6 +41,8 @@ def _part(
         # That it is there is enough: a rerun must not undo an `onoma train --update`.
         outputs=lambda: workspace.model_parts(part) != [None],
         run=lambda: train(workspace.model, *arguments),
+        paths=[workspace.directory / MODEL / MODEL_MANIFEST],
+        command="train",
     )
 
 
@@ -50,13 +54,12 @@ def _ranking(workspace: Workspace, options: RankingConfig) -> Step:
         results = run_ranking(workspace.model, options.sets, options, workspace.directory)
         return Outcome({"ranking": results})
 
-    def outputs() -> list[Path]:
-        return [workspace.directory / f"{name}.ranked" for name in options.sets]
-
     def inputs() -> Any:
         return options, list(options.sets), workspace.model_parts("corpus")
 
-    return Step(Stage.RANKING, "ranking", inputs, outputs, run)
+    names = ["ranking.md", "ranking.png", "convergence.png"]
+    names += [f"{name}.ranked" for name in options.sets]
+    return Step(Stage.RANKING, "ranking", inputs, run, [workspace.directory / n for n in names])
 
 
 def _perplexity(workspace: Workspace, options: PerplexityConfig) -> Step:
@@ -68,5 +71,5 @@ def _perplexity(workspace: Workspace, options: PerplexityConfig) -> Step:
 
         return Outcome({"perplexity": run_perplexity(*arguments, directory)})
 
-    table = directory / "perplexity.md"
-    return Step(Stage.FOCUSING, "perplexity", lambda: arguments, lambda: table, run)
+    paths = [directory / "perplexity.md", directory / "perplexity.png"]
+    return Step(Stage.FOCUSING, "perplexity", lambda: arguments, run, paths)
