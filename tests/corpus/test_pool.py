@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from onoma.corpus import encoding
-from onoma.corpus.encoding import encode_articles, encode_corpus
-from onoma.corpus.merging import join_corpora, join_pools, unseen_articles
+from onoma.corpus import word_ids
 from onoma.corpus.options import TermOptions
 from onoma.corpus.record import Article
 from onoma.corpus.storage import load_corpus, load_pool, save_corpus
 from onoma.corpus.terms import count_matrix, find_terms, term_names
+from onoma.corpus.updates import join_corpora, join_pools, unseen_articles
+from onoma.corpus.word_ids import encode_articles, encode_corpus
 from onoma_kws.errors import InputError, OnomaError
 
 WORDS = "the president said met of a in vaccine vaccines cafe turkey fights against"
@@ -63,7 +63,7 @@ def test_a_vocabulary_with_accents_keeps_them():
 
 def test_batches_do_not_change_the_result(monkeypatch):
     corpus, pool = encode_articles(ARTICLES, VOCABULARY)
-    monkeypatch.setattr(encoding, "_BATCH_CHUNKS", 1)
+    monkeypatch.setattr(word_ids, "_BATCH_CHUNKS", 1)
     again, pool_again = encode_articles(ARTICLES, VOCABULARY)
     assert (texts(again), entries(pool_again)) == (texts(corpus), entries(pool))
 

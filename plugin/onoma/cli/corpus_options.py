@@ -1,5 +1,6 @@
-"""The options that name a corpus."""
+"""The options that name a corpus, and the encoding of users' text files."""
 
+import io
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -10,10 +11,28 @@ import click
 _PATH = click.Path(path_type=Path)
 
 CORPUS_FORMATS = """\b
---corpus      JSON Lines: "text", and optionally "title", "date", "id", "category";
-              a folder of .txt files, one article each, or of JSON Lines files;
-              or a text file with one article a line. UTF-8, compressed or not.
+--corpus      JSON Lines, CSV or .xlsx: "text", and optionally "title", "date", "id",
+              "category"; web pages, RSS, Atom, .docx, .pptx or PDF; a text file with
+              one article a line; or a folder of these, where a .txt file is one article.
 --vocabulary  the recogniser's words: one a line, words.txt or a lexicon"""
+
+
+def _check_encoding(
+    context: click.Context, option: click.Parameter, name: str | None
+) -> str | None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name or "utf-8")
+    except LookupError as error:
+        raise click.BadParameter(f"{name!r} is not a text encoding; try cp1252") from error
+    return name
+
+
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    callback=_check_encoding,
+    help="Of lists and texts that are not UTF-8 or UTF-16: cp1252 for Excel's CSV on Windows.",
+)
 
 
 def corpus_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,8 +7,8 @@ from functools import cache
 import simplemma
 import stopwordsiso
 
-from onoma.corpus.languages import Language
-from onoma.corpus.numbers import NumberReader
+from onoma_kws.languages import Language
+from onoma_kws.languages.numbers import NumberReader
 from onoma_kws.spelling import lower
 
 

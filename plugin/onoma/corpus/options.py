@@ -7,6 +7,7 @@ from dataclasses import dataclass
 class CorpusOptions:
     language: str = "en"  # ISO 639 code
     titles: bool = True  # whether an article's title is its first sentence
+    encoding: str | None = None  # of text files that are neither UTF-8 nor UTF-16
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from itertools import chain, groupby
 
 import regex
 
-from onoma.corpus.languages import load_language
-from onoma.corpus.numbers import NumberReader
+from onoma_kws.languages import load_language
+from onoma_kws.languages.numbers import NumberReader
 from onoma_kws.spelling import lower
 
 # Marks between words. After an OPENING (a quotation, a colon) a capital says nothing of a name.
@@ -24,6 +24,7 @@ _INVISIBLE = regex.compile(r"[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _ADDRESS = regex.compile(r"://|^\W*www\.|\w\.[a-z]{2,3}/\w|\w@\w+\.\w")
 # Feeds leave markup in their text.
 _TAG = re.compile(r"</?(?:(?P<block>p|br|div|li|h\d|td)\b|[a-z])[^<>]{0,500}>", re.IGNORECASE)
+_NOT_TEXT = re.compile(r"<(script|style)\b(?:(?!<\1).)*?</\1>|<!\[CDATA\[|\]\]>", re.I | re.S)
 _ENTITY = re.compile(r"&#?\w{1,10};")
 _PIECE = regex.compile(
     r"""(?P<initials>(?<!\w)(?:\p{L}\.){2,}|(?<![\w&])\p{Lu}\.(?!\p{Ll}))
@@ -62,7 +63,7 @@ class Normaliser:
     def chunks(self, text: str) -> list[str]:
         """Cut text into pieces whose spoken form needs no context, and so can be cached."""
         if "<" in text:
-            text = _TAG.sub(lambda tag: "\n" if tag["block"] else "", text)
+            text = _TAG.sub(lambda tag: "\n" if tag["block"] else "", _NOT_TEXT.sub(" ", text))
         if "&" in text:
             text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
         if self._money and any(sign in text for sign in self.language.currencies):
@@ -114,7 +115,7 @@ class Normaliser:
 
     def _number(self, digits: str, ending: str) -> list[str]:
         if ending in self.language.ordinal_endings:
-            said = self._numbers.ordinal(digits)
+            said = self._numbers.ordinal(digits + ending)
         else:
             said = f"{self._numbers.cardinal(digits)} {self.language.units.get(ending, ending)}"
         words = _INVISIBLE.sub("", said).split()

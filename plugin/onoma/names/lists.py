@@ -3,12 +3,17 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from onoma.names.table import COLUMNS, Table, read_table
+from onoma.corpus.spreadsheets import HEADER_LINES, THOUSANDS_OR_DECIMAL, Row
+from onoma.names.headings import column_of
+from onoma.names.table import Table, read_tables
+from onoma.names.typed import check_one_name_each, is_suffix
 from onoma_kws.errors import InputError
 from onoma_kws.pronounce.pronouncer import LONGEST_NAME
 from onoma_kws.spelling import lower
@@ -22,7 +27,8 @@ _NO_VALUE = {"-", "n/a", "na", "null", "none", "nan", "#n/a"}
 _WEIGHT = re.compile(r"\+?((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d{1,2})?) ?(%?)", re.I)
 _GROUPING = re.compile(r",(?=[\d,]+\.)|\.(?=[\d.]+,)|(?<=\d) (?=\d{3})")
 _CONTROL = re.compile("[\x00-\x1f\ufffd]")
-_THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
+_DECIMAL = re.compile(r"(?:[\d.,]*\d)?([.,])(?:\d\d?|\d{4,}|(?<=^0.)\d+)")
+_YEAR = re.compile(r"(1[89]|20)\d\d")
 
 
 class ListedName(NamedTuple):
@@ -47,40 +53,64 @@ class NameList:
 
 
 class _BadRowError(Exception):
-    pass
+    """The row is left out and reported."""
 
 
-def read_names(path: Path) -> NameList:
-    """Read names one a line, or as CSV or TSV. A file with no usable name is an error."""
-    table = read_table(path)
-    unusable = [Unusable(*line, "above the header") for line in table.ignored_lines]
-    unusable += [
-        Unusable(*heading, f"column ignored; the columns are {', '.join(COLUMNS)}")
-        for heading in table.ignored_columns
-    ]
-    notes = len(unusable)
+class _AmbiguousError(Exception):
+    """The row has two readings, and so may the others: reading stops."""
+
+
+def read_names(path: Path, encoding: str | None = None) -> NameList:
+    """Read a list of names in any of the layouts of docs/names.md.
+
+    Args:
+        path: typed lines, CSV, TSV, a workbook, JSON, YAML or a Word file.
+        encoding: that of a text file which is neither UTF-8 nor UTF-16.
+
+    Returns:
+        The names, and each line that was left out, with the reason.
+
+    Raises:
+        InputError: the list has no usable name, or can be read in two ways.
+    """
     names: dict[str | tuple[str, str], ListedName] = {}
-    for count, (line, cells) in enumerate(table.rows):
-        if count == MAX_ROWS:
-            raise InputError(path, f"a list may have {MAX_ROWS:,} rows at most", line)
-        try:
-            for name in _parse_row(table, cells, line):
-                word = lower(name.written)
-                key = word if name.document is None else (word, name.document)
-                names[key] = _merge(names[key], name) if key in names else name
-        except _BadRowError as error:
-            text = " ".join(" ".join(cells).split())[:LONGEST_NAME]
-            unusable.append(Unusable(line, text, str(error)))
-    if not names and len(unusable) > notes:
-        line, text, reason = unusable[notes]
+    notes: list[Unusable] = []
+    bad: list[Unusable] = []
+    for table in read_tables(path, encoding):
+        for name in _parse_table(path, table, bad):
+            word = lower(name.written)
+            key = word if name.document is None else (word, name.document)
+            names[key] = _merge(names[key], name) if key in names else name
+        notes += [Unusable(*note) for note in table.notes]
+        notes += [Unusable(*title, "a title or heading") for title in table.titles]
+    if not names and bad:
+        line, text, reason = bad[0]
         raise InputError(path, f"no name can be used; the first is {text!r}: {reason}", line)
     if not names:
         raise InputError(path, "the list has no names")
     listed = list(names.values())
     if _ends_with_total(listed):
         total = listed.pop()
-        unusable.append(Unusable(total.line, total.written, "the sum of the weights above it"))
-    return NameList(listed, unusable)
+        bad.append(Unusable(total.line, total.written, "the sum of the weights above it"))
+    return NameList(listed, sorted(notes + bad))
+
+
+def _parse_table(path: Path, table: Table, bad: list[Unusable]) -> Iterator[ListedName]:
+    sample = list(islice(table.rows, HEADER_LINES))
+    parser = _RowParser(table, sample)
+    if not (table.header and table.header.is_literal):
+        written = [(line, parser.written(cells)) for line, cells in sample if parser.is_row(cells)]
+        check_one_name_each(path, written)
+    for count, (line, cells) in enumerate(chain(sample, table.rows)):
+        if count == MAX_ROWS:
+            raise InputError(path, f"a list may have {MAX_ROWS:,} rows at most", line)
+        try:
+            yield from parser.parse(cells, line)
+        except _AmbiguousError as error:
+            raise InputError(path, str(error), line) from error
+        except _BadRowError as error:
+            text = " ".join(" ".join(cells).split())[:LONGEST_NAME]
+            bad.append(Unusable(line, text, str(error)))
 
 
 def _ends_with_total(names: list[ListedName]) -> bool:
@@ -90,28 +120,82 @@ def _ends_with_total(names: list[ListedName]) -> bool:
     return math.isclose(names[-1].weight, sum(name.weight for name in names[:-1]))
 
 
-def _parse_row(table: Table, cells: list[str], line: int) -> list[ListedName]:
-    """One name for each of the row's documents; none for an empty row or a comment."""
-    if cells[0].startswith("# ") or not _clean("".join(cells)):
-        return []
-    if len(cells) == 1 and table.columns["name"] == 0:
-        return [ListedName(_parse_name(cells[0]), 1.0, (), (), None, line)]
-    if "".join(cells[table.width :]).strip():
-        raise _BadRowError("more cells than columns; put quotation marks round a cell with a comma")
-    cell = {column: cells[place] for column, place in table.columns.items() if place < len(cells)}
-    name = ListedName(
-        _parse_name(cell.get("name", "")),
-        _parse_weight(cell.get("weight", "")),
-        tuple(map(_parse_name, _items(cell.get("aliases"), _ITEM_BREAK))),
-        tuple(
-            tuple(phones.strip("/").split())
-            for phones in _items(cell.get("pronunciations"), _ITEM_BREAK)
-        ),
-        None,
-        line,
-    )
-    documents = _items(cell.get("document"), _DOCUMENT_BREAK)
-    return [name._replace(document=document) for document in documents] or [name]
+class _RowParser:
+    def __init__(self, table: Table, sample: list[Row]) -> None:
+        self._columns, self._width = table.columns, table.width
+        self._headings = table.header.cells if table.header else None
+        self._name = table.columns.get("name", -1)
+        self._is_whole = self._name >= 0 and not {"first", "last"} & table.columns.keys()
+        self._has_weights = any(column_of(each) == "weight" for each in self._headings or ())
+        weights = (self._cell(cells, "weight").strip() for _, cells in sample)
+        sure = (each for each in weights if not THOUSANDS_OR_DECIMAL.fullmatch(each))
+        marks = {found[1] for each in sure if (found := _DECIMAL.fullmatch(each))}
+        self._decimal_mark = marks.pop() if len(marks) == 1 else ""
+
+    def is_row(self, cells: list[str]) -> bool:
+        """Not a comment, an empty row, or the header again, as in files that were joined."""
+        is_comment = cells[0].startswith("# ")
+        return not is_comment and cells != self._headings and bool(_clean("".join(cells)))
+
+    def written(self, cells: list[str]) -> str:
+        """The name, put together from the columns that hold its parts."""
+        name = self._cell(cells, "name")
+        if self._is_whole:
+            return name
+        if inverted := self._cell(cells, "inverted"):
+            last, *rest = map(str.strip, inverted.split(","))
+            name = ", ".join([" ".join([*rest[:1], last]), *rest[1:]])
+        first, middle, last = (
+            "" if part == "-" or (name and lower(part) in lower(name).split()) else part
+            for part in (self._cell(cells, each).strip() for each in ("first", "middle", "last"))
+        )
+        if name and {"first", "last"} <= self._columns.keys():
+            return name
+        return " ".join([first, name, middle, last] if last else [first, middle, name])
+
+    def parse(self, cells: list[str], line: int) -> list[ListedName]:
+        """One name for each of the row's documents."""
+        if not self.is_row(cells):
+            return []
+        if len(cells) == 1:
+            return [ListedName(_parse_name(self.written(cells)), 1.0, (), (), None, line)]
+        cells = self._rejoin(cells)
+        if "".join(cells[self._width :]).strip():
+            raise _BadRowError(
+                "more cells than columns; put a cell with a comma in quotation marks"
+            )
+        cell = {kind: cells[place] for kind, place in self._columns.items() if place < len(cells)}
+        weight = cell.get("weight", "").strip()
+        if not self._has_weights and _YEAR.fullmatch(weight):
+            raise _AmbiguousError(
+                f'{weight} may be a year or a weight; add a header: "name,year" or "name,weight"'
+            )
+        name = ListedName(
+            _parse_name(self.written(cells)),
+            _parse_weight(weight, self._decimal_mark),
+            tuple(map(_parse_name, _items(cell.get("aliases"), _ITEM_BREAK))),
+            tuple(
+                tuple(phones.strip("/").split())
+                for phones in _items(cell.get("pronunciations"), _ITEM_BREAK)
+            ),
+            None,
+            line,
+        )
+        documents = _items(cell.get("document"), _DOCUMENT_BREAK)
+        return [name._replace(document=document) for document in documents] or [name]
+
+    def _rejoin(self, cells: list[str]) -> list[str]:
+        """Apple, Inc. with no quotation marks spills into the next cell."""
+        name, after = self._name, self._name + 1
+        if not (0 < after < len(cells) and is_suffix(cells[after])) or cells[after] == "NA":
+            return cells
+        if len(cells) <= self._width and self._columns.get("weight") != after:
+            return cells
+        return [*cells[:name], f"{cells[name]}, {cells[after]}", *cells[after + 1 :]]
+
+    def _cell(self, cells: list[str], kind: str) -> str:
+        place = self._columns.get(kind, len(cells))
+        return cells[place] if place < len(cells) else ""
 
 
 def _clean(text: str) -> str:
@@ -144,13 +228,16 @@ def _parse_name(cell: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _parse_weight(cell: str) -> float:
+def _parse_weight(cell: str, decimal_mark: str) -> float:
+    """`decimal_mark` is the one that the list's other weights show, or empty."""
     text = unicodedata.normalize("NFKC", cell).strip()
     if not text or text.lower() in _NO_VALUE:
         return 1.0
-    if _THOUSANDS_OR_DECIMAL.fullmatch(text):
-        whole, decimal = text.replace(",", ""), text.replace(",", ".")
-        raise _BadRowError(f"the weight {text} is ambiguous: write {whole} or {decimal}")
+    if THOUSANDS_OR_DECIMAL.fullmatch(text) and text[-4] != decimal_mark:
+        whole, decimal = text[:-4] + text[-3:], f"{text[:-4]}.{text[-3:]}0"
+        if not decimal_mark:
+            raise _AmbiguousError(f"the weight {text} is ambiguous: write {whole} or {decimal}")
+        text = whole
     match = _WEIGHT.fullmatch(_GROUPING.sub("", text))
     weight = float(match[1].replace(",", ".")) / (100 if match[2] else 1) if match else 0.0
     if not 0 < weight <= 1e9:

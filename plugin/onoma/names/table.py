@@ -1,152 +1,164 @@
-"""The rows of a list of names, whether it was typed one a line or exported by a spreadsheet."""
+"""The rows of a list of names, whether it was typed, exported or written by a program."""
 
-import csv
+import json
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
+from onoma.corpus.documents import kind_of, read_document, text_lines
+from onoma.corpus.spreadsheets import (
+    HEADER_LINES,
+    WORKBOOKS,
+    Line,
+    Row,
+    join_cells,
+    read_sheets,
+    split_line,
+    split_rows,
+)
+from onoma.names.headings import COLUMNS, Header, column_of, find_header
+from onoma.names.typed import NUMBER, is_suffix, split_enumeration, split_item, strip_layout
 from onoma_kws.errors import InputError
-from onoma_kws.files import read_lines
 
-COLUMNS = ("name", "weight", "aliases", "pronunciations", "document")
-_HEADINGS = {
-    "name": "name names fullname word words term terms phrase phrases entity entities keyword "
-    "keywords hotword hotwords",
-    "weight": "weight weights",
-    "aliases": "alias aliases soundslike",
-    "pronunciations": "pronunciation pronunciations phones phonemes",
-    "document": "document documents documentid doc docid",
-}
-_COLUMN_OF = {word: column for column, words in _HEADINGS.items() for word in words.split()}
-_SEPARATORS = "\t;,"
-_SAMPLE = 50  # lines, in which the header and the separator are looked for
-_NUMERIC = re.compile(r"[\d.,%\s]+")
-
-Line = tuple[int, str]
-Row = tuple[int, list[str]]
+_JSON = re.compile(r"""\s*(\{|\[\s*(["'\[\]{]|$))""")
+_YAML = (".yaml", ".yml")
 
 
 @dataclass(frozen=True)
 class Table:
-    columns: dict[str, int]  # where each of COLUMNS lies, if the file has it
+    header: Header | None
+    columns: dict[str, int]  # where each kind of column lies
     width: int  # how many cells a row may have
     rows: Iterator[Row]
-    ignored_lines: list[Line] = field(default_factory=list)  # those above the header
-    ignored_columns: list[Line] = field(default_factory=list)
+    titles: list[Line]  # lines that are no rows; it grows as the rows are read
+    notes: list[tuple[int, str, str]]  # what else is left out: its line, its text and why
 
 
-def read_table(path: Path) -> Table:
-    lines = read_lines(path)
-    sample = list(islice(lines, _SAMPLE))
-    if sample and re.fullmatch(r'"?sep=."?', sample[0][1].strip(" ")):  # Excel's hint
-        del sample[0]
-    for place, (number, text) in enumerate(sample):
-        if header := _as_header(text, is_first=place == 0):
-            separator, cells = header
-            if len(cells) == 1 and not _is_spreadsheet(path):
-                separator = ""
-            rows = _split(path, chain(sample[place + 1 :], lines), separator)
-            above = [line for line in sample[:place] if line[1].strip(_SEPARATORS + '" ')]
-            columns, unknown = _place_columns(path, number, cells)
-            return Table(columns, len(cells), rows, above, unknown)
-    rows = _split(path, chain(sample, lines), _choose_separator(path, sample))
-    return Table({column: place for place, column in enumerate(COLUMNS)}, len(COLUMNS), rows)
+def read_tables(path: Path, encoding: str | None) -> list[Table]:
+    """Return the file's table, or that of each sheet of a workbook that has a header."""
+    suffix = kind_of(path)
+    if suffix in WORKBOOKS:
+        return _read_workbook(path)
+    if suffix in (".docx", ".pdf", ".html"):
+        text = "\n".join(article.text for article in read_document(path, suffix))
+        numbered = enumerate(text.splitlines(), 1)
+        return [_to_table(path, (line for line in numbered if line[1].strip()), False)]
+    lines = text_lines(path, encoding)
+    first = list(islice(lines, 1))
+    if first and first[0][1].lstrip().startswith(("<?xml", "{\\rtf")):
+        raise InputError(path, "mark-up, not a list; save it as plain text or CSV", first[0][0])
+    lines = chain(first, lines)
+    if first and (suffix in _YAML or _JSON.match(first[0][1])):
+        return [_to_table(path, _record_lines(path, _load(path, list(lines))), True)]
+    return [_to_table(path, lines, suffix in (".csv", ".tsv"))]
 
 
-def _is_spreadsheet(path: Path) -> bool:
-    return bool({".csv", ".tsv"} & {suffix.lower() for suffix in path.suffixes})
+def _read_workbook(path: Path) -> list[Table]:
+    sheets = {name: _to_table(path, iter(rows), True) for name, rows in read_sheets(path).items()}
+    chosen = [name for name, table in sheets.items() if table.header] or list(sheets)[:1]
+    for name in sorted(sheets.keys() - chosen):
+        sheets[chosen[0]].notes.append((1, name, "sheet ignored; it has no header"))
+    return [sheets[name] for name in chosen]
 
 
-def _cells(text: str, separator: str) -> list[str]:
-    try:
-        return next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        return [text]
+def _to_table(path: Path, lines: Iterator[Line], is_spreadsheet: bool) -> Table:
+    sample = list(islice(lines, HEADER_LINES))
+    sample = [
+        line for line in sample if not re.fullmatch(r'"?sep=."?|[-|: ]*\|', line[1].strip(" "))
+    ]
+    header = find_header(path, sample, is_spreadsheet)
+    columns = {column: place for place, column in enumerate(COLUMNS)}
+    notes = []
+    if header:
+        above = [line for line in sample[: header.place] if line[1].strip('\t;," ')]
+        notes += [(line, text.strip(), "above the header") for line, text in above]
+        reason = f"column ignored; the columns are {', '.join(COLUMNS)}"
+        notes += [(sample[header.place][0], heading, reason) for heading in header.ignored]
+        sample = sample[header.place + 1 :]
+        if len(header.cells) > 1:
+            rows = split_rows(path, chain(sample, lines), header.separator)
+            return Table(header, header.columns, len(header.cells), rows, [], notes)
+        columns = header.columns | {"weight": 1}
+    titles: list[Line] = []
+    items = strip_layout(chain(sample, lines), sample, titles)
+    sample = list(islice(items, HEADER_LINES))
+    rows = _split(
+        path, sample, items, bool(header and (header.is_literal or "name" not in columns))
+    )
+    return Table(header, columns, len(columns), rows, titles, notes)
 
 
-def _column_of(heading: str) -> str | None:
-    return _COLUMN_OF.get(re.sub(r"\(.*\)|[\W_]", "", heading.lower()))
+def _split(path: Path, sample: list[Line], rest: Iterable[Line], whole: bool) -> Iterator[Row]:
+    """Rows without a header: a comma is part of a name unless weights show it to part cells."""
+    filled = [line for line in sample if not line[1].startswith("# ")]
+    if len(filled) == 1 and not whole and len(names := split_enumeration(filled[0][1])) > 1:
+        return ((filled[0][0], split_item(name)) for name in names)
+    if separator := _choose_separator([text for _, text in filled]):
+        return split_rows(path, chain(sample, rest), separator)
+    return ((number, split_item(text)) for number, text in chain(sample, rest))
 
 
-def _as_header(text: str, is_first: bool) -> tuple[str, list[str]] | None:
-    """The separator and the cells, if the line is a header.
-
-    Below the first line one heading is too little, as "Term" may be a name; "name" is enough.
-    """
-    for separator in sorted(_SEPARATORS, key=lambda each: (-text.count(each), each != ",")):
-        cells = _cells(text, separator)
-        known = [cell for cell in cells if _column_of(cell)]
-        if len(known) > 1 or (known and is_first and _column_of(known[0]) == "name"):
-            return separator, cells
-        if any(cell.strip().lower() == "name" for cell in known):
-            return separator, cells
-        if is_first and len(cells) > 1 and known and not _column_of(cells[0]):
-            return separator, cells  # it lacks a column of names, which is then reported
-    return None
-
-
-def _place_columns(path: Path, line: int, cells: list[str]) -> tuple[dict[str, int], list[Line]]:
-    columns: dict[str, int] = {}
-    unknown = []
-    for place, cell in enumerate(cells):
-        column = _column_of(cell)
-        if column in columns:
-            first = cells[columns[column]]
-            raise InputError(path, f"{first!r} and {cell!r} both head the {column} column", line)
-        if column:
-            columns[column] = place
-        elif cell.strip():
-            unknown.append((line, cell.strip()))
-    if "name" not in columns:
-        raise InputError(path, f"the header has no name column; use {', '.join(COLUMNS)}", line)
-    return columns, unknown
-
-
-def _choose_separator(path: Path, sample: list[Line]) -> str:
-    """For a file with no header. In a plain list a comma is part of a name: Apple, Inc."""
-    if any("\t" in text.strip() for _, text in sample):
+def _choose_separator(texts: Sequence[str]) -> str:
+    if any("\t" in text.strip() or ("\n" in text and '"' in text) for text in texts):
         return "\t"
-    weighted = {
-        separator: sum(
-            len(cells := _cells(text, separator)) > 1 and bool(_NUMERIC.fullmatch(cells[1]))
-            for _, text in sample
-        )
-        for separator in ";,"
-    }
-    best = max(weighted, key=weighted.__getitem__)
-    if weighted[best]:
-        return best
-    if not _is_spreadsheet(path):
-        return ""
-    firsts = [found[0] for _, text in sample if (found := re.search(r'[;,](?=[^"]*$)', text))]
-    return ";" if firsts.count(";") > firsts.count(",") else ","
+
+    def weighted(separator: str) -> int:
+        rows = (split_line(text, separator) for text in texts if not split_item(text)[1:])
+        others = ([cell for cell in cells[1:] if not is_suffix(cell)] for cells in rows)
+        return sum(bool(NUMBER.fullmatch(cells[0] or "1")) for cells in others if any(cells))
+
+    best = max(";,|", key=weighted)
+    return best if weighted(best) else ""
 
 
-def _split(path: Path, lines: Iterable[Line], separator: str) -> Iterator[Row]:
-    if separator:
-        return _split_quoted(path, lines, separator)
-    return ((number, _unquote(text.strip()).split("\t")) for number, text in lines)
+def _load(path: Path, lines: list[Line]) -> Any:
+    """JSON, JSON Lines, YAML, or a list as Python prints it, which is YAML too."""
+    import yaml
 
-
-def _unquote(text: str) -> str:
-    return text[1:-1] if text[0] == text[-1] == '"' and text.count('"') == 2 else text
-
-
-def _split_quoted(path: Path, lines: Iterable[Line], separator: str) -> Iterator[Row]:
-    numbers: list[int] = []  # of the lines that the reader has taken for its current row
-
-    def texts() -> Iterator[str]:
-        for number, text in lines:
-            numbers.append(number)
-            yield text + "\n"
-
+    text = "\n".join(line for _, line in lines)
     try:
-        for cells in csv.reader(texts(), delimiter=separator, skipinitialspace=True):
-            if cells[-1].endswith("\n"):
-                raise InputError(path, "a quotation mark is never closed", numbers[0])
-            yield numbers[0], cells
-            numbers.clear()
-    except csv.Error as error:
-        raise InputError(path, f"a cell never ends ({error})", numbers[0]) from error
+        if kind_of(path) in _YAML or re.match(r"[\s\[{]*'", text):
+            return yaml.load(text, yaml.BaseLoader)  # builds only strings, lists and dicts
+        if len(lines) > 1 and re.fullmatch(r"\s*\{.*\}\s*", lines[0][1]):
+            text = "[" + ",\n".join(line for _, line in lines) + "]"
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(path, f"not JSON ({error.msg})", lines[error.lineno - 1][0]) from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(path, "not a list: " + " ".join(str(error).split())) from error
+
+
+def _record_lines(path: Path, data: Any) -> Iterator[Line]:
+    """Tab-separated lines under a header, numbered by item."""
+    if isinstance(data, dict):
+        lists = [key for key, value in data.items() if isinstance(value, list)]
+        named = [key for key in lists if column_of(key) in ("name", "phrase")]
+        if len(named) == 1 or len(lists) == len(data) == 1:
+            data = data[(named or lists)[0]]
+        elif any(column_of(key) in ("name", "phrase") for key in data):
+            data = [data]
+        elif not lists:
+            data = [
+                {"name": name, **(value if isinstance(value, dict) else {"weight": value})}
+                for name, value in data.items()
+            ]
+    if not isinstance(data, list):
+        raise InputError(path, 'expected a list of names, or of objects with a "name"')
+    given = (item for item in data if isinstance(item, dict))
+    keys = list(dict.fromkeys(key for item in given for key in item))
+    keys = keys or [*COLUMNS[: max((len(i) for i in data if isinstance(i, list)), default=1)]]
+    name = next((key for key in keys if column_of(key) in ("name", "phrase")), keys[0])
+    yield 1, join_cells(keys) + "\t"  # two cells, so that the rows are not taken for typed lines
+    for number, item in enumerate(data, 1):
+        if not isinstance(item, list):
+            item = map((item if isinstance(item, dict) else {name: item}).get, keys)
+        yield number, join_cells(map(_flatten, item))
+
+
+def _flatten(value: Any) -> Any:
+    if isinstance(value, list):
+        return "|".join(each for each in value if isinstance(each, str))
+    return "" if isinstance(value, dict) else value

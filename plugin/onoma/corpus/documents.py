@@ -1,0 +1,182 @@
+"""The text of web pages, feeds, Word files, slides and PDF, through the `documents` extra."""
+
+import io
+import logging
+import re
+import unicodedata
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from xopen import xopen
+
+from onoma.corpus.dates import parse_date
+from onoma.corpus.record import Article
+from onoma.corpus.spreadsheets import Line, join_cells
+from onoma_kws.errors import InputError, OnomaError
+from onoma_kws.files import read_lines
+
+MAX_DOCUMENT_BYTES = 200_000_000  # unpacked
+_COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
+_SIGNATURE = re.compile(
+    rb"""(?:\xef\xbb\xbf)?(?:\s|<\?[^>]*>|<!--(?:(?!-->).)*-->)*
+    (?:(?P<html><!doctype\ html|<html) | (?P<rss><rss|<feed|<rdf:) | (?P<pdf>%PDF-))""",
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+
+
+class UnreadableError(InputError):
+    """A file gives no text. In a folder it is skipped and reported."""
+
+
+def kind_of(path: Path) -> str:
+    """Return the suffix that says how to read a file: its own, or the one that its start shows."""
+    suffix = (path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path).suffix.lower()
+    if suffix in (".html", ".docx", ".pptx", ".pdf") or not path.is_file():
+        return suffix
+    try:
+        with xopen(path, "rb", threads=0) as file:
+            head = file.read(2048)
+    except Exception:  # its reader will name the fault
+        return suffix
+    found = _SIGNATURE.match(head)
+    return f".{found.lastgroup}" if found else suffix
+
+
+def text_lines(path: Path, encoding: str | None) -> Iterator[Line]:
+    """`read_lines`, for the commands that take --encoding."""
+    try:
+        yield from read_lines(path, encoding)
+    except InputError as error:
+        if not error.cause.endswith("as UTF-8"):
+            raise
+        cause = f"{error.cause}, or give --encoding (cp1252 for Windows in Western languages)"
+        raise InputError(path, cause, error.line) from error
+
+
+def read_document(path: Path, kind: str) -> list[Article]:
+    """Return a feed's entries, or another file's one article, with a line for each paragraph.
+
+    Args:
+        path: the file, compressed or not.
+        kind: a key of `READERS`.
+
+    Raises:
+        UnreadableError: the file is damaged, too large or without text.
+    """
+    try:
+        with xopen(path, "rb", threads=0) as file:
+            data = file.read(MAX_DOCUMENT_BYTES + 1)
+        if _unpacked_size(data) > MAX_DOCUMENT_BYTES:
+            raise ValueError(f"it has over {MAX_DOCUMENT_BYTES:,} bytes")
+        found = [each for each in READERS[kind](data) if (each[0] + each[1]).strip()]
+    except ImportError as error:
+        cause = f"reading it needs {error.name}: pip install 'onoma[documents]'"
+        raise OnomaError(f"{path}: {cause}") from error
+    except Exception as error:  # each library has its own ways to fail on a damaged file
+        raise UnreadableError(path, f"cannot be read as {kind} ({error})") from error
+    if not found:
+        raise UnreadableError(path, "has no text" + "; a scan needs OCR" * (kind == ".pdf"))
+    try:
+        return [
+            Article("", text, title, parse_date(date) if date else None, category)
+            for text, title, date, category in found
+        ]
+    except ValueError as error:
+        raise InputError(path, str(error)) from error
+
+
+def _unpacked_size(data: bytes) -> int:
+    if not data.startswith(b"PK\3\4"):
+        return len(data)
+    return sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
+
+
+_Fields = tuple[str, str, str, str]  # text, title, date, category
+
+
+def _page(data: bytes) -> Iterator[_Fields]:
+    """The page's own text, without menus, scripts, style sheets or readers' comments."""
+    import trafilatura
+
+    logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # we report an empty page
+    page: Any = trafilatura.bare_extraction(
+        data,
+        with_metadata=True,
+        include_comments=False,
+        prune_xpath=["//nav", "//footer", "//aside"],  # it keeps these on a short page
+        date_extraction_params={"extensive_search": False, "original_date": True},
+    )
+    if page:
+        yield page.text or "", page.title or "", page.date or "", ""
+
+
+def _feed(data: bytes) -> Iterator[_Fields]:
+    import feedparser
+
+    feed = feedparser.parse(io.BytesIO(data), resolve_relative_uris=False)  # never a URL
+    if not feed.get("version"):
+        raise ValueError("it is neither RSS nor Atom")
+    if not data.rstrip(b"\0 \t\r\n").endswith(b">"):
+        raise ValueError("it is cut short")
+    for entry in feed.entries:
+        text = "\n".join(part.value for part in entry.get("content", ())) or entry.get("summary")
+        date = entry.get("published") or entry.get("updated")
+        yield text or "", entry.get("title", ""), date or "", entry.get("category") or ""
+
+
+def _word(data: bytes) -> Iterator[_Fields]:
+    import docx
+
+    yield "\n".join(_word_lines(docx.Document(io.BytesIO(data)).element.body)), "", "", ""
+
+
+def _word_lines(parent: Any) -> Iterator[str]:
+    """Paragraphs and table rows, with those in content controls and tracked insertions."""
+    for child in parent:
+        if child.tag == f"{_WORD}p":
+            runs = child.xpath(".//w:r[not(ancestor::w:moveFrom)]")
+            yield "".join(run.text for run in runs)
+        elif child.tag == f"{_WORD}tr":
+            yield join_cells(" ".join(_word_lines(cell)) for cell in child.findall(f"{_WORD}tc"))
+        else:
+            yield from _word_lines(child)
+
+
+def _slides(data: bytes) -> Iterator[_Fields]:
+    import pptx
+
+    lines: list[str] = []
+    for slide in pptx.Presentation(io.BytesIO(data)).slides:
+        lines += _shape_lines(slide.shapes)
+        if slide.has_notes_slide and slide.notes_slide.notes_text_frame:
+            lines.append(slide.notes_slide.notes_text_frame.text)
+    yield "\n\n".join(lines).replace("\v", "\n"), "", "", ""
+
+
+def _shape_lines(shapes: Iterable[Any]) -> Iterator[str]:
+    for shape in shapes:
+        yield from _shape_lines(getattr(shape, "shapes", ()))
+        if shape.has_text_frame:
+            yield shape.text_frame.text
+        if getattr(shape, "has_table", False):
+            yield from (join_cells(cell.text for cell in row.cells) for row in shape.table.rows)
+
+
+def _pdf(data: bytes) -> Iterator[_Fields]:
+    import pypdf
+
+    logging.getLogger("pypdf").setLevel(logging.ERROR)  # it warns of each fault that it mends
+    text = "\n\n".join(page.extract_text() for page in pypdf.PdfReader(io.BytesIO(data)).pages)
+    yield unicodedata.normalize("NFKC", text.replace("™", "")), "", "", ""  # parts ligatures
+
+
+READERS: dict[str, Callable[[bytes], Iterator[_Fields]]] = {
+    **dict.fromkeys((".html", ".htm", ".xhtml"), _page),
+    **dict.fromkeys((".rss", ".atom", ".xml"), _feed),
+    ".docx": _word,
+    ".pptx": _slides,
+    ".pdf": _pdf,
+}
