@@ -21,7 +21,7 @@ def heard(speech):
         document: [
             [
                 (word.word, round(each.start + word.start, 2))
-                for word in best_words(speech.load(each).lattice)
+                for word in best_words(speech.load_lattice(each))
             ]
             for each in segments
         ]
@@ -89,7 +89,7 @@ def test_documents_and_shares(tmp_path):
 def test_the_temporary_archive_outlives_copies_but_not_the_original(tmp_path):
     speech = open_speech(ctm=write(tmp_path / "ctm", "r A 0 1 a\n"))
     assert heard(pickle.loads(pickle.dumps(speech))) == heard(speech) == {"r": [[("a", 0)]]}
-    folder = speech.archive.path.parent
+    folder = speech.transcripts.path.parent
     del speech
     gc.collect()
     assert not folder.exists()
@@ -137,13 +137,13 @@ def test_lhotse_reads_our_manifest_and_we_read_its(tmp_path):
 def test_convert_leaves_its_input_alone(tmp_path):
     path = write_system(tmp_path)
     result = CliRunner().invoke(main, ["convert", str(path.parent), str(path), "--to", "text"])
-    assert "is an input" in result.output
+    assert "will not replace" in result.output
     assert path.read_text() == LATTICE
 
 
 def test_a_key_cannot_lead_out_of_the_slf_directory(tmp_path):
     convert(write_system(tmp_path, LATTICE.replace("u1", "../x")), tmp_path / "out", "--to=slf")
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["_._x.slf"]
+    assert [path.parent.name for path in tmp_path.rglob("*.slf")] == ["out"]
 
 
 def test_kaldi_to_kaldi_keeps_subsampled_frames(tmp_path):

@@ -9,36 +9,54 @@ from onoma_kws.lattice.record import TimedWord
 
 Channel = tuple[str, str]  # a recording and one of its channels
 
-_NO_CONFIDENCE = {"na", "n/a", "<na>", "-", "nan", "none", "null"}
+_NOT_GIVEN = {"na", "n/a", "<na>", "-", "nan", "none", "null"}
+_TYPES = {"lex", "frag", "fp", "un-lex", "for-lex", "non-lex", "misc", "noscore"}
 _EXPECTED = "expected 'recording channel start duration word [confidence]'"
 _ROUNDING = 0.01  # Kaldi writes confidences a little over 1
 
 
 def stream_ctm(path: Path, alternatives: bool = False) -> Iterator[tuple[Channel, TimedWord]]:
-    """Yield the words in the file's order. A confidence that is no probability is dropped.
+    """Yield the words in the file's order, as `parse_ctm` reads them."""
+    for _, fields, word in parse_ctm(read_rows(path), path, alternatives):
+        yield (fields[0], fields[1]), word
+
+
+def parse_ctm(
+    rows: Iterable[tuple[int, list[str]]], path: Path, alternatives: bool = False
+) -> Iterator[tuple[int, list[str], TimedWord]]:
+    """Yield each numbered row that is a word, with it. A confidence outside 0 to 1 is dropped.
 
     Of a set of alternatives only the first is taken, unless `alternatives` asks for every branch,
     with its markers and the null word "@".
     """
     skipping = False
-    for line, fields in read_rows(path, comment=";;"):
+    for line, fields in rows:
+        if not fields or fields[0].startswith(";;"):
+            continue
         if not 5 <= len(fields) <= 8:
             raise InputError(path, f"{_EXPECTED}, not {len(fields)} fields", line)
-        channel, word = (fields[0], fields[1]), fields[4]
+        word = fields[4]
         if word.upper() in ("<ALT_BEGIN>", "<ALT>", "<ALT_END>"):
             skipping = word.upper() == "<ALT>"
             if alternatives:
-                yield channel, TimedWord(word.upper(), 0.0, 0.0)
+                yield line, fields, TimedWord(word.upper(), 0.0, 0.0)
         elif word == "@" and alternatives and fields[2] == "*":
-            yield channel, TimedWord(word, 0.0, 0.0)
+            yield line, fields, TimedWord(word, 0.0, 0.0)
         elif alternatives or not (skipping or word == "@"):
             start = parse_seconds(fields[2], "start", path, line)
             end = start + parse_seconds(fields[3], "duration", path, line)
-            yield channel, TimedWord(word, start, end, _confidence(fields, path, line))
+            yield line, fields, TimedWord(word, start, end, _confidence(fields, path, line))
+
+
+def speaker_of(fields: list[str]) -> str | None:
+    """NIST puts a token's type and then its speaker after the confidence; some, the speaker."""
+    if len(fields) < 7 or fields[-1].lower() in _NOT_GIVEN or fields[-1].lower() in _TYPES:
+        return None
+    return fields[-1]
 
 
 def _confidence(fields: list[str], path: Path, line: int) -> float | None:
-    if len(fields) == 5 or fields[5].lower() in _NO_CONFIDENCE:
+    if len(fields) == 5 or fields[5].lower() in _NOT_GIVEN:
         return None
     value = parse_number(fields[5], "sixth field, the confidence,", path, line)
     return min(value, 1.0) if 0 <= value <= 1 + _ROUNDING else None

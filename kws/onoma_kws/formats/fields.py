@@ -44,6 +44,14 @@ def channel_number(channel: str) -> str:
     raise ValueError(f"a channel is a number or a letter, not {channel!r}")
 
 
+def channel_key(channel: str) -> str:
+    """The same for each name of a channel, such as A and 1."""
+    try:
+        return channel_number(channel)
+    except ValueError:
+        return channel.lower()
+
+
 def channel_index(channel: str) -> int:
     """lhotse's number of a channel, from 0. A channel with any other name is the first."""
     try:

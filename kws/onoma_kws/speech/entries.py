@@ -10,8 +10,9 @@ from onoma_kws.formats.lattices import reweigh, stream_lattices
 from onoma_kws.formats.record import Entry
 from onoma_kws.speech.decode_dir import DecodeDir, is_decode_dir
 from onoma_kws.speech.inputs import SpeechInputs
-from onoma_kws.speech.record import Segment
-from onoma_kws.speech.transcripts import read_transcript
+from onoma_kws.speech.record import Segment, one_path
+from onoma_kws.transcripts.placement import Placement
+from onoma_kws.transcripts.store import place_transcripts
 
 
 def read_entries(
@@ -23,7 +24,7 @@ def read_entries(
 ) -> Iterator[tuple[Segment, Entry]]:
     """Read `inputs.ctm` if there is one, and else the lattices at `paths`."""
     if inputs.ctm:
-        entries = _of_transcript(inputs.ctm, stated, not inputs.posteriors)
+        entries = _of_transcript(inputs.ctm, stated)
     elif len(paths) == 1 and is_decode_dir(paths[0]):
         entries = _of_decode_dir(paths[0], inputs.lm_weight)
     else:
@@ -42,11 +43,10 @@ def require_times(entry: Entry) -> None:
         raise InputError(entry.path, f"lattice {entry.key} has no times; only its text can be had")
 
 
-def _of_transcript(
-    path: Path, stated: Sequence[Segment], may_widen: bool
-) -> Iterator[tuple[Segment, Entry]]:
-    for segment, lattice in read_transcript(path, stated, may_widen):
-        yield segment, Entry(path, segment.id, lattice, is_lattice=False)
+def _of_transcript(path: Path, stated: Sequence[Segment]) -> Iterator[tuple[Segment, Entry]]:
+    for _, _, part in place_transcripts(path, Placement(stated), True, {}):
+        lattice = one_path(part.to_utterance().tokens or ())
+        yield part.segment, Entry(path, part.segment.id, lattice, is_lattice=False)
 
 
 def _of_decode_dir(path: Path, lm_weight: float | None) -> Iterator[tuple[Segment, Entry]]:

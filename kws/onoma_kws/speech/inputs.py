@@ -20,6 +20,7 @@ class SpeechInputs:
     share: tuple[int, int] | None = None  # (j, n): only the j-th of n shares of the documents
     allow_commands: bool = False  # run the commands in an scp file
     use_posteriors: bool = True  # those that a decode directory brings
+    transcript: Path | None = None  # a file or a folder: Whisper's JSON, subtitles, text
 
 
 def words_path(inputs: SpeechInputs) -> Path | None:

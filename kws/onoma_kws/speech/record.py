@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from onoma_kws.arrays import Floats
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.record import Lattice, TimedWord
 from onoma_kws.spelling import lower
 
 
@@ -57,6 +57,11 @@ class Token:
     end: float
     confidence: float | None = None
     speaker: str | None = None
+
+
+def one_path(tokens: Sequence[Token]) -> Lattice:
+    """The lattice whose only path is these tokens."""
+    return Lattice.from_words([TimedWord(t.text, t.start, t.end, t.confidence) for t in tokens])
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""One `Speech` from whatever a recogniser left: lattices, posteriors or a CTM."""
+"""One `Speech` from whatever a recogniser left: lattices, posteriors or transcripts."""
 
 import logging
 import shutil
@@ -6,6 +6,8 @@ import tempfile
 import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +25,10 @@ from onoma_kws.speech.decode_dir import DecodeDir, is_decode_dir
 from onoma_kws.speech.entries import read_entries, require_times
 from onoma_kws.speech.inputs import SpeechInputs, words_path
 from onoma_kws.speech.layout import Layout, layout_of
-from onoma_kws.speech.record import Segment, TokenSet, Utterance
+from onoma_kws.speech.record import Posteriors, Segment, TokenSet, Utterance, one_path
 from onoma_kws.spelling import is_filler
+from onoma_kws.transcripts.placement import Placement
+from onoma_kws.transcripts.store import TranscriptStore, write_store
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +44,7 @@ class OpenSpeech:
     archive: LatticeArchive | None = None  # any other lattices, rewritten for random access
     posteriors: PosteriorStore | None = None
     problems: Mapping[str, str] = field(default_factory=dict)  # by segment
+    transcripts: TranscriptStore | None = None  # of --transcript or --ctm
 
     @property
     def files(self) -> Sequence[Path]:
@@ -48,14 +53,20 @@ class OpenSpeech:
         ]
         stores = [self.archive.path] if self.archive is not None else []
         stores += [self.posteriors.directory] if self.posteriors else []
+        for files in self.transcripts.files.values() if self.transcripts else ():
+            stores += [each.path for each in files if each.path not in named]
         return [*named, *stores, *(self.decoded.files if self.decoded else ())]
 
     def load_lattice(self, segment: Segment) -> Lattice | None:
+        if self.transcripts is not None:
+            return one_path(self.transcripts.load(segment).to_utterance().tokens or ())
         if self.decoded is not None:
             return reweigh(self.decoded.load_lattice(segment), self.inputs.lm_weight)
         return None if self.archive is None else self.archive.get(segment.id)
 
     def load(self, segment: Segment) -> Utterance:
+        if self.transcripts is not None:
+            return self._load_transcript(self.transcripts, segment)
         if self.decoded is not None:
             utterance = self.decoded.load(segment)
             utterance = replace(
@@ -71,6 +82,24 @@ class OpenSpeech:
         except InputError as error:
             return replace(utterance, problem=str(error))
 
+    def _load_transcript(self, transcripts: TranscriptStore, segment: Segment) -> Utterance:
+        part = transcripts.load(segment)
+        utterance = part.to_utterance()
+        utterance = replace(utterance, lattice=one_path(utterance.tokens or ()))
+        if self.posteriors is None or part.stated is None:
+            return utterance
+        try:
+            whole = self.posteriors.load(part.stated)
+        except InputError as error:
+            return replace(utterance, problem=str(error))
+        first, stop = (
+            round((time - part.stated.start) / whole.frame_shift)
+            if time < part.stated.end
+            else None
+            for time in (segment.start, segment.end)
+        )
+        return replace(utterance, posteriors=replace(whole, log_probs=whole.log_probs[first:stop]))
+
 
 def open_speech(lattices: Path | None = None, **others: Any) -> OpenSpeech:
     """`open_inputs`, given the fields of `SpeechInputs`."""
@@ -80,28 +109,35 @@ def open_speech(lattices: Path | None = None, **others: Any) -> OpenSpeech:
 def open_inputs(inputs: SpeechInputs, scratch: Path | None = None) -> OpenSpeech:
     """Check the inputs against each other, and make every segment readable on its own.
 
-    Other tools' lattices and CTMs are read once, into a temporary archive under `scratch` that
+    Other tools' lattices, and transcripts, are read once into a temporary file under `scratch` that
     lives as long as the result. Workers on other machines need a `scratch` that they can see.
     """
-    if inputs.lattices and inputs.ctm:
-        raise OnomaError("give --lattices or --ctm, not both")
-    if not (inputs.lattices or inputs.ctm or inputs.posteriors):
-        raise OnomaError("give the recogniser's output: --lattices, --posteriors or --ctm")
+    transcript = inputs.transcript or inputs.ctm
+    if inputs.transcript and inputs.ctm:
+        raise OnomaError("give --transcript or --ctm, not both")
+    if not (inputs.lattices or transcript or inputs.posteriors):
+        raise OnomaError(
+            "give the recogniser's output: --transcript, --ctm, --lattices or --posteriors"
+        )
     if inputs.posteriors and not (inputs.segments or inputs.lattices):
         raise OnomaError("--posteriors needs --segments")
     layout = layout_of(inputs)
-    if inputs.lattices and is_decode_dir(inputs.lattices):
+    if inputs.lattices and is_decode_dir(inputs.lattices) and not transcript:
         return _complete(_open_decode_dir(inputs.lattices, inputs, layout), layout)
-    if not (inputs.lattices or inputs.ctm):
+    if not (inputs.lattices or transcript):
         documents = group_segments(layout.segments, layout.documents)
         return _complete(OpenSpeech(inputs, _take_share(documents, inputs.share)), layout)
     temporary = Path(tempfile.mkdtemp(prefix=".onoma-input-", dir=scratch))
     try:
-        speech = _complete(_rewrite(inputs, layout, temporary / "lattices"), layout)
+        if transcript:
+            speech = _open_transcripts(transcript, inputs, layout, temporary / "tokens")
+        else:
+            speech = _complete(_rewrite(inputs, layout, temporary / "lattices"), layout)
     except BaseException:
         shutil.rmtree(temporary, ignore_errors=True)
         raise
-    weakref.finalize(speech.archive, shutil.rmtree, temporary, ignore_errors=True)
+    owner = speech.transcripts or speech.archive
+    weakref.finalize(owner, shutil.rmtree, temporary, ignore_errors=True)
     return speech
 
 
@@ -114,6 +150,38 @@ def _open_decode_dir(path: Path, inputs: SpeechInputs, layout: Layout) -> OpenSp
     }
     documents = _take_share(group_segments(decoded.segments, named), inputs.share)
     return OpenSpeech(inputs, documents, decoded.vocabulary, decoded)
+
+
+def _open_transcripts(path: Path, inputs: SpeechInputs, layout: Layout, store: Path) -> OpenSpeech:
+    """With posteriors, the tokens are shared among their segments and timed by them."""
+    decoded, stated = None, layout.segments
+    if inputs.lattices:
+        if not is_decode_dir(inputs.lattices):
+            raise OnomaError("with a transcript, --lattices must be onoma's own decode directory")
+        decoded = DecodeDir.open(inputs.lattices, use_posteriors=not inputs.posteriors)
+        if decoded.store is None and not inputs.posteriors:
+            raise InputError(inputs.lattices, "it has no posteriors to check a transcript against")
+        stated = list(decoded.segments)
+    posteriors = _open_posteriors(inputs, stated, decoded) or (decoded.store if decoded else None)
+    placement = Placement(stated, posteriors and partial(_load_if_readable, posteriors))
+    transcripts, segments = write_store(store, path, placement, is_ctm=inputs.ctm is not None)
+    named = {
+        each.id: layout.document_of(origin or each) or default
+        for each, (origin, default) in segments.items()
+    }
+    documents = _take_share(group_segments(segments, named), inputs.share)
+    if inputs.share:
+        transcripts = transcripts.to_share(inputs.share[0], chain(*documents.values()))
+    speech = OpenSpeech(inputs, documents, transcripts=transcripts, posteriors=posteriors)
+    return _complete(speech, layout)
+
+
+def _load_if_readable(store: PosteriorStore, segment: Segment) -> Posteriors | None:
+    """What is wrong is reported when the segment is loaded."""
+    try:
+        return store.load(segment)
+    except InputError:
+        return None
 
 
 def _rewrite(inputs: SpeechInputs, layout: Layout, path: Path) -> OpenSpeech:
@@ -165,6 +233,8 @@ def _complete(speech: OpenSpeech, layout: Layout) -> OpenSpeech:
         raise InputError(inputs.documents, f"names no segment, such as {segments[0].id}")
     if speech.vocabulary is None and (words := words_path(inputs)):
         speech = replace(speech, vocabulary=read_vocabulary(words))
+    if speech.transcripts:
+        return speech
     return replace(speech, posteriors=_open_posteriors(inputs, segments, speech.decoded))
 
 

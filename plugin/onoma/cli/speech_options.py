@@ -29,6 +29,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "of Kaldi (ark, scp), HTK SLF or k2 lattices.",
     },
     "posteriors": {"type": _DIRECTORY, "help": "CTC posteriors, as RECORDING.npz files."},
+    "transcript": {
+        "type": _EITHER,
+        "help": "A file or a folder: Whisper's JSON, SRT, WebVTT, plain text, Kaldi text, NeMo "
+        "manifests or icefall's recogs.",
+    },
     "ctm": {"type": _FILE, "help": "A CTM, or a lhotse manifest with word alignments."},
     "segments": {
         "type": _EITHER,

@@ -1,0 +1,1 @@
+"""Transcripts as their users have them: read as tokens, and written back with edits."""

@@ -1,0 +1,106 @@
+"""JSON written back in its own spelling: spacing, numbers and escapes stay where values do."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from rapidfuzz.distance import Levenshtein
+
+from onoma_kws.errors import InputError
+from onoma_kws.transcripts.letters import spliced
+
+_DECODER = json.JSONDecoder(strict=False)  # whisper.cpp leaves control characters unescaped
+_BETWEEN = re.compile(r"[\s\ufeff,:]*")
+_CHARACTER = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL | re.IGNORECASE)
+_ESCAPED_LETTER = re.compile(r"\\u(?!00[0-7])")
+_Splice = tuple[int, int, str]
+
+
+class DerivedList(list):
+    """A list made from another, whose items may have been dropped, changed or repeated."""
+
+    origins: list[int]  # the index of the item that each was made from
+
+
+def parse_json(text: str, path: Path, line: int = 1) -> Any:
+    """The value of a text that begins at this line of a file."""
+    try:
+        return _DECODER.decode(text.removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        raise InputError(path, f"not JSON ({error.msg})", line + error.lineno - 1) from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(path, f"not JSON ({error})", line) from error
+
+
+def rewrite_json(source: str, old: Any, new: Any) -> str:
+    """Make the text of `old` that of `new`: only strings, numbers and DerivedLists may differ."""
+    return _Rewriter(source).text(_skip(source, 0), old, new, 0, len(source))
+
+
+def _skip(source: str, at: int) -> int:
+    return _BETWEEN.match(source, at).end()  # type: ignore[union-attr]
+
+
+class _Rewriter:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.is_ascii = source.isascii() and bool(_ESCAPED_LETTER.search(source))
+
+    def text(self, at: int, old: Any, new: Any, start: int, stop: int) -> str:
+        """The source from `start` to `stop`, with the value at `at` rewritten."""
+        moved = ((a - start, b - start, text) for a, b, text in self.splices(at, old, new))
+        return spliced(self.source[start:stop], moved)
+
+    def splices(self, at: int, old: Any, new: Any) -> Iterator[_Splice]:
+        if new is old or new == old:
+            return
+        if isinstance(old, dict):
+            parts = self.parts(at)
+            places = {
+                _DECODER.raw_decode(self.source, key)[0]: value
+                for (key, _), (value, _) in zip(parts[::2], parts[1::2], strict=True)
+            }
+            for key, place in places.items():
+                yield from self.splices(place, old[key], new[key])
+        elif isinstance(new, DerivedList):
+            yield self.relisted(at, old, new)
+        elif isinstance(old, list):
+            for (place, _), before, after in zip(self.parts(at), old, new, strict=True):
+                yield from self.splices(place, before, after)
+        elif isinstance(old, str):
+            raw = _CHARACTER.findall(self.source, at + 1, self.end(at) - 1)
+            places_of = list(accumulate(map(len, raw), initial=at + 1))
+            for tag, i, next_i, j, next_j in Levenshtein.opcodes(old, new, score_hint=64):
+                if tag != "equal":
+                    yield places_of[i], places_of[next_i], self.dumps(new[j:next_j])[1:-1]
+        else:
+            yield at, self.end(at), self.dumps(new)
+
+    def relisted(self, at: int, old: list, new: DerivedList) -> _Splice:
+        spans = self.parts(at)
+        start, stop = spans[0][0], spans[-1][1]
+        indent = self.source[at + 1 : start]
+        comma = self.source[spans[0][1] : spans[1][0]] if len(old) > 1 else "," + (indent or " ")
+        parts = []
+        for index, item in zip(new.origins, new, strict=True):
+            before = self.source[spans[index - 1][1] : spans[index][0]] if index else comma
+            parts += before, self.text(spans[index][0], old[index], item, *spans[index])
+        return start, stop, "".join(parts[1:])
+
+    def parts(self, at: int) -> list[tuple[int, int]]:
+        """The spans of a list's items, or of an object's keys and values."""
+        spans = []
+        at = _skip(self.source, at + 1)
+        while self.source[at] not in "]}":
+            spans.append((at, self.end(at)))
+            at = _skip(self.source, spans[-1][1])
+        return spans
+
+    def end(self, at: int) -> int:
+        return _DECODER.raw_decode(self.source, at)[1]
+
+    def dumps(self, value: Any) -> str:
+        return json.dumps(value, ensure_ascii=self.is_ascii)

@@ -1,0 +1,85 @@
+"""icefall's `recogs-*.txt`: lines of `CUT:<tab>hyp=['WORD', ...]`, beside `ref` and timestamps."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from onoma_kws.errors import InputError
+from onoma_kws.transcripts.edits import Replacement
+from onoma_kws.transcripts.letters import letters_of, patch_strings, patched, spliced
+from onoma_kws.transcripts.plain import lines_of
+from onoma_kws.transcripts.tracks import Cue, Track, tokens_of
+from onoma_kws.transcripts.whisper import reporting, seconds
+from onoma_kws.transcripts.word_lists import patch_words
+
+ROW = re.compile(r"(\S+):\s+(ref|hyp|timestamp_ref|timestamp_hyp)=(.*)")
+
+
+@dataclass
+class _Cut:
+    id: str
+    span: tuple[int, int]  # of the hypothesis
+    is_list: bool  # some recipes write a sentence
+    words: list[Cue] = field(default_factory=list)
+    times_span: tuple[int, int] | None = None  # where there is a time for each word
+
+
+def read(source: str, path: Path) -> Iterator[Track]:
+    letters = 0
+    for cut in _cuts(source, path):
+        for word, following in zip(cut.words, cut.words[1:], strict=False):
+            word.end = following.start if word.end is None else word.end
+        text = " ".join(each.text for each in cut.words)
+        yield Track(tokens_of(cut.words, text, letters), cut.id)
+        letters += len(letters_of(text))
+
+
+def edit(source: str, replacements: Sequence[Replacement]) -> str:
+    cuts = _cuts(source, Path())
+    texts = [each.text for each in chain.from_iterable(cut.words for cut in cuts)]
+    patches, first, splices = patch_strings(texts, replacements), 0, []
+    for cut in cuts:
+        if not cut.is_list and first in patches:
+            splices.append((*cut.span, patched(texts[first], patches[first])))
+        elif any(index in patches for index in range(first, first + len(cut.words))):
+            words = [new or cut.words[i] for i, new in patch_words(cut.words, patches, first)]
+            splices.append((*cut.span, repr([each.text for each in words])))
+            if cut.times_span:
+                splices.append((*cut.times_span, f"[{', '.join(map(_time, words))}]"))
+        first += len(cut.words)
+    return spliced(source, splices)
+
+
+def _time(word: Cue) -> str:
+    return f"{word.start:.3f}" if word.end is None else f"({word.start:.3f}, {word.end:.3f})"
+
+
+def _cuts(source: str, path: Path) -> list[_Cut]:
+    cuts: list[_Cut] = []
+    for number, line in lines_of(source):
+        if not (row := ROW.match(source, *line.span())):
+            raise InputError(path, "expected 'CUT:<tab>ref=...' or 'CUT:<tab>hyp=...'", number)
+        with reporting(path, "a line of icefall's recogs", number):
+            if row[2] == "hyp":
+                is_list = row[3].startswith(("['", '["', "[]"))
+                texts = _list(row[3]) if is_list else [row[3]]
+                cuts.append(_Cut(row[1], row.span(3), is_list, [Cue("" + each) for each in texts]))
+            elif row[2] == "timestamp_hyp" and cuts and (cut := cuts[-1]).id == row[1]:
+                times = _list(row[3])
+                if cut.is_list and len(times) == len(cut.words):
+                    cut.times_span = row.span(3)
+                    for word, time in zip(cut.words, times, strict=True):
+                        span = time if isinstance(time, tuple) else (time, None)
+                        word.start, word.end = map(seconds, span)
+    return cuts
+
+
+def _list(text: str) -> list[Any]:
+    try:
+        return list(ast.literal_eval(text))
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise ValueError("expected a list, as Python prints it") from error
