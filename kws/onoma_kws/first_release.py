@@ -5,16 +5,22 @@ has not been changed since the command ended.
 """
 
 import json
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 _SLACK = 60  # seconds between a command's last files, or between those of a copied directory
-_STORED_SUFFIXES = (".npy", ".npz", ".json", ".gz")
+_STORED_SUFFIXES = (".npy", ".npz", ".json", ".gz", ".log")
 _RECOVERED = "first-pass.ctm transcript.ctm text hits.jsonl recovery.json findings"
 _DECODED = "decode.json segments lattices posteriors"
 _LANG = "lang.json tokens.txt words.txt lexicon.txt L.pt L_disambig.pt HLG.pt bpe.model"
 _INDEX = ". keyword-index.json tables.json places lookup phones letters pronouncer frames"
 _SEARCHED = "detections.jsonl kwslist.xml searched.kwlist.xml searched.ecf.xml"
-_RUN = "experiment.json options.yaml results.json times.json .stages perplexity.md"
+_RUN = "experiment.json options.yaml results.json times.json .stages"
+_TEXT_RESULTS = (
+    "ranking.md ranking.png convergence.png perplexity.md perplexity.png rankers *.ranked"
+)
+_KALDI_STEP = "first-pass.ctm transcript.ctm text hits.jsonl lat.1.gz* words.txt num_jobs log"
+_REPORT_MARK = b'<input id="names-only" type="checkbox"> only passages with names'
 # A manifest, a key of it, a file written as the command ended, the command, and its outputs.
 _LAYOUTS = (
     ("recovery.json", "sources", "recovery.json", "recover", _RECOVERED),
@@ -25,6 +31,10 @@ _LAYOUTS = (
     ("index/keyword-index.json", "source", "searched.ecf.xml", "search", _SEARCHED),
     ("experiment.json", "sets", "experiment.json", "run", _RUN),
     ("experiment.json", "sets", "experiment.json", "calibrate", "calibration.json"),
+    ("experiment.json", "sets", "experiment.json", "run", _TEXT_RESULTS),
+    ("experiment.json", "sets", "report.html", "report", "report.html"),
+    ("../experiment.json", "sets", "../experiment.json", "run", "f1-against-n.png"),
+    ("lat.1.gz.json", "frame_shift", "num_jobs", "recover_names.sh", _KALDI_STEP),
 )
 
 
@@ -34,24 +44,29 @@ def first_release_outputs(directory: Path) -> dict[str, tuple[str, list[Path]]]:
     for manifest, key, last, command, listed in _LAYOUTS:
         try:
             content = json.loads((directory / manifest).read_bytes())
-            if key not in content or (command != "recover" and content["format_version"] != 1):
+            is_versioned = not command.startswith("recover")
+            if key not in content or (is_versioned and content["format_version"] != 1):
                 continue
             names = listed.split() + (list(content[key].values()) if key == "parts" else [])
-            if command == "recover":
-                names = _recovered(directory, names)
+            names = _confirm(command, directory, names)
             end = (directory / last).stat().st_mtime + _SLACK
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             continue
         found |= {".": (command, [])} if "." in names else {}
         for path in directory.iterdir():
-            if path.name in names:
+            if path.name in names or any(fnmatchcase(path.name, n) for n in names if "*" in n):
                 files = [each for each in _files(path) if each.lstat().st_mtime <= end]
                 found[path.name] = command, files
     return found
 
 
-def _recovered(directory: Path, names: list[str]) -> list[str]:
-    """Transcripts get corrected by hand, and a copy loses its times, so the words must agree."""
+def _confirm(command: str, directory: Path, names: list[str]) -> list[str]:
+    """Those of the names that hold what the command would have written."""
+    if command == "report":
+        return names * (_REPORT_MARK in (directory / "report.html").read_bytes())
+    if not command.startswith("recover"):
+        return names
+    # Transcripts get corrected by hand, and a copy loses its times, so the words must agree.
     ctm, text = ((directory / name).read_bytes() for name in ("transcript.ctm", "text"))
     timed = [line.split()[4] for line in ctm.splitlines()]
     if timed != [word for line in text.splitlines() for word in line.split()[1:]]:

@@ -17,9 +17,10 @@ from onoma.corpus.record import NAME_SHARE, Corpus, Pool
 from onoma.corpus.storage import load_corpus, load_pool, load_vocabulary, save_corpus
 from onoma.focusing.options import FocusingOptions
 from onoma.model.options import SoundOptions
+from onoma.model.pool_index import build_pool_index
 from onoma.model.store import Revision, read_parts, revise
-from onoma.ranking.building import build_ranker, updatable_options, update_ranker
 from onoma.ranking.options import RankerOptions
+from onoma.ranking.training import build_ranker, updatable_options, update_ranker
 from onoma.ranking.training_set import TrainingSet
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.formats.symbols import read_vocabulary
@@ -108,7 +109,6 @@ def update(model_dir: Path, paths: Iterable[Path]) -> int:
 
 def _update_parts(revision: Revision, first_new_article: int) -> None:
     from onoma.focusing.training import update_focusing
-    from onoma.recovery.catalogue.sounds import build_sounds
 
     old, (corpus, pool, vocabulary) = revision.old, _load(revision)
     if "ranker" in old:
@@ -116,7 +116,7 @@ def _update_parts(revision: Revision, first_new_article: int) -> None:
         update_ranker(old["ranker"], data, revision.new_part("ranker"))
     if "sounds" in old:
         out_dir = revision.new_part("sounds")
-        build_sounds(corpus, pool, vocabulary, SoundOptions(), out_dir, old["sounds"])
+        build_pool_index(corpus, pool, vocabulary, SoundOptions(), out_dir, old["sounds"])
     if "lm" in old:
         update_focusing(old["lm"], corpus, first_new_article, revision.new_part("lm"))
 
@@ -168,10 +168,8 @@ def _add_ranker(revision: Revision, options: RankerOptions) -> None:
 
 
 def _add_sounds(revision: Revision, options: SoundOptions, old: Path | None = None) -> None:
-    from onoma.recovery.catalogue.sounds import build_sounds
-
     log.info("Pronouncing the pool")
-    build_sounds(*_load(revision), options, revision.new_part("sounds"), old)
+    build_pool_index(*_load(revision), options, revision.new_part("sounds"), old)
 
 
 def _add_lm(revision: Revision, options: FocusingOptions) -> None:

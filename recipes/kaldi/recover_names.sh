@@ -35,9 +35,18 @@ done
 [[ $# -eq 4 && -n $names$model && $nj =~ ^[1-9][0-9]*$ && $stage =~ ^[0-9]+$ ]] || usage
 data=$1 lang=$2 decode=$3 dir=$4
 if [ -f path.sh ]; then set +u; . ./path.sh; set -u; fi
-if [[ -e $dir/lat.1.gz && ! -e $dir/lat.1.gz.words.txt || $dir -ef $data || $dir -ef $lang ]]; then
-  echo "$0: $dir holds Kaldi's own files; give a new <out-dir>" >&2
-  exit 1
+PATH=$PATH:$(dirname "$(readlink -f "$0")")/../../.venv/bin
+
+gathered=(transcript.ctm first-pass.ctm text hits.jsonl)
+results=("${gathered[@]}" lat.1.gz lat.1.gz.words.txt lat.1.gz.json words.txt num_jobs)
+inputs=(--input "$data/text" --input "$lang/words.txt" --input "$decode/lat.1.gz")
+[ -z "$names" ] || inputs+=(--input "$names")
+onoma outputs claim recover_names.sh "${results[@]/#/"$dir"/}" "${inputs[@]}"
+# The queue writes the logs, so only their first use can be checked.
+if [ ! -e "$dir/log/.onoma-outputs" ]; then
+  logs=()
+  for job in $(seq "$nj"); do logs+=("$dir/log/recover.$job.log"); done
+  onoma outputs claim recover_names.sh "${logs[@]}"
 fi
 
 # Takes run.pl's arguments.
@@ -54,8 +63,7 @@ run_here() {
 
 status=0
 if [ "$stage" -le 0 ]; then
-  mkdir -p "$dir/log"
-  rm -f "$dir/split$nj"/*/out/lattices
+  onoma outputs remove "$dir/split$nj"/*/out/lattices
   options=(--segments "$data" --lang-dir "$lang" --lattices "$decode" --keep-lattices)
   [ -z "$names" ] || options+=(--names "$names")
   [ -z "$model" ] || options+=(--model "$model")
@@ -73,9 +81,10 @@ for job in $(seq "$nj"); do
     exit 1
   fi
 done
-for file in transcript.ctm first-pass.ctm text hits.jsonl; do
-  for job in $(seq "$nj"); do cat "$dir/split$nj/$job/out/$file"; done > "$dir/.$file"
-  mv "$dir/.$file" "$dir/$file"
+work=$(mktemp -d "$dir/.gathering.XXXXXX")
+trap 'rm -r "$work"' EXIT
+for file in "${gathered[@]}"; do
+  for job in $(seq "$nj"); do cat "$dir/split$nj/$job/out/$file"; done > "$work/$file"
 done
 # The new lattices count the model's frames, as Kaldi's scoring scripts expect.
 factor=$(cat "$decode/../frame_subsampling_factor" 2> /dev/null || echo 1)
@@ -84,10 +93,11 @@ lattices=()
 for job in $(seq "$nj"); do
   [ ! -s "$dir/split$nj/$job/out/text" ] || lattices+=("$dir/split$nj/$job/out/lattices")
 done
-onoma convert "${lattices[@]}" "$dir/lat.1.gz" --to kaldi --words "$lang/words.txt" \
+onoma convert "${lattices[@]}" "$work/lat.1.gz" --to kaldi --words "$lang/words.txt" \
   --frame-shift "$(LC_ALL=C awk -v a="$factor" -v b="$shift" 'BEGIN { print a * b }')"
-cp "$dir/lat.1.gz.words.txt" "$dir/words.txt"
-echo 1 > "$dir/num_jobs"
+cp "$work/lat.1.gz.words.txt" "$work/words.txt"
+echo 1 > "$work/num_jobs"
+onoma outputs copy "$work"/* "$dir"
 
 [ $status -eq 0 ] || echo "$0: some segments kept their first-pass words; see $dir/log" >&2
 exit $status

@@ -6,8 +6,8 @@ from first_pass.toy_speech import LETTERS, PIECES, language_model, posteriors, s
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from onoma.first_pass import decode as decoding
 from onoma.first_pass import decoder as decoder_module
-from onoma.first_pass import decoding
 from onoma.first_pass.decoder import Decoder
 from onoma.first_pass.options import DecodeOptions
 from onoma.parallel import Jobs

@@ -13,7 +13,7 @@ from onoma.first_pass.lang import write_lang
 from onoma.first_pass.lexicon import spell_words
 from onoma.first_pass.options import DecodeOptions
 from onoma_kws.arrays import Ragged
-from onoma_kws.errors import InputError
+from onoma_kws.errors import InputError, OutputError
 from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.formats.tokens import read_tokens, write_tokens
 from onoma_kws.ngram import write_arpa
@@ -73,7 +73,7 @@ def test_the_command_makes_a_lang_dir_of_the_vocabulary(k2, tmp_path, monkeypatc
 
 def test_a_lang_dir_of_someone_elses_is_not_overwritten(k2, tmp_path):
     (tmp_path / "words.txt").write_text("mine 0\n")
-    with pytest.raises(InputError, match=r"already holds 'words\.txt'"):
+    with pytest.raises(OutputError, match=r"words\.txt: onoma did not write it"):
         write_lang(tmp_path, PIECES, language_model())
     assert (tmp_path / "words.txt").read_text() == "mine 0\n"
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from onoma.experiment import Experiment
 from onoma.report.page import write_report
-from onoma.report.stories import Mark, judged, passages
+from onoma.report.stories import Mark, judged, paragraphs
 from onoma.scoring.judging import Reference, Scored, judge
 from onoma.scoring.words import KnownWords
 from onoma_kws.errors import InputError
@@ -27,7 +27,9 @@ def test_the_marks_are_the_scorers_counts_and_no_word_is_lost(said, before, afte
         "d", said, [index for index, word in enumerate(said) if word not in known]
     )
     judgement = judge(reference, after, known)
-    cut = passages(timed(before, 0.9), timed(after, 1), judged(Scored(timed(after, 1), judgement)))
+    cut = paragraphs(
+        timed(before, 0.9), timed(after, 1), judged(Scored(timed(after, 1), judgement))
+    )
     items = [item for each in cut for item in each.after]
     kinds, counts = [item.kind for item in items if isinstance(item, Mark)], judgement.counts
     assert kinds.count("hit") == counts.hits

@@ -9,13 +9,13 @@ import signal
 import sys
 import traceback
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stages.toy_experiment import HAS_K2, onoma
 
-from onoma.parallel import limit_threads
+from onoma_kws.threads import one_thread
 
 KILLED, CRASHED = -signal.SIGKILL, 70
 
@@ -30,8 +30,7 @@ def fork_server():
 def warm_up(*arguments):
     """Load the libraries and kernels that a command uses, so that forks need not."""
     importlib.import_module("k2" if HAS_K2 else "torch")
-    with ExitStack() as limits:
-        limit_threads(limits)
+    with one_thread():
         assert onoma(*arguments).exit_code == 0
 
 
@@ -46,8 +45,7 @@ def run(arguments, prepare=None, copies=1):
 
 def _start(arguments, prepare, log):
     log.touch()
-    with ExitStack() as limits:
-        limit_threads(limits)
+    with one_thread():
         if child := os.fork():
             return child
         status = CRASHED

@@ -130,9 +130,8 @@ def test_a_missing_file_is_named_before_any_stage(root):
 def test_a_users_files_in_the_directory_are_safe(root):
     (root / "exp/calls").mkdir()
     (root / "exp/calls/text").write_text("mine")
-    added = f"sets.calls.ctm={root / 'exp/talk/first-pass.ctm'}"
-    assert "already holds 'calls'" in run(root, "--set", added).output
-    (root / "exp/experiment.json").unlink()
+    added = f"sets.calls.ctm={shutil.copy(root / 'exp/talk/first-pass.ctm', root)}"
+    assert "calls/text: onoma did not write it" in run(root, "--set", added).output
     (root / "exp/results.json").write_text("mine")
-    assert "already holds 'results.json'" in run(root).output
+    assert "results.json: onoma did not write it" in run(root).output
     assert (root / "exp/results.json").read_text() == "mine"

@@ -8,7 +8,7 @@ from typing import Any
 
 from onoma.demo.texts import write_texts
 from onoma.demo.voice import read_aloud, require_voice
-from onoma.doctor.examining import examine
+from onoma.doctor.installation import examine
 from onoma.parallel import Jobs
 from onoma.resume import locked
 from onoma.stages.config import Config

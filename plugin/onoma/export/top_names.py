@@ -1,4 +1,4 @@
-"""A document's likeliest names, by its topic and by what was heard in it."""
+"""A document's likeliest names, by its topic and by its hits."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,14 +18,14 @@ def top_names(recovered: RecoveredDocument, knowledge: Knowledge, count: int) ->
 
     That is its prior or the confidence of its best hit, whichever is higher.
     """
-    heard = [
+    hits = [
         (stem(hit.name), hit.confidence)
         for hit in recovered.hits
         if hit.accepted or hit.origin != "unlisted"
     ]
     written: dict[str, str] = {}
     probability: dict[str, float] = {}
-    for name, value in (*_priors(recovered, knowledge, count), *heard):
+    for name, value in (*_priors(recovered, knowledge, count), *hits):
         name = written.setdefault(key_of(name), name)
         probability[name] = max(probability.get(name, 0.0), value)
     return dict(sorted(probability.items(), key=lambda item: -item[1])[:count])

@@ -108,7 +108,7 @@ def _is_stuck(frames: FrameLattice, steps: MergedFrames) -> bool:
     """
     forward, backward = frames.forward_backward(summed=False)
     best = forward[frames.source] + frames.score + backward[frames.target] > backward[0] - 1e-3
-    heard = np.zeros(frames.num_frames + 1)
-    heard[frames.frame[frames.source[best]]] = (frames.score - frames.lm)[best]
-    missed = steps.scores.max(axis=1) - heard[: len(steps.scores)] > _MISS
+    best_score = np.zeros(frames.num_frames + 1)
+    best_score[frames.frame[frames.source[best]]] = (frames.score - frames.lm)[best]
+    missed = steps.scores.max(axis=1) - best_score[: len(steps.scores)] > _MISS
     return np.convolve(np.append(missed, 0), np.ones(_STUCK_WINDOW)).max() >= _STUCK_MISSES

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from onoma.parallel.cluster import cluster_workers
-from onoma.parallel.processes import local_workers
-from onoma.parallel.task import Failure, Item, Result, Task, limit_threads
+from onoma.parallel.task import Failure, Item, JobFunction, Result
 from onoma_kws.errors import OnomaError
+from onoma_kws.threads import one_thread
 
 _LOOK_AHEAD = 4  # items under way for each worker
 
@@ -30,26 +30,27 @@ def try_jobs(
     Only what would fail every item is raised: a full disk, or an error in `per_worker`.
     The function is pickled once, and the items and results one by one.
     """
-    return _run(Task(function, keep_going=True), items, jobs)
+    return _run(JobFunction(function, keep_going=True), items, jobs)
 
 
 def map_jobs(
     function: Callable[[Item], Result], items: Iterable[Item], jobs: Jobs
 ) -> Iterator[Result]:
     """Like `try_jobs`, but the first failure is raised."""
-    with closing(_run(Task(function, keep_going=False), items, jobs)) as results:
+    with closing(_run(JobFunction(function, keep_going=False), items, jobs)) as results:
         for result in results:
             if isinstance(result, Failure):
                 raise OnomaError(result.cause)
             yield result
 
 
-def _run(task: Task, items: Iterable[Any], jobs: Jobs) -> Generator[Any, None, None]:
+def _run(task: JobFunction, items: Iterable[Any], jobs: Jobs) -> Generator[Any, None, None]:
     if jobs.scheduler is None and jobs.count <= 1:
-        with task.limits:
-            limit_threads(task.limits)
+        with one_thread(), task.limits:
             yield from map(task, items)
         return
+    from onoma.parallel.processes import local_workers  # one job has no use for loky
+
     pickled = pickle.dumps((task.function, task.keep_going))
     items = iter(items)
     start = (

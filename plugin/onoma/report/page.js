@@ -21,10 +21,10 @@ function applyFilter() {
   let total = 0;
   for (const story of all(".story", set)) {
     let count = 0;
-    for (const passage of all(".passage:not(.heading)", story)) {
-      const marks = all("[data-name]", passage);
+    for (const paragraph of all(".paragraph:not(.heading)", story)) {
+      const marks = all("[data-name]", paragraph);
       const chosen = marks.filter((mark) => mark.classList.toggle("chosen", matches(mark))).length;
-      passage.hidden = filtering ? !chosen : namesOnly.checked && !marks.length;
+      paragraph.hidden = filtering ? !chosen : namesOnly.checked && !marks.length;
       count += chosen;
     }
     story.hidden = filtering && !count;

@@ -9,7 +9,7 @@ from typing import Any
 from onoma.experiment import Experiment, ExperimentSet
 from onoma.focusing.model import FocusingModel
 from onoma.recovery.explaining import REMEDIES, Miss, explain_misses
-from onoma.report.stories import Mark, Shown, Story, judged, marked, passages
+from onoma.report.stories import Mark, Shown, Story, judged, marked, paragraphs
 from onoma.scoring.files import judge_files, score_documents
 from onoma.scoring.hits import read_claims
 from onoma.scoring.measures import totals
@@ -84,7 +84,7 @@ def view_set(
     for new, old in zip(after, before, strict=True):
         reference = new.judgement.reference
         wer = totals([old.judgement.counts])["wer"], totals([new.judgement.counts])["wer"]
-        text = passages(old.words, new.words, judged(new))
+        text = paragraphs(old.words, new.words, judged(new))
         stories.append(Story(reference.id, reference.title, text, wer, _units(focusing, old.words)))
     if any(story.count("miss") for story in stories):
         try:
@@ -109,7 +109,7 @@ def _unjudged(files: ExperimentSet, focusing: FocusingModel | None) -> list[Stor
             for each in words
         ]
         old, id = before.get((recording, channel), []), sides.document(recording, channel)
-        stories.append(Story(id, "", passages(old, words, shown), units=_units(focusing, old)))
+        stories.append(Story(id, "", paragraphs(old, words, shown), units=_units(focusing, old)))
     return stories
 
 

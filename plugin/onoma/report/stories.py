@@ -1,4 +1,4 @@
-"""A story's transcript before and after recovery, cut into passages, with its names marked."""
+"""A story's transcript before and after recovery, cut into paragraphs, with its names marked."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from onoma_kws.lattice.record import TimedWord
 
 Kind = Literal["hit", "miss", "false-alarm", "written"]  # "written" has no reference to judge it
 
-_PAUSE = 0.6  # seconds that end a passage
+_PAUSE = 0.6  # seconds that end a paragraph
 _FEWEST_WORDS, _MOST_WORDS = 14, 45
 
 
@@ -32,7 +32,7 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Passage:
+class Paragraph:
     start: float
     before: list[tuple[str, bool]]  # runs of words, and whether recovery changed them
     after: list[str | Mark]
@@ -46,13 +46,13 @@ class Passage:
 class Story:
     id: str
     title: str
-    passages: list[Passage]
+    paragraphs: list[Paragraph]
     wer: tuple[float, float] | None = None  # before and after
     units: list[int] = field(default_factory=list)  # on the map, best first
 
     @property
     def marks(self) -> list[Mark]:
-        return [mark for passage in self.passages for mark in passage.marks]
+        return [mark for paragraph in self.paragraphs for mark in paragraph.marks]
 
     def count(self, kind: Kind) -> int:
         return sum(mark.kind == kind for mark in self.marks)
@@ -97,9 +97,9 @@ def marked(word: TimedWord, kinds: Sequence[Kind | None]) -> list[str | Mark]:
     ]
 
 
-def passages(
+def paragraphs(
     before: Sequence[TimedWord], after: Sequence[TimedWord], shown: Shown
-) -> list[Passage]:
+) -> list[Paragraph]:
     steps = align(*([scored_parts(each.word) for each in side] for side in (before, after)))
     changed = ~steps.correct[steps.reference != ABSENT]
     cuts = list(_cuts(after))
@@ -110,7 +110,7 @@ def passages(
     for (first, stop), (low, high) in zip(pairwise([0, *cuts, len(shown)]), old, strict=True):
         runs = groupby(range(low, high), key=lambda index: bool(changed[index]))
         result.append(
-            Passage(
+            Paragraph(
                 after[first].start if after else 0.0,
                 [(" ".join(before[index].word for index in run), flag) for flag, run in runs],
                 [item for word in shown[first:stop] for item in word],

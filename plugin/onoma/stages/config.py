@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from onoma.first_pass.options import DecodeOptions, LangOptions
-from onoma.focusing.options import PerplexityOptions
-from onoma.ranking.experiments.options import RANKERS, RankingExperimentOptions, RankingSet
+from onoma.ranking.options import RANKERS
 from onoma.recovery.options import RecoveryOptions
+from onoma.stages.text_experiments import PerplexityOptions, RankingExperimentOptions, RankingSet
 from onoma.stages.yaml_options import NameOrPath
 from onoma.training import TrainingOptions
 from onoma_kws.errors import OnomaError

@@ -80,7 +80,7 @@ def _list_sizes(speech: SpeechSet, references: Path) -> Step:
 
 def _ranker_models(workspace: Workspace) -> dict[str, Path]:
     """The experiment's model, and for each other ranker one that links to its other parts."""
-    from onoma.ranking.experiments.rankers import train_rankers
+    from onoma.ranking.presets import train_rankers
 
     assert workspace.model is not None
     models, labels = {"model": workspace.model}, workspace.config.list_sizes.rankers

@@ -10,6 +10,7 @@ from onoma.model.store import MODEL_MANIFEST
 from onoma.stages.config import MODEL, PerplexityConfig, RankingConfig
 from onoma.stages.stage import Stage
 from onoma.stages.steps import Outcome, Step
+from onoma.stages.text_experiments import load_comparison
 from onoma.stages.workspace import Workspace
 
 
@@ -48,7 +49,7 @@ def _part(
 
 def _ranking(workspace: Workspace, options: RankingConfig) -> Step:
     def run() -> Outcome:
-        from onoma.ranking.experiments.comparison import run_ranking
+        run_ranking = load_comparison("ranking").run_ranking
 
         assert workspace.model is not None
         results = run_ranking(workspace.model, options.sets, options, workspace.directory)
@@ -67,7 +68,7 @@ def _perplexity(workspace: Workspace, options: PerplexityConfig) -> Step:
     arguments = model.text, options.dev, options.test, model.corpus.language, options
 
     def run() -> Outcome:
-        from onoma.focusing.experiments.perplexity import run_perplexity
+        run_perplexity = load_comparison("perplexity").run_perplexity
 
         return Outcome({"perplexity": run_perplexity(*arguments, directory)})
 
