@@ -4,6 +4,7 @@ import glob
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 
 from onoma_kws.errors import InputError
@@ -19,7 +20,14 @@ from onoma_kws.lattice.record import Lattice
 from onoma_kws.speech.inputs import SpeechInputs
 
 _SPECIFIER = re.compile(r"(ark|scp)(,\w+)*:")
-_IN_A_DIRECTORY = ("lat.*.gz", "*.lat*", "*.slf*", "*.ark*", "*.pt", "lat.*")
+# The first group that matches is read: Kaldi's decode directories hold other archives too.
+_IN_A_DIRECTORY = (
+    ("lat.*.gz",),
+    ("*.lat*", "*.slf*", "*.htk*"),
+    ("*.ark*",),
+    ("*.pt",),
+    ("lat.*",),
+)
 _OTHER_FILE = re.compile(r"^\.|\.(words\.txt|json)$")
 _SLF = re.compile(rb"(\xef\xbb\xbf)?(\s|#[^\n]*\n)*[A-Za-z]+=")
 _SCP = re.compile(rb"\s*[^\x00-\x20]+[ \t]+[^\x00-\x20\xd6][^\n\x00]*[./|:][^\n\x00]*(\n|$)")
@@ -30,14 +38,15 @@ def find_files(path: Path) -> list[Path]:
     if not path.exists():
         path = Path(_SPECIFIER.sub("", str(path), count=1))
     if path.is_dir():
-        matches = ([each for each in path.glob(name) if each.is_file()] for name in _IN_A_DIRECTORY)
-        files = [
-            each for each in next(filter(None, matches), []) if not _OTHER_FILE.search(each.name)
-        ]
+        held = [f for f in path.iterdir() if f.is_file() and not _OTHER_FILE.search(f.name)]
+        matches = (
+            [each for each in held if any(fnmatch(each.name.lower(), name) for name in group)]
+            for group in _IN_A_DIRECTORY
+        )
+        files = next(filter(None, matches), [])
         if not files:
-            raise InputError(
-                path, f"holds no lattices: nothing is named {' or '.join(_IN_A_DIRECTORY)}"
-            )
+            names = " or ".join(name for group in _IN_A_DIRECTORY for name in group)
+            raise InputError(path, f"holds no lattices: nothing is named {names}")
     else:
         files = [path] if path.exists() else [Path(name) for name in glob.glob(str(path))]  # noqa: PTH207
     if not files:
@@ -76,6 +85,7 @@ def stream_lattices(
     """Yield the lattices in turn. Unless `timed`, Kaldi's are left without word alignment."""
     readers: dict[KaldiSystem, KaldiReader] = {}
     is_empty = not skipped
+    slf_files: dict[str, Path] = {}  # by the key that each file's name gives
     for path in (file for each in paths for file in find_files(each)):
         kind = format_of(path)
         if kind == "slf":
@@ -89,6 +99,8 @@ def stream_lattices(
             entries = (Entry(path, key, reweigh(each, inputs.lm_weight)) for key, each in stored)
         for entry in entries:
             is_empty = False
+            if kind == "slf" and (other := slf_files.setdefault(entry.key, path)) != path:
+                raise InputError(path, f"it and {other} are both lattice {entry.key}; rename one")
             if entry.key not in skipped:
                 yield entry
     for reader in readers.values():

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from onoma_kws.arrays import Floats
 from onoma_kws.errors import InputError
-from onoma_kws.files import atomic_path
+from onoma_kws.files import atomic_path, file_stem
 from onoma_kws.kernels import kernel
 from onoma_kws.speech.record import Posteriors, Segment, TokenSet
 
@@ -26,6 +26,8 @@ _STEPS_PER_NAT = 8
 _LOG_PROBS = (np.arange(256) / -_STEPS_PER_NAT).astype(np.float32)
 _PROBS = np.exp(_LOG_PROBS)
 _FLOOR = -1000.0  # stands for log 0, so that sums and differences stay finite
+_PAD = -20.0  # a frame that is this low throughout pads: lhotse's -23, torch's -100, -inf
+_SAMPLE_FRAMES = 64  # of each segment, by which its numbers are judged
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class PosteriorStore:
             raise InputError(directory, "not a directory of posteriors")
         segments = [segments] if isinstance(segments, Segment) else segments
         sample, path, array = _longest_readable(directory, segments)
-        _check_width(path, array, tokens)
+        array = _checked(path, array, sample, tokens)
         duration = sample.end - sample.start
         if math.isinf(duration):
             if frame_shift is None:
@@ -63,10 +65,68 @@ class PosteriorStore:
 
     def load(self, segment: Segment) -> Posteriors:
         path, array = _read(self.directory, segment)
-        _check_width(path, array, self.tokens)
-        if array.dtype.kind == "f" and not (array < np.inf).all():
-            raise InputError(path, f"{segment.id} holds values that are not numbers")
+        array = _checked(path, array, segment, self.tokens)
         return Posteriors(to_log_probs(array), self.tokens, self.frame_shift)
+
+
+def check_posteriors(array: NDArray[Any], blank: int) -> NDArray[Any]:
+    """Return a user's array [frame, token] without the frames that pad its end.
+
+    Args:
+        array: in any of the stored forms.
+        blank: the id of the CTC blank.
+
+    Raises:
+        ValueError: the numbers cannot be posteriors. The message says what they seem to be.
+    """
+    is_bytes, top, low = array.dtype == np.uint8, array.max(axis=1), array.min(axis=1)
+    is_padding = (top == low) & ((top == 0) | (top == 255 if is_bytes else top <= _PAD))
+    frames = len(np.trim_zeros(~is_padding, "b"))
+    if not (top < np.inf).all():
+        raise ValueError("holds values that are not numbers")
+    if is_padding[:frames].any() or frames == 0 < len(array):
+        raise ValueError(
+            f"gives no token in frame {is_padding.argmax()}; only the end may be padded"
+        )
+    if frames and (cause := _fault(array[: frames : -(-frames // _SAMPLE_FRAMES)], blank)):
+        raise ValueError(cause)
+    return array[:frames]
+
+
+def _fault(sample: NDArray[Any], blank: int) -> str | None:
+    """Any numbers could be logits, so these are the mistakes that leave a mark."""
+    if sample.dtype == np.uint8:
+        totals = _PROBS[sample].sum(axis=1)
+        is_right = 0.3 < np.median(totals) < 1.6  # rounding and pruning move the sum
+        return None if is_right else "is uint8, but not -8 times the log probabilities"
+    scores = sample.astype(np.float64)
+    if _are_probabilities(scores) or _sum_to_one(np.exp(np.minimum(scores, 1))):
+        return None
+    if (scores >= 0).all():
+        if _sum_to_one(np.exp(-scores)):
+            return "holds negated log probabilities (costs); change their sign"
+        if scores.max() <= 1 or _sum_to_one(scores / 100):
+            return "holds probabilities that do not sum to 1 in each frame"
+    elif (scores <= 0).all():
+        for base in (10, 2):
+            if _sum_to_one(base**scores):
+                return f"holds logarithms to base {base}; multiply them by ln {base}"
+    is_least = scores[:, blank] < np.delete(scores, blank, axis=1).min(axis=1, initial=np.inf)
+    if len(scores) >= _SAMPLE_FRAMES / 4 and is_least.mean() > 0.5:
+        return "makes the blank the least likely token of most frames; are the scores negated?"
+    return None
+
+
+def _sum_to_one(probabilities: NDArray[Any]) -> bool:
+    return bool(np.allclose(probabilities.sum(axis=1), 1, atol=0.02))
+
+
+def _are_probabilities(scores: NDArray[Any]) -> bool:
+    """Those pruned to the likeliest tokens sum to less than one in some frames."""
+    if not len(scores) or scores.min() < 0:
+        return False
+    totals = scores.sum(axis=1)
+    return bool(totals.max() <= 1.02 and np.median(totals) >= 0.5)
 
 
 def to_log_probs(array: NDArray[Any]) -> Floats:
@@ -74,7 +134,7 @@ def to_log_probs(array: NDArray[Any]) -> Floats:
     if array.dtype == np.uint8:
         return _expand(np.ascontiguousarray(array), _LOG_PROBS, _PROBS)
     scores = array.astype(np.float32)
-    if (scores >= 0).all() and np.allclose(scores.sum(axis=1), 1, atol=0.02):
+    if _are_probabilities(scores):
         with np.errstate(divide="ignore"):
             scores = np.log(scores)
     scores = np.maximum(scores, _FLOOR, order="C")
@@ -88,7 +148,7 @@ def fits(num_frames: int, frame_shift: float, duration: float) -> bool:
 
 
 def posteriors_path(directory: Path, name: str, suffix: str = ".npz") -> Path:
-    return directory / (name.replace("/", "%2F") + suffix)
+    return directory / (file_stem(name.replace("/", "%2F")) + suffix)
 
 
 def write_segment_posteriors(directory: Path, segment_id: str, log_probs: Floats) -> None:
@@ -132,6 +192,8 @@ def _read(directory: Path, segment: Segment) -> tuple[Path, NDArray[Any]]:
     else:
         with _reporting(path, segment), zipfile.ZipFile(path) as archive:
             array = np.lib.format.read_array(archive.open(f"{segment.id}.npy"), allow_pickle=False)
+    if array.ndim == 3 and len(array) == 1:  # a batch of one, as a model returns it
+        array = array[0]
     if array.ndim != 2 or not (array.dtype == np.uint8 or array.dtype.kind == "f"):
         raise InputError(path, f"{segment.id} is not a uint8 or float array [frame, token]")
     return path, array
@@ -149,10 +211,14 @@ def _longest_readable(
     raise first_error or InputError(directory, "there are no segments to read")
 
 
-def _check_width(path: Path, array: NDArray[Any], tokens: TokenSet) -> None:
+def _checked(path: Path, array: NDArray[Any], segment: Segment, tokens: TokenSet) -> NDArray[Any]:
     if array.shape[1] != len(tokens.symbols):
         cause = f"the posteriors have {array.shape[1]} tokens a frame, but the token list has"
         raise InputError(path, f"{cause} {len(tokens.symbols)}")
+    try:
+        return check_posteriors(array, tokens.blank)
+    except ValueError as error:
+        raise InputError(path, f"{segment.id} {error}") from error
 
 
 def _check_length(path: Path, array: NDArray[Any], segment: Segment, frame_shift: float) -> None:
