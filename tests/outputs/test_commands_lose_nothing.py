@@ -17,7 +17,8 @@ POSTERIORS = "--posteriors posteriors --segments segments"
 COMMANDS = {
     "recover": f"recover {SPEECH} --names names.txt --keep-lattices --out OUT",
     "recover-text": "recover --transcript transcripts/a.txt --names names.txt --out OUT",
-    "calibrate": f"calibrate {SPEECH} --model model --reference references --out OUT",
+    "calibrate": f"calibrate {POSTERIORS} --tokens tokens.txt --model model --reference references "
+    "--weights-only --out OUT",
     "export": f"export {SPEECH} --names names.txt --to nemo --out OUT",
     "search": f"search {SPEECH} --keywords names.txt --out OUT",
     "search-index": f"search {SPEECH} --keywords names.txt --out ../found --index OUT",
@@ -55,8 +56,6 @@ def world(tmp_path_factory):
     (root / "calls").mkdir()
     shutil.copy(root / "references", root / "calls/text")
     assert onoma("run", conf, "--exp-dir", root).exit_code == 0
-    found = ["--keywords", root / "names.txt", "--out", root / "kws"]
-    assert onoma("search", "--ctm", root / "talk/transcript.ctm", *found).exit_code == 0
     return root
 
 
@@ -69,24 +68,28 @@ def test_an_output_aimed_at_an_input_or_at_foreign_files(world, name, tmp_path, 
     if name in ("lang", "decode") and not HAS_K2:
         pytest.skip("needs k2")
     monkeypatch.chdir(world)
+    if name == "score-kws":
+        assert run(COMMANDS["search"], "kws").exit_code == 0
     command = COMMANDS[name].replace("../found", str(tmp_path / "found"))
     own = tmp_path / "own" / ("out.svg" if name == "score-kws" else "out")
     for _ in range(2):  # the second time, into its own output
         result = run(command, own)
         assert result.exit_code == 0, result.output
 
-    # The user's own files, under each name that the command writes.
-    for written in digests(own.parent):
-        if "/." not in written:
-            (tmp_path / "foreign" / written).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / "foreign" / written).write_text("mine")
-    edited = next(own.parent / each for each in digests(own.parent) if "/." not in each)
-    edited.write_bytes(edited.read_bytes() + b"\n")
-    for out in (tmp_path / "foreign" / own.name, own):
+    # A file of the user's under each name that the command writes, and an edit of its output.
+    written = [each for each in digests(own.parent) if "/." not in each]
+    outs = [own]
+    for number, file in enumerate(sorted(written, key=lambda each: each.count("/"))[:15]):
+        outs.append(tmp_path / f"foreign-{number}" / own.name)
+        (outs[-1].parent / file).parent.mkdir(parents=True)
+        (outs[-1].parent / file).write_text("mine")
+    with (own.parent / written[0]).open("ab") as edited:
+        edited.write(b"\n")
+    for out in outs:
         before = digests(out.parent)
         result = run(command, out)
         assert (result.exit_code, str(out) in result.output) == (1, True), result.output
-        assert digests(out.parent) == before
+        assert digests(out.parent) == before  # nothing was written before the refusal
 
     inputs = [Path(word) for word in command.split()[1:] if Path(word).exists()]
     inside = [min(each.glob("[!.]*.*")) for each in inputs if each.is_dir()]
