@@ -96,7 +96,7 @@ def test_the_temporary_archive_outlives_copies_but_not_the_original(tmp_path):
 
 
 def test_a_segment_without_posteriors_is_a_problem_of_its_own(tmp_path):
-    np.savez(tmp_path / "r.npz", s1=np.zeros((50, 2), np.uint8))
+    np.savez(tmp_path / "r.npz", s1=np.full((50, 2), 6, np.uint8))
     write(tmp_path / "tokens.txt", "<blk> 0\na 1\n")
     speech = open_speech(
         posteriors=tmp_path, segments=write(tmp_path / "s", "s1 r 0 2\ns2 r 2 3\n")

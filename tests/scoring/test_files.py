@@ -180,3 +180,28 @@ def test_the_manual(tmp_path, capsys):
     assert "Names 3: found 2, false alarms 1" in printed
     exec(*code_blocks("scoring.md", "python"))
     assert capsys.readouterr().out.startswith("0.5 ")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("any.json", '{"text": " Dr. Zhao paid $2 million, 5% of it [Music] in 2019."}'),
+        ("a.txt", "Dr. Zhao paid $2 million,\n5% of it in 2019."),
+        (
+            "a.en.vtt",
+            "WEBVTT\n\n00:01.000 --> 00:02.000\nDr. <i>Zhao</i> paid $2 million, 5%\n"
+            "\n00:00.000 --> 00:03.000\nof it in 2019.",
+        ),
+        ("recogs-x.txt", "a:\thyp={}"),
+        ("m.json", '{{"audio_filepath": "x/a.wav", "pred_text": "{}"}}'),
+    ],
+)
+def test_every_format_of_transcript_is_scored_as_spoken(write, name, text):
+    said = "doctor zhao paid two million dollars five percent of it in twenty nineteen"
+    transcript = write(name, text.format(said) if "{}" in text else text)
+    result = score_files(write("ref", f"a {said}"), transcript, None)
+    assert (result["words"], result["wer"]) == (13, 0)
+
+
+def test_numbers_stay_as_written_where_the_references_have_digits(write):
+    assert score_files(write("ref", "a in 2019"), write("a.txt", "In 2019."), None)["wer"] == 0

@@ -1,10 +1,12 @@
 """Our figures against those of the scorer that comes with the evaluation data."""
 
+import json
 import random
 import runpy
 
 import pytest
 
+from onoma.scoring.files import score_files
 from onoma.scoring.judging import judge
 from onoma.scoring.measures import summarise
 from onoma.scoring.references import read_references
@@ -37,3 +39,21 @@ def test_every_figure_agrees(shared_data, tmp_path, rate):
     for key, value in expected.items():
         rounding = 5.1e-5 if key in ("wer", "other_missed") else 5.1e-4
         assert ours[key] == pytest.approx(value, abs=rounding), key
+
+
+def test_a_folder_of_whispers_json_agrees(shared_data, tmp_path, monkeypatch):
+    """The published scripts stand for Whisper's text: they have case, digits and symbols."""
+    pytest.importorskip("num2words", reason="the independent scorer needs it")
+    monkeypatch.syspath_prepend(shared_data.parent / "tools")
+    tool = runpy.run_path(str(shared_data.parent / "tools" / "score_names.py"))
+    stories = tool["read_stories"]("dev")
+    for each in stories:
+        lines = each["script"].replace("ng", "nk").splitlines()
+        result = {"segments": [{"text": f" {line}"} for line in lines]}
+        (tmp_path / f"{each['id']}.json").write_text(json.dumps(result))
+    expected = tool["score"](stories, tool["read_whisper"](tmp_path))
+    vocabulary = (shared_data / "news-en/vocabulary.txt").read_text().split()
+    ours = score_files(shared_data / "voa/dev/stories.jsonl", tmp_path, vocabulary)
+    assert expected["hits"] < expected["names"]
+    for key in ("words", "hits", "false_alarms", "wer"):
+        assert ours[key] == pytest.approx(expected[key], abs=5e-4), key

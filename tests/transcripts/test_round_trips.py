@@ -1,6 +1,7 @@
 """For every format: no edit changes nothing, and edits change their own tokens and no others."""
 
 import html
+import itertools
 import json
 
 import pytest
@@ -13,8 +14,8 @@ from onoma_kws.transcripts.edits import apply_edits
 from onoma_kws.transcripts.files import TranscriptFile
 
 WORDS = st.sampled_from(
-    ["a", "The", "Navalnee,", "(to", "Erdoğan's", "H&M", "<unk>", "[noise]", "#metoo", "!", "😀"]
-    + ['"so"', "AC/DC", "end.", "12.50", "back\\slash", "{x}"]
+    r"""a The Navalnee, (to Erdoğan's H&M <unk> [noise] #metoo ! 😀 "so" AC/DC end. 12.50
+    back\slash {x}""".split()  # noqa: SIM905
 )
 CUES = st.lists(st.lists(WORDS, min_size=1, max_size=5), min_size=1, max_size=5)
 
@@ -144,7 +145,7 @@ def test_round_trip(tmp_path_factory, name, cues, line_end, encoding, data):
         bounds = sorted(data.draw(st.sets(st.integers(0, len(each.tokens)), max_size=4)))
         own = [
             edit_of(each, first, stop, " ".join(data.draw(st.lists(WORDS, min_size=1, max_size=3))))
-            for first, stop in zip(bounds, bounds[1:], strict=False)
+            for first, stop in itertools.pairwise(bounds)
         ]
         words = [token.text for token in each.tokens]
         for edit in reversed(own):

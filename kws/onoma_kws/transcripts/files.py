@@ -110,6 +110,14 @@ def document_id(path: Path) -> str:
     return _uncompressed(path).stem
 
 
+def known_name(document: str, names: Container[str]) -> str:
+    """The name that a document's id begins with, as talk.wav.json and talk.en.vtt are of talk."""
+    name = "_".join(document.split())
+    while name and name not in names:
+        name = name.rpartition(".")[0]
+    return document if document in names else name or document
+
+
 def find_transcripts(path: Path) -> dict[str, list[Path]]:
     """The file, or a folder's transcripts, by document. A document's fullest format is first."""
     if not path.is_dir():

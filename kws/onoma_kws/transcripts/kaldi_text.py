@@ -14,9 +14,9 @@ _ID = re.compile(r"(?=.*[\d_])\w[\w.+=/-]*\w")  # such as 1089-134686-0000 or sw
 
 
 def is_kaldi_text(source: str, ids: Container[str]) -> bool:
-    """Whether a line begins with one of the known ids, or all with something like an id."""
+    """Whether most lines begin with a known id, or all with something like one."""
     firsts = [id for _, id, _ in _rows(source)]
-    if any(id in ids for id in firsts):
+    if 2 * sum(id in ids for id in firsts) > len(firsts):
         return True
     return len(set(firsts)) == len(firsts) > 0 and all(
         _ID.fullmatch(id) and (len(firsts) > 1 or not id.isdigit()) for id in firsts

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from onoma_kws.formats.fields import channel_key
 from onoma_kws.speech.record import Posteriors, Segment
+from onoma_kws.transcripts.files import known_name
 from onoma_kws.transcripts.retiming import retime
 from onoma_kws.transcripts.segmentation import SegmentTokens, cut_track, fill_segment, share_out
 from onoma_kws.transcripts.tracks import Track, spread
@@ -53,11 +54,9 @@ class Placement:
 
     def _stated(self, track: Track, name: str, is_alone: bool) -> list[Segment]:
         """Channels pair by name, where A is 1 and B is 2, or as the only ones of a recording."""
-        name = "_".join(name.split())
+        name = track.id or known_name(name, self._recordings)
         if track.id is None and is_alone and len(self._recordings) == 1:
             (name,) = self._recordings
-        while track.id is None and name not in self._recordings and "." in name:
-            name = name.rpartition(".")[0]  # talk.wav.json, talk.en.vtt
         channels = self._recordings.get(name, {})
         if track.channel is None or (track.is_only_channel and len(channels) == 1):
             return channels[min(channels)] if channels else []

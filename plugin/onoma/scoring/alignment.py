@@ -3,6 +3,8 @@
 The edit table is held as bit vectors of the differences between neighbouring cells (Myers, 1999),
 64 reference words to a machine word. Only one column in every few hundred is kept, and the way
 back recomputes the rest, so a three-hour recording needs a few megabytes.
+
+rapidfuzz finds as few edits, but breaks ties otherwise, which changes the names counted as found.
 """
 
 from collections.abc import Hashable, Sequence

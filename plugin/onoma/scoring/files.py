@@ -1,5 +1,6 @@
 """Scoring transcripts that are in files."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
@@ -26,6 +27,7 @@ from onoma_kws.speech.record import Segment
 
 # What can be said with no vocabulary, and so no notion of a name.
 _WER = ("documents", "words", "substitutions", "deletions", "insertions", "wer", "wer_95")
+_DIGIT = re.compile(r"\d")
 
 
 def score_files(
@@ -36,11 +38,12 @@ def score_files(
     segments: Path | None = None,
     baseline: Path | None = None,
     hits: Path | None = None,
+    language: str = "en",
 ) -> dict[str, Any]:
     """Every figure of a transcript, ready for JSON. With no vocabulary there is only WER."""
     known = None if vocabulary is None else KnownWords(vocabulary)
     paths = [transcript] if baseline is None else [transcript, baseline]
-    documents, *others = judge_files(reference, paths, known, segments)
+    documents, *others = judge_files(reference, paths, known, segments, language)
     return score_documents(documents, known, others[0] if others else None, hits)
 
 
@@ -73,18 +76,23 @@ def judge_files(
     transcripts: Sequence[Path],
     known: KnownWords | None,
     segments: Path | None = None,
+    language: str = "en",
 ) -> list[list[Scored]]:
     """Judge each transcript on the same documents.
 
     They are the references as given or, if those are segments and a transcript is not, recordings.
+    If the references have no digits, written text is spelt out in `language` as they must be.
     """
     if has_suffix(reference, ".stm"):
         return [judge_against_stm(reference, path, known) for path in transcripts]
-    passages, heard = read_passages(reference), [read_transcript(path) for path in transcripts]
+    passages = read_passages(reference)
     rule = NameRule(known, (word for each in passages for word in each.words))
     places = {each.id: each.segment for each in passages if each.segment}
     places |= {each.id: each for each in read_layout(segments).segments} if segments else {}
     groups = {each.id: [each] for each in passages}
+    ids = {*groups, *places, *(each.recording for each in places.values())}
+    is_spoken = not any(_DIGIT.search(word) for each in passages for word in each.words)
+    heard = [read_transcript(path, ids, language if is_spoken else None) for path in transcripts]
     if not places or all(id in groups for transcript in heard for id, _ in transcript):
         gather = partial(by_id, ids=groups)
     else:

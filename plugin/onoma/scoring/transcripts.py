@@ -1,18 +1,25 @@
 """Reading transcripts, and giving each of their words to its reference."""
 
 import logging
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
+from onoma.corpus.spoken import Normaliser
 from onoma_kws.errors import InputError
 from onoma_kws.formats.ctm import Channel, read_ctm
-from onoma_kws.formats.fields import channel_number, read_rows
+from onoma_kws.formats.fields import channel_key
 from onoma_kws.lattice.record import TimedWord
 from onoma_kws.speech.record import Segment
+from onoma_kws.spelling import is_filler
+from onoma_kws.transcripts import kaldi_text, plain, subtitles, whisper
+from onoma_kws.transcripts.files import TranscriptFile, find_transcripts, known_name
 
-Transcript = Mapping[Channel, list[TimedWord]]  # Kaldi text has neither channels nor times
+Transcript = Mapping[Channel, list[TimedWord]]  # only a CTM has channels
 
 logger = logging.getLogger(__name__)
 
@@ -24,28 +31,52 @@ def has_suffix(path: Path, suffix: str) -> bool:
 
 def read_text(path: Path) -> dict[str, list[str]]:
     """Kaldi text: an id and its words on each line."""
-    text: dict[str, list[str]] = {}
-    for line, (id, *words) in read_rows(path):
-        if text.setdefault(id, words) is not words:
-            cause = f"{id} is given twice; the name of a CTM or STM file must end in .ctm or .stm"
-            raise InputError(path, cause, line)
-    return text
+    tracks = kaldi_text.read(TranscriptFile.open(path).source, path)
+    return {each.id or "": [token.text for token in each.tokens] for each in tracks}
 
 
-def read_transcript(path: Path) -> Transcript:
+def read_transcript(path: Path, ids: Collection[str], language: str | None = None) -> Transcript:
+    """Read any file or folder that `onoma recover` takes as --transcript or --ctm.
+
+    Args:
+        path: the file or folder.
+        ids: of the references and segments. Plain text must be named for one; a lone
+            file of another format goes with a lone reference.
+        language: in which to spell out the numbers and symbols of written text, if at all.
+    """
     if has_suffix(path, ".ctm"):
         return read_ctm(path)
-    return {
-        (id, ""): [TimedWord(word, 0.0, 0.0) for word in words]
-        for id, words in read_text(path).items()
-    }
+    found, transcript = find_transcripts(path), defaultdict(list)
+    spoken = cache(partial(_spoken, Normaliser(language))) if language else None
+    for document, (first, *_) in found.items():
+        file = TranscriptFile.open(first, ids)
+        if file.format is plain and not path.is_dir() and known_name(document, ids) not in ids:
+            file = replace(file, format=kaldi_text)
+        if document not in ids and len(ids) == len(found) == 1:
+            (document,) = ids
+        is_written = file.format in (plain, subtitles, whisper)
+        for track in file.tracks():
+            words = [TimedWord(t.text, t.start, t.end, t.confidence) for t in track.tokens]
+            name = track.id or known_name(document, ids)
+            transcript[name, track.channel or ""] += (
+                _spelt_out(words, spoken) if spoken and is_written else words
+            )
+    return transcript
 
 
-def _side(channel: str) -> str:
-    try:
-        return channel_number(channel)
-    except ValueError:
-        return channel.lower()
+def _spoken(normaliser: Normaliser, text: str) -> str:
+    return " ".join(chain.from_iterable(normaliser.sentences(text)))
+
+
+def _spelt_out(words: list[TimedWord], spoken: Callable[[str], str]) -> list[TimedWord]:
+    said: list[TimedWord] = []
+    rest = iter(words)
+    for each in rest:
+        is_money = any(unicodedata.category(sign) == "Sc" for sign in each.word)
+        if is_money and (scale := next(rest, None)):  # $2 million is said in another order
+            each = replace(each, word=f"{each.word} {scale.word}", end=scale.end)
+        said.append(each if is_filler(each.word) else replace(each, word=spoken(each.word)))
+    return said
 
 
 class Sides:
@@ -54,11 +85,11 @@ class Sides:
     def __init__(self, channels: Iterable[Channel]) -> None:
         self._channels = defaultdict(set)
         for recording, channel in channels:
-            self._channels[recording].add(_side(channel))
+            self._channels[recording].add(channel_key(channel))
 
     def document(self, recording: str, channel: str) -> str:
         alone = len(self._channels.get(recording, ())) == 1
-        return recording if alone else f"{recording}:{_side(channel)}"
+        return recording if alone else f"{recording}:{channel_key(channel)}"
 
     def match(self, heard: Collection[Channel]) -> dict[Channel, str]:
         """The documents of a transcript's channels. A lone channel may go by any name."""
@@ -66,7 +97,7 @@ class Sides:
         return {
             (recording, channel): self.document(recording, channel)
             for recording, channel in heard
-            if _side(channel) in (known := self._channels.get(recording, ()))
+            if channel_key(channel) in (known := self._channels.get(recording, ()))
             or len(known) == count[recording] == 1
         }
 
@@ -77,9 +108,12 @@ def by_recording(
     """Each document's words in time order, and the ids that belong to none."""
     documents: dict[str, list[TimedWord]] = defaultdict(list)
     whole = sides.match([key for key in transcript if key[0] not in segments])
+    in_order = {document for key, document in whole.items() if not key[1]}
     strangers = []
     for key, words in transcript.items():
         if segment := segments.get(key[0]):
+            if not key[1]:  # guessed times must not mix the words of neighbouring segments
+                words = [replace(each, start=0.0, end=0.0) for each in words]
             documents[sides.document(segment.recording, segment.channel)] += [
                 replace(each, start=segment.start + each.start, end=segment.start + each.end)
                 for each in words
@@ -88,8 +122,9 @@ def by_recording(
             documents[whole[key]] += words
         else:
             strangers.append(key[0])
-    for words in documents.values():
-        words.sort(key=lambda each: each.start)
+    for id, words in documents.items():
+        if id not in in_order:
+            words.sort(key=lambda each: each.start)
     return documents, strangers
 
 
@@ -98,14 +133,16 @@ def by_id(
 ) -> tuple[dict[str, list[TimedWord]], list[str]]:
     """As `by_recording`, where nothing says more than the ids: STORY-007 is a part of STORY."""
     parts: dict[str, list[TimedWord]] = defaultdict(list)
-    for (id, _), words in transcript.items():
+    for (id, channel), words in transcript.items():
         parts[id] += words
+        if channel:
+            parts[id].sort(key=lambda each: each.start)
     documents: dict[str, list[TimedWord]] = defaultdict(list)
     strangers = []
     for id in sorted(parts, key=lambda id: (len(id), id)):
         document = id if id in ids else id.rpartition("-")[0]
         if document in ids:
-            documents[document] += sorted(parts[id], key=lambda each: each.start)
+            documents[document] += parts[id]
         else:
             strangers.append(id)
     return documents, strangers

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import repeat
 
-from onoma_kws.spelling import fold, is_filler
+from onoma_kws.spelling import fold, is_filler, stem
 
-_POSSESSIVE = "'s"
 _PARTS = re.compile(r"[^\s_\-‐‑–—]+")
 _PUNCTUATION = '.,;:!?¡¿"“”„«»‹›()…。，、？！'
 
@@ -25,13 +23,8 @@ def scored_parts(word: str) -> tuple[str, ...]:
     return tuple(map(fold, written_parts(word)))
 
 
-def stem(word: str) -> str:
-    """A name counts as found with or without its possessive ending."""
-    return word.removesuffix(_POSSESSIVE)
-
-
 def stems(words: Iterable[str]) -> list[str]:
-    return list(map(str.removesuffix, words, repeat(_POSSESSIVE)))
+    return list(map(stem, words))
 
 
 class KnownWords:

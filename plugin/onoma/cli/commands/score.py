@@ -4,23 +4,30 @@ from pathlib import Path
 import click
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+_EITHER = click.Path(path_type=Path)
 
 
 @click.command("score")
 @click.argument("reference", type=_FILE)
-@click.argument("transcript", type=_FILE)
+@click.argument("transcript", type=_EITHER)
 @click.option(
     "--vocabulary",
     type=_FILE,
     help="The recogniser's words: a list, words.txt or a lexicon. Without it, only WER is given.",
 )
-@click.option("--baseline", type=_FILE, help="Another transcript, for a paired bootstrap.")
+@click.option("--baseline", type=_EITHER, help="Another transcript, for a paired bootstrap.")
 @click.option("--hits", type=_FILE, help="The transcript's hits.jsonl, with its rejected hits.")
 @click.option(
     "--segments",
-    type=click.Path(path_type=Path),
+    type=_EITHER,
     help="Kaldi's segments file or data directory, or a lhotse manifest: joins segments into "
     "recordings.",
+)
+@click.option(
+    "--language",
+    default="en",
+    show_default=True,
+    help="In which written numbers and symbols are spelt out, if the references have no digits.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print every figure as one JSON object.")
 def command(
@@ -30,6 +37,7 @@ def command(
     baseline: Path | None,
     hits: Path | None,
     segments: Path | None,
+    language: str,
     as_json: bool,
 ) -> None:
     """Score a transcript: WER, and precision, recall and F1 of the names.
@@ -38,7 +46,8 @@ def command(
     REFERENCE   .jsonl  stories ("id", "words", optional "names"), or lhotse supervisions
                 .stm    scored as sclite scores it
                 other   Kaldi text: an id and its words on each line
-    TRANSCRIPT  .ctm, or Kaldi text
+    TRANSCRIPT  .ctm, or a file or folder of Whisper's JSON, SRT, WebVTT, plain text,
+                Kaldi text, NeMo manifests or icefall's recogs
 
     Intervals are 95%, from 1,000 resamplings of the documents.
     """
@@ -50,6 +59,12 @@ def command(
         raise click.UsageError("--hits needs --vocabulary")
     words = read_vocabulary(vocabulary) if vocabulary else None
     result = score_files(
-        reference, transcript, words, segments=segments, baseline=baseline, hits=hits
+        reference,
+        transcript,
+        words,
+        segments=segments,
+        baseline=baseline,
+        hits=hits,
+        language=language,
     )
     click.echo(json.dumps(result) if as_json else format_scores(result))
