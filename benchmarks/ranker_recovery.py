@@ -9,12 +9,11 @@ from pathlib import Path
 
 from onoma.corpus.storage import load_vocabulary
 from onoma.model.store import read_parts, revise
-from onoma.model.training import train_sounds
-from onoma.ranking.experiments.comparison import run_ranking
-from onoma.ranking.experiments.options import RankingExperimentOptions, RankingSet
 from onoma.recovery.batch import recover_all
 from onoma.recovery.options import RecoveryOptions, SoundOptions, Sources
 from onoma.scoring.list_sizes import f1_against_n, plot_f1_against_n
+from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet, load_comparison
+from onoma.training import train_sounds
 from onoma_kws.speech.decode_dir import DecodeDir
 
 RANKERS = (
@@ -56,7 +55,9 @@ def main(arguments):
         "first-pass": RankingSet(references=references, queries=first_pass),
     }
     names = arguments.data / "news-en/names.txt"
-    run_ranking(model, sets, RankingExperimentOptions(names, rankers=tuple(table)), out)
+    load_comparison("ranking").run_ranking(
+        model, sets, RankingExperimentOptions(names, rankers=tuple(table)), out
+    )
 
 
 if __name__ == "__main__":

@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from onoma.ranking.experiments.comparison import run_ranking
-from onoma.ranking.experiments.options import RankingExperimentOptions, RankingSet
+from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet, load_comparison
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -15,5 +14,7 @@ if __name__ == "__main__":
     news = arguments.data / "news-en"
     files = (news / f"npr-test.{ending}" for ending in ("jsonl.xz", "queries.xz", "targets"))
     options = RankingExperimentOptions(news / "names.txt", rankers=("combined", "lda"))
-    run_ranking(arguments.model, {"npr-test": RankingSet(*files)}, options, arguments.out)
+    load_comparison("ranking").run_ranking(
+        arguments.model, {"npr-test": RankingSet(*files)}, options, arguments.out
+    )
     print((arguments.out / "ranking.md").read_text(encoding="utf-8"))

@@ -1,10 +1,23 @@
+import sys
+import tarfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+sys.path.append(str(Path(__file__).resolve().parents[1]))  # for recipes.news
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    """A working directory with what onoma 0.1 made of a toy corpus: see stored/make.py."""
+    with tarfile.open(Path(__file__).parent / "stored" / "onoma-0.1.tar.xz") as archive:
+        archive.extractall(tmp_path / "stored", filter="data")
+    monkeypatch.chdir(tmp_path / "stored")
+    return tmp_path / "stored"
 
 
 @pytest.fixture(scope="session")

@@ -62,6 +62,25 @@ def runs(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets
 
 
+def best_of(scores: Floats, count: int, allowed: Bools | None = None) -> Ints:
+    """The indexes of the highest finite scores, best first."""
+    best = np.flatnonzero(np.isfinite(scores) if allowed is None else np.isfinite(scores) & allowed)
+    best = best[highest(scores[best], count)]
+    return best[np.argsort(-scores[best], kind="stable")]
+
+
+def highest(scores: Floats, count: int) -> Ints:
+    """The indexes of the highest scores, in no order of score. Of equal ones, the first win."""
+    if not 0 < count < len(scores):
+        return np.arange(min(count, len(scores)))
+    # The bar that a sample sets is passed by few, so only those need sorting out.
+    sample = scores[:: max(1, int((len(scores) / count) ** 0.5))]
+    close = np.flatnonzero(scores >= np.partition(sample, -count)[-count])
+    own = scores[close]
+    bar = np.partition(own, -count)[-count]
+    return np.concatenate([close[own > bar], close[own == bar]])[:count]
+
+
 def code_points(texts: Sequence[str]) -> Ragged:
     """Each text as a row of its Unicode code points."""
     values = np.frombuffer("".join(texts).encode("utf-32-le"), np.int32).copy()

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from onoma.doctor.examining import Installation, Library
-from onoma.doctor.mending import find_remedy
+from onoma.doctor.installation import Installation, Library
+from onoma.doctor.remedy import find_remedy
 from onoma_kws.errors import OnomaError
 
 BROKEN = Installation("3.11", "Linux-x86_64", "12.1", Library("2.4.0+cu121"), Library(None, "no"))

@@ -6,13 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from topical_corpus import COMMON, article, topic_words
 
-from onoma.focusing.examples import evidence
+from onoma.focusing.examples import predict
+from onoma.focusing.export import approximate
 from onoma.focusing.focused import WHOLE_CACHE
 from onoma.focusing.lexicon import as_ids
 from onoma.focusing.queries import NONE
 from onoma.focusing.selection import select_evenly
 from onoma_kws.arrays import Ragged
-from onoma_kws.ngram import read_arpa
+from onoma_kws.ngram import read_arpa, write_arpa
 
 words = st.sampled_from([*COMMON, *topic_words(0)[:4], *topic_words(1)[:2], "new", "<unk>"])
 sentences = st.lists(st.lists(words, max_size=6), max_size=5)
@@ -60,7 +61,7 @@ def test_cache_worked_by_hand(model):
     focused = model.focus([["the", "wbaq", "of"], ["the", "wbeq"], ["a"]])
     trigrams, of_token, _ = focused.lexicon.trigrams(*as_ids([["the", "wbaq", "a"]]))
     whole, less = (
-        focused.sources(trigrams[of_token], np.full(4, segment))["cache"].probs[:, :3]
+        focused.components(trigrams[of_token], np.full(4, segment))["cache"].probs[:, :3]
         for segment in (WHOLE_CACHE, 0)
     )
     absent = -1
@@ -88,7 +89,7 @@ def test_a_units_bigrams_are_those_of_its_articles(models):
     expected = [
         pairs.count((a, b)) / sum(first == a for first, _ in pairs) for a, b in pairs[: 2 * 9]
     ]
-    assert evidence(focused, rows[:2])["articles"].probs[:, 1] == pytest.approx(expected)
+    assert predict(focused, rows[:2])["articles"].probs[:, 1] == pytest.approx(expected)
 
 
 def test_a_name_gets_more_the_surer_it_is(model):
@@ -111,7 +112,7 @@ def test_bad_indexes_are_refused(model):
 def test_arpa_has_our_scores_sums_to_one_and_loads_in_kenlm(models, form, tmp_path):
     text = [*article(3, 904), ["the", "macky", "sall"]]
     focused = models[form].focus(text, {"macky sall": 0.8})
-    focused.write_arpa(tmp_path / "lm.arpa", general_ngrams=200)
+    write_arpa(approximate(focused, 200), tmp_path / "lm.arpa")
     written, ours = read_arpa(tmp_path / "lm.arpa"), focused.score(WHOLE_CACHE, *as_ids(text))
     assert written.totals(Ragged.from_rows(map(written.ids, text))) == pytest.approx(ours, abs=1e-3)
     for history in ([], text[0][:1], text[0][:3], ["of", "of"]):

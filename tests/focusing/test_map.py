@@ -4,15 +4,16 @@ from scipy import sparse
 from topical_corpus import TOPICS, article, topic_words
 
 from onoma.focusing import som
-from onoma.focusing.histograms import project, random_code, term_weights
+from onoma.focusing.document_map import DocumentMap, random_code
+from onoma.tfidf import entropy_weights, idf, unit
 
 
 @pytest.fixture(scope="module")
 def sheet():
     """Points of a flat patch of the sphere, and a map of them."""
     points = np.random.default_rng(0).uniform(-0.5, 0.5, (3000, 2)) * [0.7, 1]
-    vectors = som.unit_length(np.c_[points, np.ones(3000)].astype(np.float32))
-    return vectors, som.unit_length(som.train_map(vectors, (12, 16)))
+    vectors = unit(np.c_[points, np.ones(3000)].astype(np.float32))
+    return vectors, unit(som.train_map(vectors, (12, 16)))
 
 
 def test_the_papers_map_sizes():
@@ -22,14 +23,15 @@ def test_the_papers_map_sizes():
 def test_weights_worked_by_hand():
     counts = sparse.csr_matrix(np.array([[5, 1, 3], [0, 1, 1], [0, 0, 0]], np.float32))
     skewed = -(0.75 * np.log(0.75) + 0.25 * np.log(0.25)) / np.log(4)
-    assert term_weights(counts, "idf") == pytest.approx([1, 0.5, 0.5])
-    assert term_weights(counts, "entropy") == pytest.approx([1, 0.5, 1 - skewed])
+    assert idf(counts) / np.log(4) == pytest.approx([1, 0.5, 0.5])
+    assert entropy_weights(counts) / np.log(4) == pytest.approx([1, 0.5, 1 - skewed])
 
 
 def test_projection_keeps_cosines_and_old_terms_keep_their_code():
     rows = sparse.random(30, 2000, 0.2, "csr", np.float32, random_state=0)
-    code, exact = random_code(2000, 1024, 0), som.unit_length(rows.toarray())
-    projected = project(rows.data, rows.indices, rows.indptr.astype(np.int64), code, 1024)
+    code, exact = random_code(2000, 1024, 0), unit(rows.toarray())
+    arrays = np.ones(2000), code, rows.data, rows.indices, rows.indptr, np.zeros((1, 1, 1024))
+    projected = DocumentMap(None, *arrays, None).vectors(slice(None))
     assert np.abs(projected @ projected.T - exact @ exact.T).mean() < 0.04
     assert np.array_equal(random_code(2100, 1024, 0)[:2000], code)
 

@@ -4,22 +4,23 @@ import shutil
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from recipes.news.perplexity.comparison import run_perplexity
+from recipes.news.perplexity.protocol import sentences_of
+from recipes.news.perplexity.topic_mixture import fit_mixture
 from topical_corpus import TOPICS, article, corpus_of, topical_articles
 
 from onoma.cli.main import main
-from onoma.corpus.encoding import encode_corpus
 from onoma.corpus.options import CorpusOptions
 from onoma.corpus.storage import save_corpus
-from onoma.focusing.experiments.perplexity import run_perplexity
-from onoma.focusing.experiments.protocol import sentences_of
-from onoma.focusing.experiments.topic_mixture import fit_mixture
+from onoma.corpus.word_ids import encode_corpus
+from onoma.focusing.components import Components
 from onoma.focusing.gate import fit_gate
 from onoma.focusing.lexicon import as_ids
 from onoma.focusing.model import FocusingModel
-from onoma.focusing.options import FocusingOptions, PerplexityOptions
-from onoma.focusing.sources import Source
+from onoma.focusing.options import FocusingOptions
 from onoma.focusing.training import build_model, refit_focusing, train_focusing, update_focusing
 from onoma.model.store import revise
+from onoma.stages.text_experiments import PerplexityOptions
 from onoma_kws.errors import OnomaError
 from onoma_kws.ngram import read_arpa
 
@@ -39,9 +40,11 @@ def test_the_gate_learns_weights_that_depend_on_a_feature():
     random = np.random.default_rng(0)
     feature = random.integers(2, size=20_000)
     second = random.random(20_000) < np.where(feature, 0.8, 0.1)
-    source = Source(np.c_[~second, second].astype(np.float32), feature[:, None].astype(np.float32))
-    asked = Source(np.ones((3, 2), np.float32), np.array([[0], [1], [50]], np.float32))
-    weights = fit_gate(source, linear=False, seed=0).weights(asked)
+    components = Components(
+        np.c_[~second, second].astype(np.float32), feature[:, None].astype(np.float32)
+    )
+    asked = Components(np.ones((3, 2), np.float32), np.array([[0], [1], [50]], np.float32))
+    weights = fit_gate(components, linear=False, seed=0).weights(asked)
     assert weights[:, 1] == pytest.approx([0.1, 0.8, 0.8], abs=0.03)
 
 

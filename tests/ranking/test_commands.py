@@ -7,14 +7,14 @@ import pytest
 from click.testing import CliRunner
 from doc_pages import run_page
 from news_articles import KEYS, NAMES, news_records, news_text, write_records, write_vocabulary
+from recipes.news.ranking.comparison import run_ranking
 
+from onoma import training
 from onoma.cli.main import main
 from onoma.corpus.options import CorpusOptions
 from onoma.corpus.storage import load_pool
-from onoma.model import training
 from onoma.model.store import read_parts
-from onoma.ranking.experiments.comparison import run_ranking
-from onoma.ranking.experiments.options import RankingExperimentOptions, RankingSet
+from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet
 
 
 def onoma(*arguments, fails=False):
@@ -24,7 +24,7 @@ def onoma(*arguments, fails=False):
 
 
 def contents(directory):
-    return {path: path.read_bytes() for path in directory.rglob("*") if path.is_file()}
+    return {path: path.read_bytes() for path in directory.rglob("[!.]*") if path.is_file()}
 
 
 @pytest.fixture
@@ -127,7 +127,7 @@ def test_refusals(model, today, tmp_path):
     assert not nowhere.exists()
     assert "--vocabulary" in onoma("train", "--corpus", today, "--out", model, fails=True)
     again = ("--corpus", today, "--vocabulary", vocabulary, "--out", model)
-    assert "is a trained model" in onoma("corpus", *again, fails=True)
+    assert "trained on other text" in onoma("corpus", *again, fails=True)
 
 
 def test_the_comparison(news_model, tmp_path):

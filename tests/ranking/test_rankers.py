@@ -9,19 +9,19 @@ import pytest
 from news_articles import KEYS, VOCABULARY, news_records, news_text
 from topical_corpus import TOPICS, article
 
-from onoma.corpus.encoding import encode_articles
 from onoma.corpus.record import Article
+from onoma.corpus.word_ids import encode_articles
 from onoma.ranking import load_ranker
-from onoma.ranking.building import build_ranker
 from onoma.ranking.combined.ridge import local_ridge
 from onoma.ranking.embedding import baselines, phases
 from onoma.ranking.embedding.network import HALVES
-from onoma.ranking.embedding.trainer import Trainer
+from onoma.ranking.embedding.trainer import DcbowTrainer
 from onoma.ranking.options import Kind, NetworkOptions, Preprocessing, RankerOptions
 from onoma.ranking.postings import Postings
-from onoma.ranking.ranker import Query
+from onoma.ranking.ranker import TermCounts
+from onoma.ranking.training import build_ranker
 from onoma.ranking.training_set import TrainingSet
-from onoma.ranking.weighting import tf_idf
+from onoma.tfidf import tf_idf
 
 PAPER = NetworkOptions("paper", "skip-gram", first_epochs=3, second_epochs=1)
 
@@ -110,10 +110,10 @@ def test_local_ridge_is_ridge_on_those_articles(news, tmp_path):
 def test_numpy_and_torch_give_one_context(news, form, stable):
     options = RankerOptions(dimensions=8, network=NetworkOptions(form, second_epochs=0))
     start = next(phases.train_phases(news, options, "d-cbow2+"))
-    trainer = Trainer(start, np.linspace(-1, 1, 8, dtype=np.float32), stable)
+    trainer = DcbowTrainer(start, np.linspace(-1, 1, 8, dtype=np.float32), stable)
     network, row = trainer.snapshot()[0], news.counts[5]
     expected = trainer.contexts(row).detach().cpu().numpy()[0]
-    assert network.context(Query(row.indices, row.data)) == pytest.approx(expected, abs=1e-5)
+    assert network.context(TermCounts(row.indices, row.data)) == pytest.approx(expected, abs=1e-5)
 
 
 def test_word_vectors_move_only_in_the_second_phase(news):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from topical_corpus import article
 
 from onoma.ranking.measures import measure_lists, ranks_of
-from onoma.ranking.ranker import best_words
 from onoma.ranking.windows import story_windows
+from onoma_kws.arrays import best_of
 
 
 def test_a_bulletin_is_cut_between_its_stories():
@@ -35,11 +35,11 @@ def test_map_and_recall_by_hand():
 def test_ties():
     scores = np.array([1.0, 3.0, 3.0, 0.0, 2.0])
     assert ranks_of(scores, np.array([0, 1])).tolist() == [2, 4]
-    assert best_words(scores, 3).tolist() == [1, 2, 4]
-    assert best_words(scores, 9, scores != 3).tolist() == [4, 0, 3]
+    assert best_of(scores, 3).tolist() == [1, 2, 4]
+    assert best_of(scores, 9, scores != 3).tolist() == [4, 0, 3]
 
 
 @given(st.lists(st.integers(0, 20), max_size=200), st.integers(0, 12))
 def test_best_words_are_the_head_of_a_stable_sort(scores, count):
     expected = sorted(range(len(scores)), key=lambda index: -scores[index])[:count]
-    assert best_words(np.array(scores, float), count).tolist() == expected
+    assert best_of(np.array(scores, float), count).tolist() == expected

@@ -6,7 +6,7 @@ import numpy as np
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
 from onoma_kws.kernels import kernel
-from onoma_kws.ngram.counting import Counts, count_ngrams, with_boundaries, word_counts
+from onoma_kws.ngram.counts import NgramCounts, count_ngrams, with_boundaries, word_counts
 from onoma_kws.ngram.model import BEGIN, END, LOG_ZERO, UNKNOWN, NgramModel, with_markers
 from onoma_kws.ngram.pruning import select_by_entropy
 from onoma_kws.ngram.trie import Trie, first_children
@@ -59,7 +59,7 @@ def estimate_discounts(counts: Ints) -> Floats:
     return np.array(_FALLBACK_DISCOUNTS)
 
 
-def _adjusted_counts(orders: list[Counts], kept: list[Bools], begin: int) -> list[Ints]:
+def _adjusted_counts(orders: list[NgramCounts], kept: list[Bools], begin: int) -> list[Ints]:
     """Below the top order, an n-gram counts once for each word that it follows."""
     adjusted = [orders[-1].occurrences.copy() if len(orders) == 1 else orders[-1].occurrences]
     for below, above, stays in zip(orders[-2::-1], orders[:0:-1], kept[:0:-1], strict=True):
@@ -80,7 +80,7 @@ def _continuations(suffix: Ints, count: Ints, kept: Bools, size: int) -> Ints:
 
 
 def _smooth(
-    orders: list[Counts],
+    orders: list[NgramCounts],
     adjusted: list[Ints],
     discounts: list[Floats],
     kept: list[Bools],
@@ -120,7 +120,7 @@ def _interpolate(
 
 def _assemble(
     words: list[str],
-    orders: list[Counts],
+    orders: list[NgramCounts],
     probs: list[Floats],
     backoffs: list[Floats],
     kept: list[Bools],

@@ -3,13 +3,13 @@
 import numpy as np
 
 from onoma_kws.arrays import Bools, Floats
-from onoma_kws.ngram.counting import Counts
+from onoma_kws.ngram.counts import NgramCounts
 
 _TINY = 1e-12
 
 
 def select_by_entropy(
-    orders: list[Counts], probs: list[Floats], backoffs: list[Floats], max_ngrams: int
+    orders: list[NgramCounts], probs: list[Floats], backoffs: list[Floats], max_ngrams: int
 ) -> list[Bools]:
     """Which n-grams to keep: every unigram, and both ends of each longer one that is kept."""
     losses = [np.full(len(probs[0]), np.inf)]
@@ -24,7 +24,7 @@ def select_by_entropy(
     return [loss > threshold for loss in losses]
 
 
-def _losses(counts: Counts, prob: Floats, below: Floats, backoff: Floats) -> Floats:
+def _losses(counts: NgramCounts, prob: Floats, below: Floats, backoff: Floats) -> Floats:
     """The log likelihood that is lost when each n-gram alone is dropped.
 
     A history weighs what the text counted, as Kneser-Ney's lower orders are not frequencies.

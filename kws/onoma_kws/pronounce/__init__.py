@@ -2,6 +2,6 @@
 
 from onoma_kws.pronounce.lexicon import Lexicon, read_lexicon
 from onoma_kws.pronounce.pronouncer import Pronouncer
-from onoma_kws.pronounce.record import Pronunciations
+from onoma_kws.pronounce.pronunciations import Pronunciations
 
 __all__ = ["Lexicon", "Pronouncer", "Pronunciations", "read_lexicon"]

@@ -14,7 +14,7 @@ _WEIGHT_BY_PHONES = (0.5, 1.0, 0.2)
 
 
 @dataclass(frozen=True)
-class Alignment:
+class GraphoneAlignment:
     """Words as graphones: letters with their sounds, whose ids ascend with the letter."""
 
     words: Ragged  # graphone ids, one a letter; entries that cannot be aligned are left out
@@ -22,7 +22,7 @@ class Alignment:
     phones: Ints  # [graphone, 2] phone ids, padded with NO_PHONE
 
 
-def align(spellings: Ragged, pronunciations: Ragged) -> Alignment:
+def align(spellings: Ragged, pronunciations: Ragged) -> GraphoneAlignment:
     """Align rows of code points with rows of phone ids."""
     alphabet, letters = np.unique(spellings.values, return_inverse=True)
     sounds, single, pair = _list_sounds(pronunciations.values)
@@ -36,7 +36,7 @@ def align(spellings: Ragged, pronunciations: Ragged) -> Alignment:
     aligned = np.flatnonzero(sound[spellings.offsets[:-1]] >= 0)
     codes = Ragged(letters * len(sounds) + sound, spellings.offsets).take(aligned)
     graphones, ids = np.unique(codes.values, return_inverse=True)
-    return Alignment(
+    return GraphoneAlignment(
         Ragged(ids.astype(np.int32), codes.offsets),
         alphabet[graphones // len(sounds)].astype(np.int32),
         sounds[graphones % len(sounds)],

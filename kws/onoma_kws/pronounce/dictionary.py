@@ -8,7 +8,7 @@ import numpy as np
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged, code_points, load_array, runs, save_arrays
 from onoma_kws.kernels import kernel
-from onoma_kws.pronounce.record import Pronunciations
+from onoma_kws.pronounce.pronunciations import Pronunciations
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from onoma_kws.arrays import Floats, Ints, Ragged, code_points, load_array, save
 from onoma_kws.ngram import NgramModel, estimate
 from onoma_kws.pronounce.alignment import align
 from onoma_kws.pronounce.beam import score_words, search_words
-from onoma_kws.pronounce.record import Pronunciations
+from onoma_kws.pronounce.pronunciations import Pronunciations
 
 _ORDER = 7
 _WIDTH = 16

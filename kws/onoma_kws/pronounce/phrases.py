@@ -5,7 +5,7 @@ import numpy as np
 from onoma_kws.arrays import Floats, Ints, Ragged
 from onoma_kws.kernels import kernel
 from onoma_kws.pronounce.dictionary import hash_row
-from onoma_kws.pronounce.record import Pronunciations
+from onoma_kws.pronounce.pronunciations import Pronunciations
 
 
 def join_parts(

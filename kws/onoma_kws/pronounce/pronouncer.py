@@ -28,8 +28,8 @@ from onoma_kws.pronounce.installed import (
 )
 from onoma_kws.pronounce.lexicon import Lexicon, is_arpabet, plain_arpabet, read_lexicon
 from onoma_kws.pronounce.phrases import join_parts
+from onoma_kws.pronounce.pronunciations import Pronunciations
 from onoma_kws.pronounce.readings import LETTER, Reading, is_plain, read_aloud
-from onoma_kws.pronounce.record import Pronunciations
 from onoma_kws.spelling import fold, lower
 from onoma_kws.versions import read_versioned, versioned_json
 

@@ -12,7 +12,7 @@ import numpy as np
 from onoma_kws.arrays import Floats, Ints, Ragged
 from onoma_kws.kernels import kernel
 from onoma_kws.ngram import ROOT, NgramModel, Trie, estimate
-from onoma_kws.ngram.counting import word_counts
+from onoma_kws.ngram.counts import word_counts
 
 ORDER = 3
 _RARE_SHARE = 0.01  # the rarest words, up to this share of the text, stand for new names
@@ -64,7 +64,7 @@ def _excess(trie: Trie) -> Floats:
 def expectations(
     trie: Trie, excess: Floats, values: Floats, nodes: Ints, histories: Ints
 ) -> Floats:
-    """The mean value of the next word after histories [n, 2], which are as in `Answers`."""
+    """The mean value of the next word after histories [n, 2], which are as in `GeneralScores`."""
     starts = trie.first_child.take(nodes)
     stops = np.where(nodes == ROOT, starts, trie.first_child.take(nodes + 1))
     own = _sums(trie.word, excess, values, starts, stops).take(histories)

@@ -10,19 +10,20 @@ from scipy import sparse
 from onoma.corpus.record import Corpus
 from onoma.corpus.terms import Terms, count_matrix
 from onoma.focusing import som
-from onoma.focusing.histograms import project, random_code, term_weights, weigh
 from onoma.focusing.options import FocusingOptions
-from onoma_kws.arrays import Floats, Ints, Ragged, offsets_of
+from onoma.tfidf import damp, entropy_weights, idf, tf_idf, unit
+from onoma_kws.arrays import Floats, Ints, Ragged, best_of, offsets_of
 
 _FEWEST_ARTICLES_A_UNIT = 4
 _MOST_TRAINING_ARTICLES_A_UNIT = 16
 _FEWEST_TRAINING_ARTICLES = 20_000
 _BATCH_ARTICLES = 10_000
 _RESTARTS = 24
+_ENTRIES_A_TERM = 4  # of the sparse random projection
 
 
 @dataclass(frozen=True)
-class Place:
+class MapPosition:
     """Where a text lies."""
 
     histogram: Floats  # [term]
@@ -32,7 +33,7 @@ class Place:
 @dataclass(frozen=True, eq=False)
 class DocumentMap:
     term_of_word: Ints  # [corpus word], -1 for none
-    term_weight: Floats
+    term_weight: Floats  # 1 for a term of one article, near 0 for one spread over all
     code: Ints  # [term, entry]: the random projection
     values: Floats  # the articles' histograms, as compressed rows
     terms: Ints
@@ -61,21 +62,29 @@ class DocumentMap:
         shape = (len(self.offsets) - 1, len(self.term_weight))
         return sparse.csr_matrix((self.values, self.terms, self.offsets), shape)
 
-    def vectors(self, articles: Ints | slice) -> Floats:
-        rows = self.histograms[articles]
-        offsets = rows.indptr.astype(np.int64)
-        return project(rows.data, rows.indices, offsets, self.code, self.codebook.shape[2])
+    @cached_property
+    def _projection(self) -> sparse.csr_matrix:
+        """[term, dimension]"""
+        code, shape = self.code.ravel(), (len(self.code), self.codebook.shape[2])
+        offsets = np.arange(0, len(code) + 1, self.code.shape[1])
+        return sparse.csr_matrix(
+            ((1 - 2 * (code & 1)).astype(np.float32), code >> 1, offsets), shape
+        )
 
-    def locate(self, words: Ints, shortcut: bool = False, previous: Place | None = None) -> Place:
+    def vectors(self, articles: Ints | slice) -> Floats:
+        """[article, dimension] of length one, or zero."""
+        return unit((self.histograms[articles] @ self._projection).toarray())
+
+    def locate(
+        self, words: Ints, shortcut: bool = False, previous: MapPosition | None = None
+    ) -> MapPosition:
         """Search the map for a text: all of it, by the shortcut, or near an earlier place."""
         terms = self.term_of_word[words[words < len(self.term_of_word)]]
         terms, counts = np.unique(terms[terms >= 0], return_counts=True)
-        offsets = np.array([0, len(terms)])
-        values = weigh(counts.astype(np.float32), terms, offsets, self.term_weight)
         histogram = np.zeros(len(self.term_weight), np.float32)
-        histogram[terms] = values
-        vector = project(values, terms, offsets, self.code, self.codebook.shape[2])[0]
-        starts = som.best_of(previous.similarity.ravel(), _RESTARTS) if previous else ()
+        histogram[terms] = unit(damp(counts) * self.term_weight[terms])
+        vector = unit(histogram[terms] @ self._projection[terms])
+        starts = best_of(previous.similarity.ravel(), _RESTARTS) if previous else ()
         if not len(terms):
             similarity = np.full(self.shape, -np.inf, np.float32)
         elif len(starts):
@@ -84,11 +93,11 @@ class DocumentMap:
             similarity = som.shortcut_search(self.codebook, vector)
         else:
             similarity = (self.codebook.reshape(-1, len(vector)) @ vector).reshape(self.shape)
-        return Place(histogram, similarity)
+        return MapPosition(histogram, similarity)
 
     def with_codebook(self, codebook: Floats) -> "DocumentMap":
         """The same articles, each in its best unit of another codebook."""
-        empty = replace(self, codebook=som.unit_length(codebook), unit_of_article=self.code[:0, 0])
+        empty = replace(self, codebook=unit(codebook), unit_of_article=self.code[:0, 0])
         return empty._with_all_placed()
 
     def with_trained_map(self, units: int, seed: int) -> "DocumentMap":
@@ -103,16 +112,16 @@ class DocumentMap:
         counts = count_matrix(corpus, terms.of_word, len(terms.names), len(self.offsets) - 1)
         added = np.ones(len(terms.names) - len(self.term_weight), np.float32)
         weights = np.concatenate([self.term_weight, added])
-        offsets = counts.indptr.astype(np.int64)
-        values = weigh(counts.data, counts.indices, offsets, weights)
         return replace(
             self,
             term_of_word=terms.of_word,
             term_weight=weights,
             code=random_code(len(weights), self.codebook.shape[2], seed),
-            values=np.concatenate([self.values, values]),
+            values=np.concatenate([self.values, tf_idf(counts, weights).data]),
             terms=np.concatenate([self.terms, counts.indices]),
-            offsets=np.concatenate([self.offsets, self.offsets[-1] + offsets[1:]]),
+            offsets=np.concatenate(
+                [self.offsets, self.offsets[-1] + counts.indptr[1:].astype(np.int64)]
+            ),
         )._with_all_placed()
 
     def _with_all_placed(self) -> "DocumentMap":
@@ -126,14 +135,15 @@ class DocumentMap:
 
 def build_map(corpus: Corpus, terms: Terms, options: FocusingOptions) -> DocumentMap:
     counts = count_matrix(corpus, terms.of_word, len(terms.names))
-    weights, offsets = term_weights(counts, options.weighting), counts.indptr.astype(np.int64)
+    weights = idf(counts) if options.weighting == "idf" else entropy_weights(counts)
+    weights /= np.log(len(corpus.ids) + 1)
     return DocumentMap(
         term_of_word=terms.of_word,
         term_weight=weights,
         code=random_code(len(weights), options.dimensions, options.seed),
-        values=weigh(counts.data, counts.indices, offsets, weights),
+        values=tf_idf(counts, weights).data,
         terms=counts.indices,
-        offsets=offsets,
+        offsets=counts.indptr.astype(np.int64),
         codebook=np.zeros((1, 1, options.dimensions), np.float32),
         unit_of_article=np.zeros(len(corpus.ids), np.int32),
     ).with_trained_map(options.units, options.seed)
@@ -146,6 +156,14 @@ def label_units(document_map: DocumentMap, names: Sequence[str], count: int = 4)
     sums = sparse.csr_matrix(entries, (len(members), histograms.shape[0])) @ histograms
     rows = map(slice, sums.indptr[:-1], sums.indptr[1:])
     return [
-        [names[term] for term in sums.indices[row][som.best_of(sums.data[row], count)]]
-        for row in rows
+        [names[term] for term in sums.indices[row][best_of(sums.data[row], count)]] for row in rows
     ]
+
+
+def random_code(terms: int, dimensions: int, seed: int) -> Ints:
+    """[term, entry]: twice a dimension, plus one where the term's sign in it is minus.
+
+    The code of the first terms does not depend on how many follow.
+    """
+    draws = np.random.default_rng(seed).random((terms, _ENTRIES_A_TERM))
+    return (draws * 2 * dimensions).astype(np.int32)

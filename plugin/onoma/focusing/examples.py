@@ -5,33 +5,33 @@ from typing import NamedTuple
 
 import numpy as np
 
+from onoma.focusing.components import Components, stacked
 from onoma.focusing.focused import WHOLE_CACHE, Focused
 from onoma.focusing.lexicon import as_ids
-from onoma.focusing.sources import Source, stacked
 
 Sentences = Sequence[Sequence[str]]
 
 _SENTENCES_A_SEGMENT = 2
 
 
-class Example(NamedTuple):
+class SplitText(NamedTuple):
     history: Sentences
     future: Sentences
 
 
-def halves(sentences: Sentences) -> Example:
+def halves(sentences: Sentences) -> SplitText:
     """Cut at the sentence boundary that is nearest to the middle word."""
     words = np.cumsum([0, *map(len, sentences)])
     cut = int(np.abs(words - words[-1] / 2).argmin())
-    return Example(sentences[:cut], sentences[cut:])
+    return SplitText(sentences[:cut], sentences[cut:])
 
 
-def interleaved(sentences: Sentences, random: np.random.Generator) -> list[Example]:
-    """Predict each passage from others on both sides of it, as in rescoring."""
+def interleaved(sentences: Sentences, random: np.random.Generator) -> list[SplitText]:
+    """Predict each stretch from others on both sides of it, as in rescoring."""
     size = _SENTENCES_A_SEGMENT if len(sentences) > 2 * _SENTENCES_A_SEGMENT else 1
     folds = np.arange(len(sentences)) // size % random.integers(2, 5)
     return [
-        Example(
+        SplitText(
             [each for each, own in zip(sentences, folds, strict=True) if own != fold],
             [each for each, own in zip(sentences, folds, strict=True) if own == fold],
         )
@@ -39,12 +39,12 @@ def interleaved(sentences: Sentences, random: np.random.Generator) -> list[Examp
     ]
 
 
-def evidence(focused: Focused, future: Sentences) -> dict[str, Source]:
+def predict(focused: Focused, future: Sentences) -> dict[str, Components]:
     """What the gate would mix for each word and sentence end."""
     trigrams, of_token, _ = focused.lexicon.trigrams(*as_ids(future))
-    return focused.sources(trigrams[of_token], np.full(len(of_token), WHOLE_CACHE))
+    return focused.components(trigrams[of_token], np.full(len(of_token), WHOLE_CACHE))
 
 
-def pooled(parts: Iterable[dict[str, Source]]) -> dict[str, Source]:
+def pooled(parts: Iterable[dict[str, Components]]) -> dict[str, Components]:
     parts = list(parts)
     return {name: stacked([part[name] for part in parts]) for name in parts[0]}

@@ -3,25 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from onoma.focusing import som
 from onoma.focusing.background import NAME_ODDS, ORDER, expectations
-from onoma.focusing.document_map import Place
-from onoma.focusing.export import approximate
-from onoma.focusing.lexicon import Lexicon
+from onoma.focusing.components import Components, cached, frequencies, joined, topic_ratios
+from onoma.focusing.document_map import MapPosition
+from onoma.focusing.lexicon import DocumentWords
 from onoma.focusing.lookup import describe, look_up
 from onoma.focusing.queries import count_queries, count_words, index_queries
-from onoma.focusing.selection import Selection
-from onoma.focusing.sources import Source, cached, frequencies, joined, topic_ratios
-from onoma_kws.arrays import Floats, Ints, Ragged, offsets_of
-from onoma_kws.ngram import write_arpa
-
-if TYPE_CHECKING:
-    from onoma.focusing.model import FocusingModel
+from onoma.focusing.selection import FocusArticles
+from onoma.focusing.tables import FocusingTables
+from onoma_kws.arrays import Floats, Ints, Ragged, best_of, offsets_of
 
 WHOLE_CACHE = -1  # in place of a segment's index, for text that is not among the segments
 _MENTIONS = 2  # of a name, in a document that has it
@@ -34,19 +27,19 @@ Hypotheses = tuple[int, Ragged, Sequence[str]]
 
 @dataclass(frozen=True, eq=False)
 class Focused:
-    model: "FocusingModel"
-    lexicon: Lexicon
+    model: FocusingTables
+    lexicon: DocumentWords
     history: Ragged  # the segments' word ids, each followed by the sentence end
     names: Mapping[int, float]  # by word id, the probability of being in the document
-    place: Place | None  # None for the general model
-    selection: Selection | None
+    place: MapPosition | None  # None for the general model
+    selection: FocusArticles | None
 
     @property
     def units(self) -> list[int]:
         """The best units, best first, as `row * columns + column`."""
         if self.place is None:
             return []
-        return som.best_of(self.place.similarity.ravel(), self.model.options.best_units).tolist()
+        return best_of(self.place.similarity.ravel(), self.model.options.best_units).tolist()
 
     def score(self, segment_index: int, hypotheses: Ragged, words: Sequence[str]) -> Floats:
         """The natural log probability of each hypothesis and its end. Ids index `words`.
@@ -75,46 +68,42 @@ class Focused:
         probs = np.empty(len(trigrams))
         for first in range(0, len(trigrams), _BATCH_QUERIES):
             batch = slice(first, first + _BATCH_QUERIES)
-            sources = self.sources(trigrams[batch], left_out[batch])
+            components = self.components(trigrams[batch], left_out[batch])
             if self.selection is None:
-                probs[batch] = sources["general"].probs[:, 0]
+                probs[batch] = components["general"].probs[:, 0]
             else:
-                probs[batch] = self.model.gate.mix(joined(list(sources.values())))
+                probs[batch] = self.model.gate.mix(joined(list(components.values())))
         return np.log(np.maximum(self._with_names(trigrams, probs), 1e-99))
 
-    def write_arpa(self, path: Path, general_ngrams: int = 300_000) -> None:
-        """Write the document's n-grams, and the general model's most useful, with our scores."""
-        write_arpa(approximate(self, general_ngrams), path)
-
-    def sources(self, trigrams: Ints, left_out: Ints) -> dict[str, Source]:
+    def components(self, trigrams: Ints, left_out: Ints) -> dict[str, Components]:
         """What the gate mixes; the general model comes first."""
         general, selection = self.model.general, self.selection
         queries = index_queries(trigrams, len(self.lexicon))
-        answers = look_up(general, queries)
+        scores = look_up(general, queries)
         _, last, word = self.lexicon.in_general(trigrams).T
-        prob = np.exp(answers.log_probs)[:, None]
+        prob = np.exp(scores.log_probs)[:, None]
         prob[word == general.unknown] /= 1 + len(self.lexicon.added)
-        sources = {"general": Source(prob, prob[:, :0])}
+        components = {"general": Components(prob, prob[:, :0])}
         if selection is None:
-            return sources
+            return components
         text, articles = self.model.text, selection.articles
         spans = text.offsets[articles], text.offsets[articles + 1]
         counts = np.zeros((len(queries.parent), selection.weights.shape[1]), np.float32)
         count_queries(counts, queries, text.values, *spans, selection.weights, general.end)
         totals = (spans[1] - spans[0]).astype(np.float32) @ selection.weights
         if self.model.options.form == "paper":
-            return sources | {"articles": frequencies(queries.nodes, counts, totals, 2)}
+            return components | {"articles": frequencies(queries.nodes, counts, totals, 2)}
         background, ratios = self.model.background, self._ratios
         means = expectations(
-            general.trie, background.excess, ratios, answers.nodes, answers.histories
+            general.trie, background.excess, ratios, scores.nodes, scores.histories
         )
-        context = [describe(general, answers), background.word_features.take(last, axis=0)]
+        context = [describe(general, scores), background.word_features.take(last, axis=0)]
         closeness = np.broadcast_to(selection.closeness, (len(prob), len(selection.closeness)))
         segments = self.history.values, self.history.offsets
-        return sources | {
-            "context": Source(prob[:, :0], np.hstack(context)),
+        return components | {
+            "context": Components(prob[:, :0], np.hstack(context)),
             "articles": frequencies(queries.nodes, counts, totals, ORDER),
-            "topic": Source(
+            "topic": Components(
                 prob * (ratios.take(word) / means)[:, None], np.c_[np.log(means), closeness]
             ),
             "cache": cached(queries, left_out, *segments, self._topicality, general.end),

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from onoma.focusing.sources import Source
+from onoma.focusing.components import Components
 from onoma_kws.arrays import Floats
 
 _HIDDEN = 32
@@ -23,12 +23,12 @@ class Gate:
     hidden: Floats  # [feature + 1, unit], the last row being the bias; may have no units
     output: Floats  # [feature + unit + 1, distribution]
 
-    def weights(self, source: Source) -> Floats:
+    def weights(self, components: Components) -> Floats:
         """[query, distribution]: each row sums to one over the distributions that are there."""
-        return self._forward(self._inputs(source.features), source.probs)[1]
+        return self._forward(self._inputs(components.features), components.probs)[1]
 
-    def mix(self, source: Source) -> Floats:
-        return np.einsum("ij,ij->i", self.weights(source), source.probs)
+    def mix(self, components: Components) -> Floats:
+        return np.einsum("ij,ij->i", self.weights(components), components.probs)
 
     def _inputs(self, features: Floats) -> Floats:
         held = np.minimum(np.maximum(features, self.limits[0]), self.limits[1])
@@ -52,17 +52,20 @@ class Gate:
         )
 
 
-def fit_gate(source: Source, linear: bool, seed: int, start: Gate | None = None) -> Gate:
+def fit_gate(components: Components, linear: bool, seed: int, start: Gate | None = None) -> Gate:
     """Maximise the likelihood of the queries with Adam, from `start` or from a cautious prior.
 
     The last rows are kept aside, and the gate that does best on them is returned.
     """
     random = np.random.default_rng(seed)
-    gate = _prior(source, linear, random) if start is None else _widened(start, source)
-    fitted = int(len(source.probs) * (1 - _CHECKED_SHARE))
+    gate = _prior(components, linear, random) if start is None else _widened(start, components)
+    fitted = int(len(components.probs) * (1 - _CHECKED_SHARE))
     if not fitted:
         return gate
-    inputs, checked = gate._inputs(source.features), Source(*(rows[fitted:] for rows in source))
+    inputs, checked = (
+        gate._inputs(components.features),
+        Components(*(rows[fitted:] for rows in components)),
+    )
     best = _likelihood(gate, checked), gate
     parameters = [gate.hidden.copy(), gate.output.copy()]
     means, squares = ([np.zeros_like(each) for each in parameters] for _ in range(2))
@@ -72,7 +75,7 @@ def fit_gate(source: Source, linear: bool, seed: int, start: Gate | None = None)
         for rows in np.array_split(random.permutation(fitted), batches):
             rate = _RATE * (1 if start is None else 0.3) * (1 - step / (batches * _EPOCHS))
             step += 1
-            gradients = gate._gradients(inputs[rows], source.probs[rows])
+            gradients = gate._gradients(inputs[rows], components.probs[rows])
             for value, gradient, mean, square in zip(
                 parameters, gradients, means, squares, strict=True
             ):
@@ -85,15 +88,15 @@ def fit_gate(source: Source, linear: bool, seed: int, start: Gate | None = None)
     return best[1]
 
 
-def _likelihood(gate: Gate, source: Source) -> float:
-    return float(np.log(gate.mix(source) + 1e-37).mean(dtype=np.float64))
+def _likelihood(gate: Gate, components: Components) -> float:
+    return float(np.log(gate.mix(components) + 1e-37).mean(dtype=np.float64))
 
 
-def _prior(source: Source, linear: bool, random: np.random.Generator) -> Gate:
-    width, units = source.features.shape[1], 0 if linear else _HIDDEN
-    seen = source.features if len(source.features) else np.zeros((1, width), np.float32)
+def _prior(components: Components, linear: bool, random: np.random.Generator) -> Gate:
+    width, units = components.features.shape[1], 0 if linear else _HIDDEN
+    seen = components.features if len(components.features) else np.zeros((1, width), np.float32)
     standard = [seen.mean(0, dtype=np.float64), np.maximum(seen.std(0, dtype=np.float64), 0.2)]
-    output = np.zeros((width + units + 1, source.probs.shape[1]), np.float32)
+    output = np.zeros((width + units + 1, components.probs.shape[1]), np.float32)
     output[-1, 0] = _GENERAL_PRIOR
     return Gate(
         limits=np.stack([seen.min(0), seen.max(0)]),
@@ -103,6 +106,6 @@ def _prior(source: Source, linear: bool, random: np.random.Generator) -> Gate:
     )
 
 
-def _widened(gate: Gate, source: Source) -> Gate:
-    seen = np.concatenate([gate.limits, source.features])
+def _widened(gate: Gate, components: Components) -> Gate:
+    seen = np.concatenate([gate.limits, components.features])
     return replace(gate, limits=np.stack([seen.min(0), seen.max(0)]))

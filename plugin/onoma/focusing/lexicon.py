@@ -11,7 +11,7 @@ from onoma_kws.arrays import Ints, Ragged, offsets_of
 from onoma_kws.ngram import UNKNOWN, NgramModel
 
 
-class Asked(NamedTuple):
+class DistinctTrigrams(NamedTuple):
     trigrams: Ints  # [n, 3] distinct, in a lexicon's ids
     of_token: Ints  # the trigram of each word and sentence end
     starts: Ints  # each sentence's first token
@@ -28,7 +28,7 @@ class _Ids(dict[str, int]):
         return found
 
 
-class Lexicon:
+class DocumentWords:
     """The general model's words, then the document's own, which share the probability of <unk>."""
 
     def __init__(self, general: NgramModel, own: Iterable[str]) -> None:
@@ -57,7 +57,7 @@ class Lexicon:
         values = np.array(self.ids(chain.from_iterable(sentences)), np.int32)
         return with_ends(Ragged(values, offsets_of(list(map(len, sentences)))), self._general.end)
 
-    def trigrams(self, sentences: Ragged, words: Sequence[str]) -> Asked:
+    def trigrams(self, sentences: Ragged, words: Sequence[str]) -> DistinctTrigrams:
         """One of `words` may be a phrase, which is split at its spaces."""
         trigrams, of_token, used = distinct_trigrams(
             sentences.values, sentences.offsets, len(words)
@@ -68,7 +68,7 @@ class Lexicon:
             return self.trigrams(*as_ids([split_phrases(words[at] for at in row) for row in rows]))
         ids = np.array([self._general.end, *self.ids(said), NONE], np.int32)
         starts = sentences.offsets[:-1] - sentences.offsets[0] + np.arange(len(sentences))
-        return Asked(ids.take(trigrams), of_token, starts)
+        return DistinctTrigrams(ids.take(trigrams), of_token, starts)
 
 
 def split_phrases(words: Iterable[str]) -> list[str]:

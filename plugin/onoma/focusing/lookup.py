@@ -1,22 +1,22 @@
-"""The general trigram's answers to a batch of queries."""
+"""The general trigram's scores of a batch of queries."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from onoma.focusing.queries import UV, UVW, VW, Queries, V, W
+from onoma.focusing.queries import UV, UVW, VW, NgramQueries, V, W
 from onoma_kws.arrays import Floats, Ints
 from onoma_kws.kernels import kernel
 from onoma_kws.ngram import ROOT, NgramModel, Trie
 
 
-class Answers(NamedTuple):
+class GeneralScores(NamedTuple):
     log_probs: Floats  # [query]
     nodes: Ints  # the distinct trie nodes that are histories; the root for an unseen one
     histories: Ints  # [query, 2]: where v and u v are among `nodes`
 
 
-def look_up(general: NgramModel, queries: Queries) -> Answers:
+def look_up(general: NgramModel, queries: NgramQueries) -> GeneralScores:
     """Words past the general model's count as <unk>."""
     parent, trie = queries.parent, general.trie
     words = np.where(queries.word < len(general.words), queries.word, np.int32(general.unknown))
@@ -31,16 +31,16 @@ def look_up(general: NgramModel, queries: Queries) -> Answers:
         sizes = trie.first_child.take(histories + 1) - low
         _find_children(trie.word, low, sizes, words[chosen])
         nodes[chosen] = low
-    return Answers(*_back_off(trie, nodes, queries.nodes, general.begin, general.end))
+    return GeneralScores(*_back_off(trie, nodes, queries.nodes, general.begin, general.end))
 
 
-def describe(general: NgramModel, answers: Answers) -> Floats:
+def describe(general: NgramModel, scores: GeneralScores) -> Floats:
     """Features [query, 6] of v and of u v: how much and how variously they were followed."""
-    trie, nodes = general.trie, answers.nodes
+    trie, nodes = general.trie, scores.nodes
     followers = (trie.first_child.take(nodes + 1) - trie.first_child.take(nodes)) * (nodes != ROOT)
     flag = (nodes == 1 + general.begin) | (nodes > len(general.words))
     columns = [flag, trie.backoff.take(nodes), np.log1p(followers, dtype=np.float32)]
-    return np.stack(columns, axis=1).take(answers.histories, axis=0).reshape(-1, 6)
+    return np.stack(columns, axis=1).take(scores.histories, axis=0).reshape(-1, 6)
 
 
 @kernel

@@ -25,13 +25,3 @@ class FocusingOptions:
         for name in ("units", "best_units", "dimensions"):
             if getattr(self, name) < 1:
                 raise OnomaError(f"the focusing option {name} must be 1 or more")
-
-
-@dataclass(frozen=True)
-class PerplexityOptions:
-    focusing: FocusingOptions = field(default_factory=FocusingOptions)
-    vocabulary_size: int = 50_000
-    comparisons: bool = True  # the paper's models and rivals, and our model less each part
-    map_sizes: tuple[int, ...] = (192, 2560)
-    topics: int = 50  # of the EM topic mixture
-    topic_iterations: int = 50

@@ -14,11 +14,11 @@ NONE = -1  # in place of the words that a short history lacks
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _SLOTS_AN_ENTRY = 4
 
-# The columns of `Queries.nodes`, for the word w after the history u v.
+# The columns of `NgramQueries.nodes`, for the word w after the history u v.
 W, VW, UVW, V, UV = range(5)
 
 
-class Queries(NamedTuple):
+class NgramQueries(NamedTuple):
     """Node 0 stands for every n-gram that was not asked about."""
 
     nodes: Ints  # [query, 5]
@@ -97,7 +97,7 @@ def _renumber(ids: Ints, num_words: int) -> Ints:
 
 
 @kernel
-def index_queries(trigrams: Ints, num_words: int) -> Queries:
+def index_queries(trigrams: Ints, num_words: int) -> NgramQueries:
     nodes = np.zeros((len(trigrams), 5), np.int32)
     parents, words = np.zeros(nodes.size + 1, np.int32), np.zeros(nodes.size + 1, np.int32)
     unigram, slots = np.zeros(num_words, np.int32), _empty_table(3 * len(trigrams))
@@ -119,13 +119,13 @@ def index_queries(trigrams: Ints, num_words: int) -> Queries:
                     else:
                         unigram[word] = child
                 node = nodes[query, columns[place]] = child
-    return Queries(nodes, parents[:size], words[:size], unigram, slots, maybe)
+    return NgramQueries(nodes, parents[:size], words[:size], unigram, slots, maybe)
 
 
 @kernel
 def count_queries(
     counts: Floats,
-    queries: Queries,
+    queries: NgramQueries,
     tokens: Ints,
     starts: Ints,
     stops: Ints,

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 from tqdm import tqdm
 
-from onoma_kws.arrays import Floats, Ints
+from onoma.tfidf import unit
+from onoma_kws.arrays import Floats, Ints, best_of
 from onoma_kws.kernels import kernel
 
 _BLOCK = 2048  # vectors that are compared with the map at once
@@ -23,11 +24,6 @@ def map_shape(units: int) -> tuple[int, int]:
     side = math.isqrt(units)
     rows = next((rows for rows in range(side, side * 2 // 3, -1) if units % rows == 0), side)
     return rows, units // rows
-
-
-def unit_length(vectors: Floats) -> Floats:
-    norms = np.sqrt(np.einsum("...i,...i", vectors, vectors))
-    return vectors / np.maximum(norms, np.float32(1e-20))[..., None]
 
 
 def train_map(vectors: Floats, shape: tuple[int, int], seed: int = 0) -> Floats:
@@ -47,7 +43,7 @@ def train_map(vectors: Floats, shape: tuple[int, int], seed: int = 0) -> Floats:
         if wanted < len(vectors):
             sample = vectors[np.sort(random.choice(len(vectors), wanted, replace=False))]
         searched = (slice(stride // 2, None, stride),) * 2
-        found = winners(sample, unit_length(means[searched]).reshape(-1, vectors.shape[1]))
+        found = winners(sample, unit(means[searched]).reshape(-1, vectors.shape[1]))
         found = np.arange(units).reshape(shape)[searched].ravel()[found]
         means = _neighbourhood_means(sample, found, radius, means)
     return means
@@ -122,10 +118,3 @@ def _climb(codebook: Floats, vector: Floats, starts: Ints, similarity: Floats) -
                         similarity[row, column] = total
                     if similarity[row, column] > similarity[best // columns, best % columns]:
                         best = row * columns + column
-
-
-def best_of(scores: Floats, count: int) -> Ints:
-    """Where the highest finite scores are, best first."""
-    top = np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))
-    top = top[np.argsort(-scores[top], kind="stable")]
-    return top[np.isfinite(scores[top])]

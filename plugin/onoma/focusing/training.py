@@ -11,13 +11,13 @@ from tqdm import tqdm
 from onoma.corpus.record import Corpus
 from onoma.corpus.terms import Terms, find_terms, term_names
 from onoma.focusing.background import estimate_background
+from onoma.focusing.components import joined
 from onoma.focusing.document_map import DocumentMap, build_map
-from onoma.focusing.examples import Example, Sentences, evidence, interleaved, pooled
+from onoma.focusing.examples import Sentences, SplitText, interleaved, pooled, predict
 from onoma.focusing.gate import Gate, fit_gate
 from onoma.focusing.lexicon import with_ends
 from onoma.focusing.model import FocusingModel
 from onoma.focusing.options import FocusingOptions
-from onoma.focusing.sources import joined
 from onoma_kws.arrays import Bools, Ints, Ragged, offsets_of
 from onoma_kws.errors import OnomaError
 
@@ -69,12 +69,12 @@ def refit_focusing(old_dir: Path, documents: Sequence[Sentences], out_dir: Path)
 
 
 def fit_on_examples(
-    model: FocusingModel, examples: Sequence[Example], start: Gate | None = None
+    model: FocusingModel, examples: Sequence[SplitText], start: Gate | None = None
 ) -> Gate:
-    shown = tqdm(examples or [Example([], [])], "focusing", disable=None, leave=False)
-    sources = pooled(evidence(model.focus(each.history), each.future) for each in shown)
+    shown = tqdm(examples or [SplitText([], [])], "focusing", disable=None, leave=False)
+    components = pooled(predict(model.focus(each.history), each.future) for each in shown)
     linear = model.options.form == "paper"
-    return fit_gate(joined(list(sources.values())), linear, model.options.seed, start)
+    return fit_gate(joined(list(components.values())), linear, model.options.seed, start)
 
 
 def _fit_on_held_out(

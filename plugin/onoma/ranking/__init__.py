@@ -1,14 +1,37 @@
 """Rankers: from a document's first pass to a prior for every word of the pool."""
 
+import importlib
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from onoma_kws.versions import read_versioned
 
 if TYPE_CHECKING:
     from onoma.ranking.ranker import Ranker
 
+_CLASSES = {
+    "combined": "combined.ranker.CombinedRanker",
+    "neighbours": "neighbours.NeighbourRanker",
+    "frequency": "neighbours.FrequencyRanker",
+    "d-cbow": "embedding.network.DcbowRanker",
+    "d-cbow2": "embedding.network.DcbowRanker",
+    "d-cbow2+": "embedding.network.DcbowRanker",
+    "average-vec": "embedding.baselines.AverageVecRanker",
+    "doc2vec": "embedding.baselines.Doc2VecRanker",
+    "lda": "embedding.baselines.LdaRanker",
+}
+
+
+def ranker_class(kind: str) -> Any:
+    """The class of a kind of ranker. Its module is imported only now."""
+    module, _, name = _CLASSES[kind].rpartition(".")
+    return getattr(importlib.import_module(f"{__package__}.{module}"), name)
+
 
 def load_ranker(directory: Path) -> "Ranker":
     """Load a model's `ranker` part, whatever its kind."""
-    from onoma.ranking.kinds import open_ranker
-
-    return open_ranker(directory)
+    with read_versioned(directory / "ranker.json", kind="a ranker") as table:
+        kind, term_ids = table["kind"], table["term_ids"]
+        if kind not in _CLASSES:
+            raise ValueError(f"a ranker of unknown kind {kind!r}")
+    return ranker_class(kind)(directory, term_ids)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain, starmap
 from pathlib import Path
 
-from onoma.corpus.reading import holds_articles, read_articles
+from onoma.corpus.articles import holds_articles, read_articles
 from onoma.corpus.record import Article
 from onoma.corpus.spoken import MARKS, Normaliser
 from onoma.corpus.storage import load_vocabulary
@@ -47,10 +47,10 @@ class DocumentReader:
     def new_words(self, names: Iterable[str]) -> frozenset[str]:
         return self.from_article(Article("", "\n".join(names))).new_words
 
-    def read(self, path: Path) -> Iterator[Document]:
+    def read(self, path: Path, encoding: str | None = None) -> Iterator[Document]:
         """Articles as in a corpus, the recordings of a CTM, or the lines of Kaldi text."""
         if holds_articles(path):
-            yield from map(self.from_article, read_articles([path]))
+            yield from map(self.from_article, read_articles([path], encoding))
             return
         if ".ctm" in map(str.lower, path.suffixes):
             recordings: dict[str, list[str]] = {}
@@ -73,6 +73,10 @@ class DocumentReader:
         said = [stems.get(word, word) for word in words]
         new_words = frozenset(stems.values()) - known
         return Document(article.id, [w for w in said if w in known], new_words, article.date)
+
+    def sentences(self, text: str) -> list[list[str]]:
+        """All of a text's words, in the vocabulary or not."""
+        return [list(map(self._vocabulary.key, each)) for each in self._normaliser.sentences(text)]
 
     def _chunk_words(self, chunk: str) -> list[str]:
         tokens = self._normaliser.tokens(chunk)

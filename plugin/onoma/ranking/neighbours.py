@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from onoma.ranking.postings import Postings, sum_rows
-from onoma.ranking.ranker import Query, Ranker
-from onoma.ranking.weighting import damp, tf_idf, unit
+from onoma.ranking.ranker import Ranker, TermCounts
+from onoma.tfidf import damp, tf_idf, unit
 from onoma_kws.arrays import Floats, load_array, save_arrays
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _SMOOTHING = 1e-12
 
 
 class FrequencyRanker(Ranker):
-    def score(self, query: Query) -> Floats:
+    def score(self, query: TermCounts) -> Floats:
         return self.from_logits(np.log(self.article_count))
 
 
@@ -37,10 +37,10 @@ class ArticleIndex:
         Postings.save(directory, "articles", tf_idf(data.counts, data.idf).T)
         Postings.save(directory, "mentions", data.mentions)
 
-    def vector(self, query: Query) -> Floats:
+    def vector(self, query: TermCounts) -> Floats:
         return unit(damp(query.counts) * self.idf[query.terms])
 
-    def cosines(self, query: Query) -> Floats:
+    def cosines(self, query: TermCounts) -> Floats:
         articles = len(self.mentions.offsets) - 1
         return sum_rows(self._by_term, query.terms, self.vector(query), articles)
 
@@ -52,7 +52,7 @@ class NeighbourRanker(Ranker):
         super().__init__(directory, term_ids)
         self._index = ArticleIndex(directory)
 
-    def score(self, query: Query) -> Floats:
+    def score(self, query: TermCounts) -> Floats:
         weights = self._index.cosines(query) ** _POWER + np.float32(_SMOOTHING)
         articles = np.arange(len(weights), dtype=np.int32)
         totals = sum_rows(self._index.mentions, articles, weights, len(self.article_count))

@@ -1,7 +1,7 @@
 """Which ranker to train, and on what."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 from onoma.corpus.options import TermOptions
 from onoma_kws.errors import OnomaError
@@ -72,3 +72,30 @@ def paper_options(kind: Kind = "d-cbow2+") -> RankerOptions:
         ),
         network=NetworkOptions("paper", "skip-gram", first_epochs=10, second_epochs=6),
     )
+
+
+def _changed(options: RankerOptions, **network: Any) -> RankerOptions:
+    return replace(options, network=replace(options.network, **network))
+
+
+_TUNED_AT_PAPER_SIZE = replace(paper_options(), network=NetworkOptions())
+
+# The settings that experiments compare, by name.
+RANKERS = {
+    "frequency": RankerOptions("frequency"),
+    "neighbours": RankerOptions("neighbours"),
+    "combined": RankerOptions(),
+    "d-cbow2+-tuned": RankerOptions("d-cbow2+", 384, network=NetworkOptions(second_epochs=6)),
+    "average-vec": paper_options("average-vec"),
+    "d-cbow": paper_options("d-cbow"),
+    "d-cbow2": paper_options("d-cbow2"),
+    "d-cbow2+": paper_options("d-cbow2+"),
+    "d-cbow-plain": _changed(paper_options("d-cbow"), stable=False),
+    "d-cbow2-plain": _changed(paper_options("d-cbow2"), stable=False),
+    "d-cbow2+-plain": _changed(paper_options("d-cbow2+"), stable=False),
+    "d-cbow-one-phase": _changed(paper_options("d-cbow"), first_epochs=0, second_epochs=16),
+    "d-cbow2+-tuned-100-lsa": _TUNED_AT_PAPER_SIZE,
+    "d-cbow2+-tuned-100-skip-gram": _changed(_TUNED_AT_PAPER_SIZE, start="skip-gram"),
+    "doc2vec": paper_options("doc2vec"),
+    "lda": paper_options("lda"),
+}

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, load_array
+from onoma_kws.arrays import Floats, Ints, load_array
 
 _NAMES_A_DOCUMENT = 2.0  # turns a distribution over names into chances of occurring
 _LEAST = 1e-30
 
 
 @dataclass(frozen=True)
-class Query:
+class TermCounts:
     terms: Ints  # distinct, ascending
     counts: Floats
     day: int = 0  # date ordinal, 0 where unknown
@@ -33,16 +33,16 @@ class Ranker(ABC):
         """
         return self.score(self.query(counts, date))
 
-    def query(self, counts: Mapping[str, float], date: datetime.date | None = None) -> Query:
+    def query(self, counts: Mapping[str, float], date: datetime.date | None = None) -> TermCounts:
         ids = np.array([self.term_ids.get(word, -1) for word in counts], np.int32)
         values = np.fromiter(counts.values(), np.float64, len(ids))
         kept = (ids >= 0) & (values > 0)
         terms, inverse = np.unique(ids[kept], return_inverse=True)
         totals = np.bincount(inverse, values[kept], len(terms)).astype(np.float32)
-        return Query(terms, totals, date.toordinal() if date else 0)
+        return TermCounts(terms, totals, date.toordinal() if date else 0)
 
     @abstractmethod
-    def score(self, query: Query) -> Floats: ...
+    def score(self, query: TermCounts) -> Floats: ...
 
     def from_logits(self, logits: Floats, words: Ints | slice = slice(None)) -> Floats:
         """Log priors from a softmax over some words. The others follow, by frequency."""
@@ -55,20 +55,4 @@ class Ranker(ABC):
         return priors
 
 
-def best_words(scores: Floats, count: int, allowed: Bools | None = None) -> Ints:
-    """The indexes of the highest scores, best first."""
-    words = np.arange(len(scores)) if allowed is None else np.flatnonzero(allowed)
-    words = words[highest(scores[words], count)]
-    return words[np.argsort(-scores[words], kind="stable")]
-
-
-def highest(scores: Floats, count: int) -> Ints:
-    """The indexes of the highest scores, in no order of score. Of equal ones, the first win."""
-    if not 0 < count < len(scores):
-        return np.arange(min(count, len(scores)))
-    # The bar that a sample sets is passed by few, so only those need sorting out.
-    sample = scores[:: max(1, int((len(scores) / count) ** 0.5))]
-    close = np.flatnonzero(scores >= np.partition(sample, -count)[-count])
-    own = scores[close]
-    bar = np.partition(own, -count)[-count]
-    return np.concatenate([close[own > bar], close[own == bar]])[:count]
+from onoma_kws.arrays import best_of as best_words  # noqa: E402, F401

@@ -8,18 +8,19 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from onoma.corpus.languages import load_language
 from onoma.corpus.record import NAME_SHARE, Corpus, Pool
 from onoma.corpus.terms import count_matrix, find_terms
 from onoma.ranking.options import Preprocessing
+from onoma.tfidf import idf
 from onoma_kws.arrays import Floats, Ints
+from onoma_kws.languages import load_language
 
 _REACH = 15  # words either side of a mention, within its sentence
 _BATCH_ARTICLES = 2_000
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class MentionContexts:
     """One row for each article and pool word in it, in the order of `TrainingSet.mentions`."""
 
     article: Ints
@@ -48,12 +49,8 @@ class TrainingSet:
         self.vector_cache: Path | None = None  # where rankers that are compared share skip-gram
 
     @cached_property
-    def term_articles(self) -> Ints:
-        return self.counts.getnnz(axis=0)
-
-    @cached_property
     def idf(self) -> Floats:
-        return np.log((len(self.corpus.ids) + 1) / self.term_articles).astype(np.float32)
+        return idf(self.counts)
 
     @cached_property
     def targets(self) -> Ints:
@@ -69,22 +66,22 @@ class TrainingSet:
         return np.flatnonzero((lengths >= shortest) & (lengths <= longest))
 
     @cached_property
-    def surroundings(self) -> Surroundings:
+    def contexts(self) -> MentionContexts:
         firsts = range(0, len(self.corpus.ids), _BATCH_ARTICLES)
-        near, beside = zip(*map(self._surround, firsts), strict=True)
+        near, beside = zip(*map(self._contexts_from, firsts), strict=True)
         article = np.repeat(np.arange(len(self.corpus.ids)), np.diff(self.mentions.indptr))
-        return Surroundings(
+        return MentionContexts(
             article, self.mentions.indices, sparse.vstack(near, "csr"), sparse.vstack(beside, "csr")
         )
 
     def profiles(self, terms: sparse.csr_matrix, rows: Ints | None = None) -> sparse.csr_matrix:
-        """[pool word, term]: in how many of the surroundings' rows the two meet."""
-        word = self.surroundings.word
+        """[pool word, term]: in how many of the contexts' rows the two meet."""
+        word = self.contexts.word
         rows = np.arange(len(word)) if rows is None else rows
         entries = (np.ones(len(rows), np.float32), (word[rows], rows))
         return sparse.csr_matrix(entries, (len(self.pool.words), len(word))) @ terms.sign()
 
-    def _surround(self, first: int) -> list[sparse.csr_matrix]:
+    def _contexts_from(self, first: int) -> list[sparse.csr_matrix]:
         tokens, offsets = self.corpus.sentences.values, self.corpus.sentences.offsets
         bounds = offsets[self.corpus.first_sentence[first : first + _BATCH_ARTICLES + 1]]
         place = bounds[0] + np.flatnonzero(self.pool_word[tokens[bounds[0] : bounds[-1]]] >= 0)

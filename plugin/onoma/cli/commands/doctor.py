@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from onoma.doctor.examining import Installation
+    from onoma.doctor.installation import Installation
 
 
 @click.command()
@@ -20,7 +20,7 @@ def command(fix: bool, wheels: str | None) -> None:
     If they do not, print the commands that mend them, and exit with status 1. To name the right
     k2 for torch 2, it reads k2's list of wheels from the web.
     """
-    from onoma.doctor.mending import find_remedy
+    from onoma.doctor.remedy import find_remedy
 
     found = _report()
     if found.works:
@@ -42,7 +42,7 @@ def command(fix: bool, wheels: str | None) -> None:
 
 
 def _report() -> "Installation":
-    from onoma.doctor.examining import examine
+    from onoma.doctor.installation import examine
 
     found = examine()
     click.echo(f"Python {found.python} on {found.machine}: {sys.executable}")

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import click
 
+from onoma.cli.corpus_options import encoding_option
+
 
 @click.command("focus")
 @click.option("--model", required=True, type=click.Path(path_type=Path), help="A trained model.")
@@ -12,8 +14,9 @@ import click
     required=True,
     multiple=True,
     type=click.Path(path_type=Path),
-    help="JSON Lines articles, a text file, or a folder of them. May be repeated.",
+    help="Articles, as for `onoma train --corpus`. May be repeated.",
 )
+@encoding_option
 @click.option(
     "--arpa",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -24,23 +27,26 @@ import click
     is_flag=True,
     help="Fit the model's mixture weights to the text, which must not be in its corpus.",
 )
-def command(model: Path, texts: tuple[Path, ...], arpa: Path | None, refit: bool) -> None:
+def command(
+    model: Path, texts: tuple[Path, ...], encoding: str | None, arpa: Path | None, refit: bool
+) -> None:
     """Focus the language model on a text: its perplexity, or an ARPA file.
 
     Without --arpa or --refit, prints a tab-separated row for each document and one for all: the
     perplexity of its second half under the general model and focused by its first half, and its
     topic on the map. Words that the corpus lacks are counted and not scored.
     """
-    from onoma.focusing.texts import measure_texts, refit_on_texts, write_focused_arpa
+    from onoma.focused_texts import TextFocuser
 
+    focuser = TextFocuser(model, texts, encoding)
     if refit:
-        refit_on_texts(model, texts)
+        focuser.refit()
     if arpa:
-        write_focused_arpa(model, texts, arpa)
+        focuser.write_arpa(arpa)
     if refit or arpa:
         return
     rows: list[tuple[int, int, float, float]] = []
-    for each in measure_texts(model, texts):
+    for each in focuser.scores():
         if not rows:
             click.echo("document\ttokens\tunknown\tgeneral\tfocused\ttopic")
         rows.append((each.tokens, each.unknown, each.general, each.focused))

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from onoma.cli.corpus_options import encoding_option
+
 _PATH = click.Path(path_type=Path)
 
 
@@ -14,12 +16,19 @@ _PATH = click.Path(path_type=Path)
     "--top", default=32, show_default=True, type=click.IntRange(1), help="Names a document."
 )
 @click.option("--names", type=_PATH, help="Rank only the names of this list.")
+@encoding_option
 @click.option("--date", help="The day of documents that state none, such as 2021-03-29.")
 @click.option(
     "--json", "as_json", is_flag=True, help="JSON Lines, with written forms and probabilities."
 )
 def command(
-    model: Path, text: Path, top: int, names: Path | None, date: str | None, as_json: bool
+    model: Path,
+    text: Path,
+    top: int,
+    names: Path | None,
+    encoding: str | None,
+    date: str | None,
+    as_json: bool,
 ) -> None:
     """Rank the new names that each document is likely to hold.
 
@@ -29,14 +38,14 @@ def command(
     prints   a document's id, then its names, best first
     """
     from onoma.corpus.dates import parse_date
-    from onoma.ranking.lists import NameRanker
+    from onoma.ranked_names import NameRanker
 
     try:
         day = parse_date(date) if date else None
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--date") from error
-    ranker = NameRanker(model, names)
-    for document in ranker.reader.read(text):
+    ranker = NameRanker(model, names, encoding)
+    for document in ranker.reader.read(text, encoding):
         ranked = ranker.rank(replace(document, date=document.date or day), top)
         if as_json:
             record = {"id": document.id, "names": list(map(asdict, ranked))}

@@ -1,1 +1,1 @@
-"""The default ranker: evidence from similar articles, nearby words, dates and D-CBOW2+."""
+"""The default ranker: features of similar articles, nearby words, dates and D-CBOW2+."""

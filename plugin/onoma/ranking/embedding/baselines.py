@@ -6,11 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from onoma.ranking.embedding.word_vectors import SUBSAMPLING, WINDOW, Texts, centred, skip_gram
+from onoma.ranking.embedding.word_vectors import (
+    SUBSAMPLING,
+    WINDOW,
+    GensimTexts,
+    centred,
+    skip_gram,
+)
 from onoma.ranking.options import RankerOptions
-from onoma.ranking.ranker import Query, Ranker
+from onoma.ranking.ranker import Ranker, TermCounts
 from onoma.ranking.training_set import TrainingSet
-from onoma.ranking.weighting import unit
+from onoma.tfidf import unit
 from onoma_kws.arrays import Floats, load_array, save_arrays
 
 if TYPE_CHECKING:
@@ -40,7 +46,7 @@ class AverageVecRanker(_VectorRanker):
         vectors = centred(skip_gram(data, options), data)
         save_arrays(directory, targets=data.targets, word_vectors=vectors)
 
-    def score(self, query: Query) -> Floats:
+    def score(self, query: TermCounts) -> Floats:
         return self._by_cosine(query.counts @ self._vectors[query.terms])
 
 
@@ -65,7 +71,7 @@ class Doc2VecRanker(_VectorRanker):
     def build(data: TrainingSet, options: RankerOptions, directory: Path) -> None:
         from gensim.models.doc2vec import TaggedDocument
 
-        texts, model = Texts(data), _new_doc2vec(options.dimensions, options.seed)
+        texts, model = GensimTexts(data), _new_doc2vec(options.dimensions, options.seed)
         documents = [TaggedDocument(words, [number]) for number, words in enumerate(texts)]
         model.build_vocab(documents)
         model.train(documents, total_examples=len(texts), epochs=options.passes or _DOC2VEC_PASSES)
@@ -78,7 +84,7 @@ class Doc2VecRanker(_VectorRanker):
             word_counts=texts.by_id(keys, model.wv.expandos["count"]),
         )
 
-    def score(self, query: Query) -> Floats:
+    def score(self, query: TermCounts) -> Floats:
         from gensim.models.doc2vec_inner import train_document_dm
 
         self._model.random = np.random.RandomState(0)
@@ -138,7 +144,7 @@ class LdaRanker(Ranker):
         )
         save_arrays(directory, targets=data.targets, topics=model.state.sstats)
 
-    def score(self, query: Query) -> Floats:
+    def score(self, query: TermCounts) -> Floats:
         self._model.random_state = np.random.RandomState(0)
         bag = list(zip(query.terms.tolist(), query.counts.tolist(), strict=True))
         mixture = self._model.inference([bag])[0][0]

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from onoma.ranking.embedding.network import HALVES, Network
+from onoma.ranking.embedding.network import HALVES, Dcbow
 from onoma.ranking.training_set import TrainingSet
-from onoma.ranking.weighting import damp, unit, unit_rows
+from onoma.tfidf import damp, unit, unit_rows
 from onoma_kws.arrays import Bools, Floats, Ints
 
 _NEAR_WEIGHT = 0.7
@@ -23,7 +23,7 @@ def centroids(
     counts = data.counts[articles[holding]]
     counts.data = damp(counts.data)
     whole = unit(mentions[holding].T @ unit(counts @ word_vectors))
-    around = data.surroundings
+    around = data.contexts
     rows = np.flatnonzero(np.isin(around.article, articles) & np.isin(around.word, words))
     profiles = data.profiles(around.near, rows)[words]
     near = unit(unit_rows(profiles, np.sqrt(profiles.data)) @ word_vectors)
@@ -32,7 +32,7 @@ def centroids(
     return vectors.astype(np.float32), bias.astype(np.float32)
 
 
-def fill_names(network: Network, data: TrainingSet, untrained: Bools) -> Network:
+def fill_names(network: Dcbow, data: TrainingSet, untrained: Bools) -> Dcbow:
     """Give the untrained names their centroids, at the scale of the rare trained names."""
     if not untrained.any():
         return network
@@ -46,7 +46,7 @@ def fill_names(network: Network, data: TrainingSet, untrained: Bools) -> Network
     return replace(network, name_vectors=name_vectors, bias=biases)
 
 
-def extend(network: Network, old_terms: Sequence[str], data: TrainingSet) -> Network:
+def extend(network: Dcbow, old_terms: Sequence[str], data: TrainingSet) -> Dcbow:
     """The network for a corpus that has grown. New terms weigh nothing until it is retrained."""
     old_ids = {term: index for index, term in enumerate(old_terms)}
     term = np.array([old_ids.get(name, -1) for name in data.terms.names], np.int64)

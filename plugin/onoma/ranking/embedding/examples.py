@@ -18,7 +18,7 @@ _MENTIONS_AN_ARTICLE = 2
 
 
 @dataclass(frozen=True)
-class Batch:
+class Minibatch:
     """The softmax runs over the batch's own names and a random few, so its cost is fixed."""
 
     counts: sparse.csr_matrix  # [document, term]
@@ -27,7 +27,7 @@ class Batch:
     log_chance: Floats  # [name of `names`] of being in a batch, which corrects the softmax
 
 
-class Examples:
+class Minibatches:
     """The articles that hold a target name. With `tuned`, also single mentions, and dropout."""
 
     def __init__(self, data: TrainingSet, tuned: bool, seed: int) -> None:
@@ -45,11 +45,11 @@ class Examples:
         not_drawn = np.exp(-_NEGATIVES / max(len(data.targets), 1))
         self._log_chance = np.log1p(-absent * not_drawn).astype(np.float32)
         if tuned:
-            around = data.surroundings
+            around = data.contexts
             usable = np.isin(around.article, self.training) & np.isin(around.word, data.targets)
             self._mention_rows = np.flatnonzero(usable)
 
-    def epoch(self) -> Iterator[Batch]:
+    def epoch(self) -> Iterator[Minibatch]:
         for articles in np.array_split(self._random.permutation(self.training), self.steps):
             counts, present = self._data.counts[articles], self.mentions[articles]
             if self._tuned:
@@ -58,11 +58,11 @@ class Examples:
                 present = sparse.vstack([present, named], "csr")
             drawn = self._random.integers(len(self._log_chance), size=_NEGATIVES)
             names = np.union1d(present.indices, drawn)
-            yield Batch(counts, names, present[:, names].toarray(), self._log_chance[names])
+            yield Minibatch(counts, names, present[:, names].toarray(), self._log_chance[names])
 
     def _single_mentions(self, count: int) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
         """The words around a name with a few of its article's, and that one name."""
-        data, around = self._data, self._data.surroundings
+        data, around = self._data, self._data.contexts
         rows = self._random.choice(self._mention_rows, count)
         background = self._drop(data.counts[around.article[rows]], _KEPT_WITH_MENTION)
         names = np.searchsorted(data.targets, around.word[rows])

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from onoma.corpus.tables import load_table, save_table
-from onoma.ranking.ranker import Query, Ranker
-from onoma.ranking.weighting import damp, unit
+from onoma.ranking.ranker import Ranker, TermCounts
+from onoma.tfidf import damp, unit
 from onoma_kws.arrays import Floats, Ints, load_array, save_arrays
 
 # The context vectors of each kind, side by side.
@@ -18,7 +18,7 @@ _ARRAYS = ("word_vectors", "salience", "targets", "name_vectors", "bias")
 
 
 @dataclass(frozen=True)
-class Network:
+class Dcbow:
     kind: str
     tuned: bool  # counts are damped, and each half of the context has unit length
     word_vectors: Floats  # [term, dimension]
@@ -32,12 +32,12 @@ class Network:
         save_arrays(directory, **{name: getattr(self, name) for name in _ARRAYS})
 
     @staticmethod
-    def load(directory: Path) -> "Network":
+    def load(directory: Path) -> "Dcbow":
         fields = load_table(directory, "network", "kind", "tuned")
         fields.update({name: load_array(directory, name) for name in _ARRAYS})
-        return Network(**fields)
+        return Dcbow(**fields)
 
-    def weights(self, query: Query, half: str) -> Floats:
+    def weights(self, query: TermCounts, half: str) -> Floats:
         """The share of each of the query's terms in one half of the context."""
         weights = damp(query.counts) if self.tuned else query.counts
         if half == "anchored":
@@ -45,19 +45,19 @@ class Network:
             weights = weights * np.exp(salience - salience.max(initial=-np.inf))
         return weights / weights.sum()
 
-    def context(self, query: Query) -> Floats:
+    def context(self, query: TermCounts) -> Floats:
         vectors = self.word_vectors[query.terms]
         halves = np.array([self.weights(query, half) @ vectors for half in HALVES[self.kind]])
         return (unit(halves) if self.tuned else halves).ravel() / len(halves) ** 0.5
 
-    def logits(self, query: Query, names: Ints | slice = slice(None)) -> Floats:
+    def logits(self, query: TermCounts, names: Ints | slice = slice(None)) -> Floats:
         return SCALE * (self.name_vectors[names] @ self.context(query)) + self.bias[names]
 
 
-class NetworkRanker(Ranker):
+class DcbowRanker(Ranker):
     def __init__(self, directory: Path, term_ids: Mapping[str, int]) -> None:
         super().__init__(directory, term_ids)
-        self.network = Network.load(directory)
+        self.network = Dcbow.load(directory)
 
-    def score(self, query: Query) -> Floats:
+    def score(self, query: TermCounts) -> Floats:
         return self.from_logits(self.network.logits(query), self.network.targets)

@@ -8,15 +8,15 @@ import numpy as np
 from tqdm import tqdm
 
 from onoma.ranking.embedding.centroids import centroids, fill_names
-from onoma.ranking.embedding.examples import Examples
-from onoma.ranking.embedding.network import HALVES, SCALE, Network
-from onoma.ranking.embedding.trainer import Trainer
+from onoma.ranking.embedding.examples import Minibatches
+from onoma.ranking.embedding.network import HALVES, SCALE, Dcbow
+from onoma.ranking.embedding.trainer import DcbowTrainer
 from onoma.ranking.embedding.word_vectors import centred, lsa, skip_gram
 from onoma.ranking.measures import average_precision, ranks_of
 from onoma.ranking.options import RankerOptions
-from onoma.ranking.ranker import Query
+from onoma.ranking.ranker import TermCounts
 from onoma.ranking.training_set import TrainingSet
-from onoma.ranking.weighting import unit
+from onoma.tfidf import unit
 from onoma_kws.arrays import Floats
 
 log = logging.getLogger(__name__)
@@ -34,14 +34,14 @@ class Epoch:
 
 def train_phases(
     data: TrainingSet, options: RankerOptions, kind: str, history: list[Epoch] | None = None
-) -> Iterator[Network]:
+) -> Iterator[Dcbow]:
     """Yield the best network of each phase, and add each epoch to `history`."""
     settings = options.network
-    examples = Examples(data, settings.form == "tuned", options.seed)
+    examples = Minibatches(data, settings.form == "tuned", options.seed)
     best = _start(data, options, kind, examples), np.zeros(options.dimensions, np.float32)
     best_map = -1.0
     for phase, epochs in enumerate((settings.first_epochs, settings.second_epochs), 1):
-        trainer, waited = Trainer(*best, settings.stable), 0
+        trainer, waited = DcbowTrainer(*best, settings.stable), 0
         for number in range(1, epochs + 1 if examples.steps else 0):
             title = f"{kind}, phase {phase}, epoch {number}"
             for batch in tqdm(examples.epoch(), title, examples.steps, leave=False, disable=None):
@@ -61,7 +61,7 @@ def train_phases(
         yield fill_names(best[0], data, examples.name_articles == 0)
 
 
-def _start(data: TrainingSet, options: RankerOptions, kind: str, examples: Examples) -> Network:
+def _start(data: TrainingSet, options: RankerOptions, kind: str, examples: Minibatches) -> Dcbow:
     tuned, names = options.network.form == "tuned", len(data.targets)
     vectors = _word_vectors(data, options, examples)
     if tuned:
@@ -70,10 +70,10 @@ def _start(data: TrainingSet, options: RankerOptions, kind: str, examples: Examp
         name_vectors = np.zeros((names, len(HALVES[kind]) * options.dimensions), np.float32)
         bias = np.log(np.maximum(examples.name_articles, 1)).astype(np.float32)
     salience = np.zeros(len(vectors), np.float32)
-    return Network(kind, tuned, vectors, salience, data.targets, name_vectors, bias)
+    return Dcbow(kind, tuned, vectors, salience, data.targets, name_vectors, bias)
 
 
-def _word_vectors(data: TrainingSet, options: RankerOptions, examples: Examples) -> Floats:
+def _word_vectors(data: TrainingSet, options: RankerOptions, examples: Minibatches) -> Floats:
     if not examples.steps:
         return np.zeros((len(data.idf), options.dimensions), np.float32)
     if options.network.start == "lsa":
@@ -88,8 +88,8 @@ def _word_vectors(data: TrainingSet, options: RankerOptions, examples: Examples)
     return vectors / np.float32(np.median(lengths) + 1e-12)
 
 
-def _validate(network: Network, data: TrainingSet, examples: Examples, phase: int) -> Epoch:
-    queries = [Query(row.indices, row.data) for row in data.counts[examples.validation]]
+def _validate(network: Dcbow, data: TrainingSet, examples: Minibatches, phase: int) -> Epoch:
+    queries = [TermCounts(row.indices, row.data) for row in data.counts[examples.validation]]
     contexts = np.array([network.context(query) for query in queries])
     logits = SCALE * contexts @ network.name_vectors.T + network.bias
     logits[~np.isfinite(logits)] = 0  # a diverged network ranks nothing

@@ -5,9 +5,9 @@ import torch
 from scipy import sparse
 from torch.nn import functional
 
-from onoma.ranking.embedding.examples import Batch
-from onoma.ranking.embedding.network import HALVES, SCALE, Network
-from onoma.ranking.weighting import damp
+from onoma.ranking.embedding.examples import Minibatch
+from onoma.ranking.embedding.network import HALVES, SCALE, Dcbow
+from onoma.tfidf import damp
 from onoma_kws.arrays import Floats, Ints
 
 # The length of a row's first step; for word vectors, as a share of their own length.
@@ -17,7 +17,7 @@ _ANCHOR_RATE = 0.03
 _SALIENCE_RANGE = 60.0  # keeps exponentials within float32
 
 
-class Table:
+class EmbeddingTable:
     """Rows of which a step touches only the batch's.
 
     With `damping` they are trained by Adagrad with one accumulator a row, else by plain descent.
@@ -44,21 +44,25 @@ class Table:
             self.values.index_add_(0, rows, gradient)
 
 
-class Trainer:
-    def __init__(self, start: Network, anchor: Floats, stable: bool) -> None:
+class DcbowTrainer:
+    def __init__(self, start: Dcbow, anchor: Floats, stable: bool) -> None:
         self._start, self._stable = start, stable
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         words = self._tensor(start.word_vectors)
         # A word that the anchor favours gets most of a document's gradient. At one rate for all
         # words it overshoots, which raises its weight again; Adagrad bounds each word's step.
         rates = _WORD_RATE * words.norm(dim=1)
-        self._words = Table(words, rates, 1e-3) if stable else Table(words, _PLAIN_RATE, None)
-        self._names = Table(self._tensor(start.name_vectors), _NAME_RATE, 2e-3)
-        self._bias = Table(self._tensor(start.bias[:, None]), _BIAS_RATE, 1.0)
+        self._words = (
+            EmbeddingTable(words, rates, 1e-3)
+            if stable
+            else EmbeddingTable(words, _PLAIN_RATE, None)
+        )
+        self._names = EmbeddingTable(self._tensor(start.name_vectors), _NAME_RATE, 2e-3)
+        self._bias = EmbeddingTable(self._tensor(start.bias[:, None]), _BIAS_RATE, 1.0)
         self._anchor = self._tensor(anchor).requires_grad_()
         self._adam = torch.optim.Adam([self._anchor], _ANCHOR_RATE)
 
-    def step(self, batch: Batch, train_words: bool) -> None:
+    def step(self, batch: Minibatch, train_words: bool) -> None:
         names, present = self._tensor(batch.names), self._tensor(batch.present)
         logits = torch.addmm(
             self._bias.take(names).T - self._tensor(batch.log_chance) * (1 - present),
@@ -74,7 +78,7 @@ class Trainer:
             table.step()
 
     def contexts(self, counts: sparse.csr_matrix, train_words: bool = False) -> torch.Tensor:
-        """[document, half * dimension], as `Network.context` gives for one."""
+        """[document, half * dimension], as `Dcbow.context` gives for one."""
         terms, columns = np.unique(counts.indices, return_inverse=True)
         vectors = self._words.take(self._tensor(terms.astype(np.int64)), train_words)
         columns, offsets = self._tensor(columns), self._tensor(counts.indptr[:-1].astype(np.int64))
@@ -93,7 +97,7 @@ class Trainer:
             halves.append(functional.normalize(mean, dim=1) if self._start.tuned else mean)
         return torch.cat(halves, 1) / len(halves) ** 0.5
 
-    def snapshot(self) -> tuple[Network, Floats]:
+    def snapshot(self) -> tuple[Dcbow, Floats]:
         """The network as it stands, and its anchor."""
         words = self._words.values
         tensors = (words, self._salience(words), self._names.values, self._bias.values[:, 0])
@@ -101,9 +105,7 @@ class Trainer:
             each.detach().cpu().numpy().copy() for each in (*tensors, self._anchor)
         )
         start = self._start
-        return Network(
-            start.kind, start.tuned, vectors, salience, start.targets, names, bias
-        ), anchor
+        return Dcbow(start.kind, start.tuned, vectors, salience, start.targets, names, bias), anchor
 
     def _salience(self, vectors: torch.Tensor) -> torch.Tensor:
         if self._stable:

@@ -7,7 +7,7 @@ import numpy as np
 
 from onoma.ranking.options import RankerOptions
 from onoma.ranking.training_set import TrainingSet
-from onoma.ranking.weighting import tf_idf
+from onoma.tfidf import tf_idf
 from onoma_kws.arrays import Floats, load_array, save_arrays
 from onoma_kws.files import atomic_directory
 
@@ -22,7 +22,7 @@ _GENSIM_MAX_WORDS = 10_000  # it ignores the rest of a longer text
 _RANDOM_SHARE = 0.5
 
 
-class Texts:
+class GensimTexts:
     """Articles for gensim, as ids: terms, and after them the target names."""
 
     def __init__(self, data: TrainingSet) -> None:
@@ -64,7 +64,7 @@ def skip_gram(data: TrainingSet, options: RankerOptions) -> Floats:
 def _train_skip_gram(data: TrainingSet, options: RankerOptions) -> Floats:
     from gensim.models import Word2Vec
 
-    texts, words = Texts(data), max(data.counts.sum(), 1)
+    texts, words = GensimTexts(data), max(data.counts.sum(), 1)
     needed = int(np.clip(_MIN_SKIP_GRAM_WORDS // words, _SKIP_GRAM_PASSES, _MAX_PASSES))
     log.info("skip-gram: %d passes over %s terms", options.passes or needed, f"{words:,.0f}")
     model = Word2Vec(

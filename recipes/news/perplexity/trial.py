@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from onoma.focusing.examples import Example, evidence, pooled
+from onoma.focusing.components import Components, joined
+from onoma.focusing.examples import SplitText, pooled, predict
 from onoma.focusing.focused import Focused
 from onoma.focusing.gate import Gate, fit_gate
 from onoma.focusing.model import FocusingModel
-from onoma.focusing.sources import Source, joined
 from onoma_kws.arrays import Floats
 
 log = logging.getLogger(__name__)
@@ -21,45 +21,45 @@ log = logging.getLogger(__name__)
 _RESAMPLINGS = 1000
 
 Row = dict[str, Any]
-Sources = dict[str, Source]
+NamedComponents = dict[str, Components]
 
 
-class Document(NamedTuple):
-    example: Example
+class LabelledText(NamedTuple):
+    example: SplitText
     category: str
 
 
-class Evidence(NamedTuple):
-    dev: Sources
-    test: Sources
+class Predictions(NamedTuple):
+    dev: NamedComponents
+    test: NamedComponents
 
-    def changed(self, change: Callable[[Sources], Sources]) -> "Evidence":
-        return Evidence(change(self.dev), change(self.test))
+    def changed(self, change: Callable[[NamedComponents], NamedComponents]) -> "Predictions":
+        return Predictions(change(self.dev), change(self.test))
 
 
-Method = Callable[[Document], Sources]
+Method = Callable[[LabelledText], NamedComponents]
 
 
 def by_model(model: FocusingModel) -> Method:
-    return lambda document: evidence(model.focus(document.example.history), document.example.future)
+    return lambda document: predict(model.focus(document.example.history), document.example.future)
 
 
 @dataclass(frozen=True)
 class Trial:
-    dev: Sequence[Document]
-    test: Sequence[Document]
+    dev: Sequence[LabelledText]
+    test: Sequence[LabelledText]
     seed: int
 
-    def gather(self, method: Method) -> Evidence:
-        return Evidence(_gather(method, self.dev), self.on_test(method))
+    def gather(self, method: Method) -> Predictions:
+        return Predictions(_gather(method, self.dev), self.on_test(method))
 
-    def on_test(self, method: Method) -> Sources:
+    def on_test(self, method: Method) -> NamedComponents:
         return _gather(method, self.test)
 
-    def fit(self, found: Evidence, linear: bool, start: Gate | None = None) -> Gate:
+    def fit(self, found: Predictions, linear: bool, start: Gate | None = None) -> Gate:
         return fit_gate(joined(list(found.dev.values())), linear, self.seed, start)
 
-    def row(self, name: str, test: Sources, gate: Gate | None) -> Row:
+    def row(self, name: str, test: NamedComponents, gate: Gate | None) -> Row:
         """Perplexity, and its change from the general model's with a 95% interval."""
         general = test["general"].probs[:, 0]
         probs = general if gate is None else gate.mix(joined(list(test.values())))
@@ -85,24 +85,24 @@ class Trial:
         found = self.gather(method)
         return self.row(name, found.test, self.fit(found, linear=True))
 
-    def growing(self, name: str, model: FocusingModel, local: bool, passages: int = 4) -> Row:
-        """Refocus after each passage of the second half, with a full or a local search."""
+    def growing(self, name: str, model: FocusingModel, local: bool, steps: int = 4) -> Row:
+        """Refocus after each stretch of the second half, with a full or a local search."""
 
-        def method(document: Document) -> Sources:
+        def method(document: LabelledText) -> NamedComponents:
             history, future = document.example
-            cuts = np.linspace(0, len(future), passages + 1).astype(int)
+            cuts = np.linspace(0, len(future), steps + 1).astype(int)
             focused: Focused | None = None
             parts = []
             for start, stop in pairwise(cuts):
                 previous = focused if local else None
                 focused = model.focus([*history, *future[:start]], previous=previous)
-                parts.append(evidence(focused, future[start:stop]))
+                parts.append(predict(focused, future[start:stop]))
             return pooled(parts)
 
         return self.row(name, self.on_test(method), model.gate)
 
 
-def _gather(method: Method, documents: Sequence[Document]) -> Sources:
+def _gather(method: Method, documents: Sequence[LabelledText]) -> NamedComponents:
     return pooled(map(method, tqdm(documents, unit="document", disable=None, leave=False)))
 
 

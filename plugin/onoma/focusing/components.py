@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onoma.focusing.queries import UV, UVW, VW, Queries, V, W, count_queries
+from onoma.focusing.queries import UV, UVW, VW, NgramQueries, V, W, count_queries
 from onoma_kws.arrays import Floats, Ints
 from onoma_kws.kernels import kernel
 
@@ -18,23 +18,25 @@ _SMALL_COUNT = 0.03
 _GENERAL_SHARE = 0.15  # of a topic's unigram, so that no word is ruled out
 
 
-class Source(NamedTuple):
+class Components(NamedTuple):
     probs: Floats  # [query, distribution] float32
     features: Floats  # [query, feature] float32
 
 
-def joined(sources: Sequence[Source]) -> Source:
-    """Sources side by side."""
-    return Source(*(np.concatenate(columns, axis=1) for columns in zip(*sources, strict=True)))
+def joined(components: Sequence[Components]) -> Components:
+    """Components side by side."""
+    return Components(
+        *(np.concatenate(columns, axis=1) for columns in zip(*components, strict=True))
+    )
 
 
-def stacked(sources: Sequence[Source]) -> Source:
-    """One source's rows for several sets of queries."""
-    return Source(*(np.concatenate(rows) for rows in zip(*sources, strict=True)))
+def stacked(components: Sequence[Components]) -> Components:
+    """The same components' rows for several sets of queries."""
+    return Components(*(np.concatenate(rows) for rows in zip(*components, strict=True)))
 
 
 @kernel
-def frequencies(nodes: Ints, counts: Floats, totals: Floats, order: int) -> Source:
+def frequencies(nodes: Ints, counts: Floats, totals: Floats, order: int) -> Components:
     """Relative frequencies of each order at each scale, with the counts of their histories."""
     probs = np.empty((len(nodes), order * len(totals)), np.float32)
     seen = np.empty_like(probs)
@@ -46,18 +48,18 @@ def frequencies(nodes: Ints, counts: Floats, totals: Floats, order: int) -> Sour
                     count, column = counts[nodes[query, event], scale], scale * order + length
                     probs[query, column] = count / total if total > 0 else ABSENT
                     seen[query, column] = np.log(np.float32(total + _SMALL_COUNT))
-    return Source(probs, seen)
+    return Components(probs, seen)
 
 
 @kernel
 def cached(
-    queries: Queries,
+    queries: NgramQueries,
     left_out: Ints,
     tokens: Ints,
     offsets: Ints,
     topicality: Floats,
     boundary: int,
-) -> Source:
+) -> Components:
     """The n-grams of the document's segments, less segment `left_out[query]` if it is not -1.
 
     The last distribution is the unigram again, with each word weighted by its topicality.
@@ -90,7 +92,7 @@ def cached(
             probs[query, 3] = weight / mass if mass > 1e-6 else ABSENT
         count_queries(counts, queries, tokens, span[:1], span[1:], once, boundary)
         first = last
-    return Source(probs, features)
+    return Components(probs, features)
 
 
 @kernel(fastmath=True, error_model="numpy")

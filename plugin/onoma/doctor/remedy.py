@@ -15,7 +15,7 @@ from packaging.tags import sys_tags
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
-from onoma.doctor.examining import Installation
+from onoma.doctor.installation import Installation
 from onoma_kws.errors import OnomaError
 
 _WHEEL_PAGE = "https://k2-fsa.github.io/k2/{}.html"

@@ -1,4 +1,4 @@
-"""Training several rankers on one corpus, sharing what they have in common."""
+"""Several of the named rankers, trained on one corpus and sharing their skip-gram vectors."""
 
 import logging
 import time
@@ -11,10 +11,9 @@ from typing import Any
 
 from onoma.corpus.storage import load_corpus, load_pool, load_vocabulary
 from onoma.corpus.tables import load_table, save_table
-from onoma.ranking.building import build_ranker, save_ranker
 from onoma.ranking.embedding.network import HALVES
-from onoma.ranking.experiments.options import RANKERS
-from onoma.ranking.options import Preprocessing, RankerOptions
+from onoma.ranking.options import RANKERS, Preprocessing, RankerOptions
+from onoma.ranking.training import build_ranker, save_ranker
 from onoma.ranking.training_set import TrainingSet
 from onoma.resume import fingerprint
 from onoma_kws.files import atomic_directory

@@ -1,4 +1,4 @@
-"""What the corpus says of each pool word, given a document."""
+"""The features of each pool word, given a document."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from onoma.ranking.combined.ridge import local_ridge
-from onoma.ranking.embedding.network import Network
+from onoma.ranking.embedding.network import Dcbow
 from onoma.ranking.neighbours import ArticleIndex
 from onoma.ranking.postings import Postings, sum_rows
-from onoma.ranking.ranker import Query, best_words
-from onoma.ranking.weighting import tf_idf, unit_rows
-from onoma_kws.arrays import Floats, Ints, load_array, save_arrays
+from onoma.ranking.ranker import TermCounts
+from onoma.tfidf import tf_idf, unit_rows
+from onoma_kws.arrays import Floats, Ints, best_of, load_array, save_arrays
 from onoma_kws.kernels import kernel
 
 if TYPE_CHECKING:
@@ -35,8 +35,8 @@ _BESIDE_SMOOTHING = 2.0
 
 
 @dataclass(frozen=True)
-class Evidence:
-    query: Query
+class PoolFeatures:
+    query: TermCounts
     cosines: Floats  # [article]
     nearest: Ints  # articles, best first
     closeness: Floats  # [scale, article] in time
@@ -44,12 +44,12 @@ class Evidence:
     broad: Floats  # [BROAD, pool word]
 
 
-class Witness:
-    """Gathers evidence from the stored index."""
+class FeatureIndex:
+    """The stored index from which features are computed."""
 
     def __init__(self, directory: Path) -> None:
         self._index = ArticleIndex(directory)
-        self._network = Network.load(directory)
+        self._network = Dcbow.load(directory)
         self._holders, self._near, self._beside, self._vectors = (
             Postings.load(directory, name) for name in ("holders", "near", "beside", "vectors")
         )
@@ -69,9 +69,9 @@ class Witness:
         ArticleIndex.build(data, directory)
         Postings.save(directory, "vectors", tf_idf(data.counts, data.idf))
         Postings.save(directory, "holders", data.mentions.T)
-        near, beside = map(data.profiles, (data.surroundings.near, data.surroundings.beside))
+        near, beside = map(data.profiles, (data.contexts.near, data.contexts.beside))
         near = unit_rows(near, np.sqrt(near.data) * data.idf[near.indices])
-        beside.data /= data.term_articles[beside.indices] + _BESIDE_SMOOTHING
+        beside.data /= data.counts.getnnz(axis=0)[beside.indices] + _BESIDE_SMOOTHING
         Postings.save(directory, "near", near.T)
         Postings.save(directory, "beside", beside.T)
         articles = data.pool.article_count
@@ -79,10 +79,11 @@ class Witness:
         traits = np.stack([np.log(data.pool.count / articles), data.pool.capitalised, lengths], 1)
         save_arrays(directory, days=data.corpus.days, traits=traits.astype(np.float32))
 
-    def gather(self, query: Query) -> Evidence:
+    def pool_features(self, query: TermCounts) -> PoolFeatures:
+        """The BROAD features of every pool word, with what `fine_features` reuses."""
         words = len(self._traits)
         cosines = self._index.cosines(query)
-        nearest = best_words(cosines, _NEIGHBOURS)
+        nearest = best_of(cosines, _NEIGHBOURS)
         apart = (self._days - np.int32(self._day(query, cosines, nearest))).astype(np.float32)
         closeness = self._is_dated * _closeness(apart, _DAYS[:, None])
         near = sum_rows(self._near, query.terms, self._index.vector(query), words)
@@ -90,14 +91,12 @@ class Witness:
         sums = _sum_by_word(self._holder_words, self._holders.columns, cosines, closeness, words)
         broad = np.stack([self._articles, sums[:, 0], near, beside, sums[:, 1], sums[:, 2]])
         broad += _FLOORS[:, None]
-        return Evidence(query, cosines, nearest, closeness, near, np.log(broad, out=broad))
+        return PoolFeatures(query, cosines, nearest, closeness, near, np.log(broad, out=broad))
 
-    def details(self, evidence: Evidence, words: Ints) -> Floats:
+    def fine_features(self, pool: PoolFeatures, words: Ints) -> Floats:
         """[word, FINE]"""
-        query, cosines, nearest = evidence.query, evidence.cosines, evidence.nearest
-        closest, related, timely_related = _inspect(
-            self._holders, words, cosines, evidence.closeness
-        )
+        query, cosines, nearest = pool.query, pool.cosines, pool.nearest
+        closest, related, timely_related = _inspect(self._holders, words, cosines, pool.closeness)
         weights = local_ridge(self._vectors, nearest, cosines[nearest], len(self._index.idf))
         ridge = sum_rows(self._index.mentions, nearest.astype(np.int32), weights, len(self._traits))
         rows = self._network_row[words]
@@ -105,14 +104,14 @@ class Witness:
         network = np.zeros(len(words), np.float32)
         network[rows >= 0] = logits - np.logaddexp.reduce(logits, initial=-np.inf)
         own = (
-            *evidence.broad[:, words],
+            *pool.broad[:, words],
             closest,
             np.log(related + 1e-5),
             np.log(timely_related + 1e-7),
             np.arcsinh(100 * ridge[words]),
             np.where(rows >= 0, np.maximum(network, -15), -10),
             rows >= 0,
-            evidence.near[words],
+            pool.near[words],
             *self._traits[words].T,
         )
         shared = (
@@ -120,11 +119,11 @@ class Witness:
             cosines[nearest[0]],
             np.log(len(cosines)),
             query.day > 0 and self._period[1] > 0,
-            *np.log(evidence.closeness.mean(axis=1) + 1e-4),
+            *np.log(pool.closeness.mean(axis=1) + 1e-4),
         )
         return np.array([*own, *(np.full(len(words), each) for each in shared)], np.float32).T
 
-    def _day(self, query: Query, cosines: Floats, nearest: Ints) -> int:
+    def _day(self, query: TermCounts, cosines: Floats, nearest: Ints) -> int:
         """The document's date, or else the one on which its nearest articles agree."""
         if query.day:
             return int(np.clip(query.day, *self._period))

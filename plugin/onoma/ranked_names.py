@@ -1,4 +1,4 @@
-"""Each document's best names."""
+"""Each document's likeliest names under a model: what `onoma rank` does."""
 
 import logging
 from collections import Counter
@@ -14,9 +14,8 @@ from onoma.model.store import read_parts
 from onoma.names.lists import read_names
 from onoma.ranking import load_ranker
 from onoma.ranking.documents import Document, DocumentReader
-from onoma.ranking.ranker import best_words
 from onoma.ranking.windows import story_windows
-from onoma_kws.arrays import Bools
+from onoma_kws.arrays import Bools, best_of
 from onoma_kws.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -34,7 +33,9 @@ class RankedName:
 class NameRanker:
     """Ranks a model's names, or those of them that a file lists."""
 
-    def __init__(self, model_dir: Path, names: Path | None = None) -> None:
+    def __init__(
+        self, model_dir: Path, names: Path | None = None, encoding: str | None = None
+    ) -> None:
         parts = read_parts(model_dir)
         if "ranker" not in parts:
             raise InputError(model_dir, "has no ranker; run `onoma train`")
@@ -42,14 +43,14 @@ class NameRanker:
         self._ranker, self._pool = load_ranker(parts["ranker"]), load_pool(parts["corpus"])
         self._allowed = self._pool.capitalised >= NAME_SHARE
         if names:
-            self._allowed = listed_words(names, self._pool, self.reader)
+            self._allowed = listed_words(names, self._pool, self.reader, encoding)
 
     def rank(self, document: Document, count: int) -> list[RankedName]:
         """A long document is ranked window by window, and a name keeps its best score."""
         priors = np.full(len(self._allowed), -np.inf, np.float32)
         for counts in _windows(document):
             priors = np.maximum(priors, self._ranker.log_priors(counts, document.date))
-        best = best_words(priors, count, self._allowed)
+        best = best_of(priors, count, self._allowed)
         return [
             RankedName(self._pool.words[word], self._pool.written[word], probability)
             for word, probability in zip(best.tolist(), np.exp(priors[best]).tolist(), strict=True)
@@ -63,9 +64,11 @@ def _windows(document: Document) -> Iterator[Counter[str]]:
         yield Counter(words[window.start * size : window.stop * size])
 
 
-def listed_words(path: Path, pool: Pool, reader: DocumentReader) -> Bools:
+def listed_words(
+    path: Path, pool: Pool, reader: DocumentReader, encoding: str | None = None
+) -> Bools:
     """Which pool words a list of names holds."""
-    names = read_names(path)
+    names = read_names(path, encoding)
     for row in names.unusable:
         log.warning("%s:%d: %r is left out: %s", path, row.line, row.text, row.reason)
     listed = reader.new_words(name.written for name in names.names)

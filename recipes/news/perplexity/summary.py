@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from onoma.focusing.experiments.trial import Row
+from recipes.news.perplexity.trial import Row
+
 from onoma_kws.files import atomic_path, atomic_text
 
 _COLOURS = {"general": "#777777", "paper": "#d08c34", "onoma": "#2a6fb0", "ablation": "#8fb6d9"}

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from recipes.news.ranking.summary import write_summary
+from recipes.news.ranking.tasks import RetrievalTask, ranked_words, read_task
 from tqdm import tqdm
 
 from onoma.corpus.record import Pool
@@ -14,16 +16,15 @@ from onoma.corpus.tables import load_table
 from onoma.model.store import read_parts
 from onoma.ranking import load_ranker
 from onoma.ranking.documents import DocumentReader
-from onoma.ranking.embedding.network import NetworkRanker
-from onoma.ranking.experiments.options import DEFAULT, RankingExperimentOptions, RankingSet
-from onoma.ranking.experiments.rankers import FIRST_PHASE, train_rankers, training_record
-from onoma.ranking.experiments.summary import write_summary
-from onoma.ranking.experiments.tasks import Task, ranked_words, read_task
+from onoma.ranking.embedding.network import DcbowRanker
 from onoma.ranking.measures import LIST_SIZES, MAX_RANK, measure_lists
-from onoma.ranking.ranker import Ranker, best_words
-from onoma_kws.arrays import Bools
+from onoma.ranking.presets import FIRST_PHASE, train_rankers, training_record
+from onoma.ranking.ranker import Ranker
+from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet
+from onoma_kws.arrays import Bools, best_of
 from onoma_kws.files import atomic_text
 
+DEFAULT = "combined"
 _ANCHOR_WORDS, _EXAMPLES = 15, 4
 
 
@@ -56,7 +57,7 @@ def run_ranking(
             if label == written:
                 _write_lists(out_dir / f"{name}.ranked", task, lists)
         if (
-            isinstance(ranker, NetworkRanker)
+            isinstance(ranker, DcbowRanker)
             and ranker.network.kind == "d-cbow2"
             and label in directories
         ):
@@ -76,7 +77,7 @@ def _variants(directories: Mapping[str, Path]) -> Iterator[tuple[str, Ranker, bo
 
 
 def _evaluate(
-    ranker: Ranker, task: Task, dated: bool, pool: Pool, allowed: Bools
+    ranker: Ranker, task: RetrievalTask, dated: bool, pool: Pool, allowed: Bools
 ) -> tuple[list[list[str]], dict[str, Any]]:
     lists, seconds = [], []
     words = np.array(pool.words, object)
@@ -84,7 +85,7 @@ def _evaluate(
         counts, start = document.counts, time.process_time()
         priors = ranker.log_priors(counts, document.date if dated else None)
         seconds.append(time.process_time() - start)
-        lists.append(words[best_words(priors, MAX_RANK, allowed)].tolist())
+        lists.append(words[best_of(priors, MAX_RANK, allowed)].tolist())
     scores: dict[str, Any] = measure_lists(lists, task.targets)
     precisions = np.array(scores.pop("by_document"))
     means = np.random.default_rng(0).choice(precisions, (1000, len(precisions))).mean(axis=1)
@@ -93,13 +94,13 @@ def _evaluate(
     return lists, scores
 
 
-def _write_lists(path: Path, task: Task, lists: list[list[str]]) -> None:
+def _write_lists(path: Path, task: RetrievalTask, lists: list[list[str]]) -> None:
     with atomic_text(path) as file:
         for document, names in zip(task.documents, lists, strict=True):
             print(document.id, *names, file=file)
 
 
-def _anchor_words(ranker: NetworkRanker, directory: Path, task: Task) -> dict[str, Any]:
+def _anchor_words(ranker: DcbowRanker, directory: Path, task: RetrievalTask) -> dict[str, Any]:
     """The terms that the anchor weighs most and least, and its keywords in a few documents."""
     terms = np.array(load_table(directory, "training", "terms")["terms"], object)
     queries = [ranker.query(document.counts) for document in task.documents]
@@ -108,7 +109,7 @@ def _anchor_words(ranker: NetworkRanker, directory: Path, task: Task) -> dict[st
     examples = []
     for index in np.linspace(0, len(queries) - 1, _EXAMPLES, dtype=int):
         weights = ranker.network.weights(queries[index], "anchored")
-        best = best_words(weights, 3)
+        best = best_of(weights, 3)
         keywords = dict(zip(terms[queries[index].terms[best]], weights[best].tolist(), strict=True))
         examples.append({"names": sorted(task.targets[index]), "keywords": keywords})
     return {"most": order[:_ANCHOR_WORDS], "least": order[-_ANCHOR_WORDS:], "examples": examples}

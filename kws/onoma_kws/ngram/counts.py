@@ -15,7 +15,7 @@ from onoma_kws.kernels import kernel
 MAX_TOKENS = 2**31 - 1
 
 
-class Counts(NamedTuple):
+class NgramCounts(NamedTuple):
     """The n-grams of one order, sorted by their words. Links index the order below."""
 
     occurrences: Ints
@@ -43,7 +43,7 @@ def _join(values: Ints, offsets: Ints, begin: int, end: int) -> Ints:
     return tokens
 
 
-def count_ngrams(tokens: Ints, num_words: int, begin: int, order: int) -> list[Counts]:
+def count_ngrams(tokens: Ints, num_words: int, begin: int, order: int) -> list[NgramCounts]:
     """The counts of each order. Every word has a unigram, seen or not."""
     if len(tokens) * order > MAX_TOKENS:
         raise OnomaError(f"a {order}-gram model takes at most {MAX_TOKENS // order:,} tokens")
@@ -51,14 +51,14 @@ def count_ngrams(tokens: Ints, num_words: int, begin: int, order: int) -> list[C
     buckets = offsets_of(count)
     positions = _sort_by_word(tokens, buckets)
     root = np.zeros(num_words, np.int32)
-    orders = [Counts(count, root, root, np.arange(num_words + 1))]
+    orders = [NgramCounts(count, root, root, np.arange(num_words + 1))]
     for _ in range(order - 1):
         below = orders[-1]
         positions, count, suffix, by_first = _extend(
             tokens, positions, below.occurrences, buckets, begin
         )
         parent = _parents(suffix, by_first, below.parent, below.suffix, below.by_first)
-        orders.append(Counts(count, parent, suffix, by_first))
+        orders.append(NgramCounts(count, parent, suffix, by_first))
     return orders
 
 

@@ -6,18 +6,25 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from recipes.news.perplexity.topic_mixture import fit_mixture, train_topics
+from recipes.news.perplexity.trial import (
+    LabelledText,
+    Method,
+    NamedComponents,
+    Row,
+    Trial,
+    by_model,
+)
 from scipy import sparse
 
 from onoma.corpus.record import Corpus
 from onoma.corpus.terms import Terms
+from onoma.focusing.components import Components
 from onoma.focusing.document_map import DocumentMap, build_map
-from onoma.focusing.examples import evidence
-from onoma.focusing.experiments.topic_mixture import fit_mixture, train_topics
-from onoma.focusing.experiments.trial import Document, Method, Row, Sources, Trial, by_model
+from onoma.focusing.examples import predict
 from onoma.focusing.model import FocusingModel
-from onoma.focusing.options import PerplexityOptions
 from onoma.focusing.selection import select_evenly
-from onoma.focusing.sources import Source
+from onoma.stages.text_experiments import PerplexityOptions
 
 _K_MEANS_ITERATIONS = 20
 
@@ -76,10 +83,10 @@ def _k_means(document_map: DocumentMap, clusters: int, seed: int) -> DocumentMap
 def _by_category(model: FocusingModel, corpus: Corpus) -> Method:
     categories = np.array(corpus.categories)
 
-    def method(document: Document) -> Sources:
+    def method(document: LabelledText) -> NamedComponents:
         selection = select_evenly(np.flatnonzero(categories == document.category))
         focused = replace(model.focus([], general_only=True), selection=selection)
-        return evidence(focused, document.example.future)
+        return predict(focused, document.example.future)
 
     return method
 
@@ -93,11 +100,11 @@ def _by_topics(model: FocusingModel, options: PerplexityOptions) -> Method:
         counts.tocsr(), options.topics, options.topic_iterations, model.options.seed
     )
 
-    def method(document: Document) -> Sources:
+    def method(document: LabelledText) -> NamedComponents:
         history, future = document.example
         general = model.focus(history, general_only=True)
         mixture = fit_mixture(topics, general.history.values, options.topic_iterations)
         probs = (topics[general.lexicon.encode(future).values] @ mixture)[:, None]
-        return evidence(general, future) | {"topics": Source(probs, probs[:, :0])}
+        return predict(general, future) | {"topics": Components(probs, probs[:, :0])}
 
     return method

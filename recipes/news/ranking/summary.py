@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from onoma.ranking.experiments.rankers import FIRST_PHASE
+from onoma.ranking.presets import FIRST_PHASE
 from onoma_kws.files import atomic_path, atomic_text
 
 _RECALL_SIZES = (8, 128)

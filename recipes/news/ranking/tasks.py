@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from onoma.corpus.record import Pool
+from onoma.ranked_names import listed_words
 from onoma.ranking.documents import Document, DocumentReader
-from onoma.ranking.experiments.options import RankingExperimentOptions, RankingSet
-from onoma.ranking.lists import listed_words
 from onoma.scoring.references import read_references
+from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet
 from onoma_kws.arrays import Bools
 from onoma_kws.errors import OnomaError
 from onoma_kws.formats.fields import read_rows
 
 
 @dataclass(frozen=True)
-class Task:
+class RetrievalTask:
     documents: list[Document]  # those that hold a name
     targets: list[frozenset[str]]
 
@@ -27,7 +27,9 @@ def ranked_words(pool: Pool, reader: DocumentReader, options: RankingExperimentO
     return (pool.count >= options.min_count) & (pool.capitalised >= options.min_capitalised)
 
 
-def read_task(files: RankingSet, reader: DocumentReader, pool: Pool, allowed: Bools) -> Task:
+def read_task(
+    files: RankingSet, reader: DocumentReader, pool: Pool, allowed: Bools
+) -> RetrievalTask:
     documents = written = list(reader.read(files.articles)) if files.articles else []
     if files.references:
         references = read_references(files.references)
@@ -44,7 +46,7 @@ def read_task(files: RankingSet, reader: DocumentReader, pool: Pool, allowed: Bo
     if not documents:
         source = files.queries or files.references or files.articles
         raise OnomaError(f"{source}: no document has a name to retrieve")
-    return Task(documents, [targets[each.id] for each in documents])
+    return RetrievalTask(documents, [targets[each.id] for each in documents])
 
 
 def _read_targets(path: Path) -> dict[str, frozenset[str]]:

@@ -6,10 +6,10 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from onoma.corpus.tables import load_table, save_table
-from onoma.ranking.combined.evidence import Witness
+from onoma.ranking import ranker_class
+from onoma.ranking.combined.features import FeatureIndex
 from onoma.ranking.embedding.centroids import extend
-from onoma.ranking.embedding.network import HALVES, Network
-from onoma.ranking.kinds import ranker_class
+from onoma.ranking.embedding.network import HALVES, Dcbow
 from onoma.ranking.neighbours import ArticleIndex
 from onoma.ranking.options import RankerOptions
 from onoma.ranking.training_set import TrainingSet
@@ -34,13 +34,13 @@ def build_ranker(data: TrainingSet, options: RankerOptions, directory: Path) -> 
 
 
 def save_ranker(
-    data: TrainingSet, options: RankerOptions, network: Network | None, directory: Path
+    data: TrainingSet, options: RankerOptions, network: Dcbow | None, directory: Path
 ) -> None:
     """Store a network with the parts that need no training."""
     if network is not None:
         network.save(directory)
     if options.kind == "combined":
-        Witness.build(data, directory)
+        FeatureIndex.build(data, directory)
     elif options.kind == "neighbours":
         ArticleIndex.build(data, directory)
     pairs = zip(data.corpus.words, data.terms.of_word.tolist(), strict=True)
@@ -62,5 +62,5 @@ def update_ranker(old: Path, data: TrainingSet, directory: Path) -> None:
     """The index is rebuilt. The network keeps its weights, and new names get their centroids."""
     options, network = updatable_options(old), None
     if options.kind in _NETWORKS:
-        network = extend(Network.load(old), load_table(old, "training", "terms")["terms"], data)
+        network = extend(Dcbow.load(old), load_table(old, "training", "terms")["terms"], data)
     save_ranker(data, options, network, directory)

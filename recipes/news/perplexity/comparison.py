@@ -6,16 +6,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from onoma.corpus.reading import read_articles
+from recipes.news.perplexity.paper import paper_rows
+from recipes.news.perplexity.protocol import closed_corpus, sentences_of
+from recipes.news.perplexity.summary import plot_rows, write_table
+from recipes.news.perplexity.trial import (
+    LabelledText,
+    NamedComponents,
+    Predictions,
+    Row,
+    Trial,
+    by_model,
+)
+
+from onoma.corpus.articles import read_articles
+from onoma.focusing.components import Components
 from onoma.focusing.examples import halves
-from onoma.focusing.experiments.paper import paper_rows
-from onoma.focusing.experiments.protocol import closed_corpus, sentences_of
-from onoma.focusing.experiments.summary import plot_rows, write_table
-from onoma.focusing.experiments.trial import Document, Evidence, Row, Sources, Trial, by_model
 from onoma.focusing.model import FocusingModel
-from onoma.focusing.options import PerplexityOptions
-from onoma.focusing.sources import Source
 from onoma.focusing.training import build_model
+from onoma.stages.text_experiments import PerplexityOptions
 from onoma_kws.errors import InputError
 from onoma_kws.ngram import UNKNOWN
 
@@ -66,7 +74,7 @@ def run_perplexity(
     }
 
 
-def _documents(path: Path, vocabulary: set[str]) -> list[Document]:
+def _documents(path: Path, vocabulary: set[str]) -> list[LabelledText]:
     documents = []
     for article in read_articles([path]):
         sentences = [
@@ -74,7 +82,7 @@ def _documents(path: Path, vocabulary: set[str]) -> list[Document]:
             for words in sentences_of(article.text)
         ]
         if sentences:
-            documents.append(Document(halves(sentences), article.category))
+            documents.append(LabelledText(halves(sentences), article.category))
     if not documents:
         raise InputError(path, "no article has any words")
     return documents
@@ -91,7 +99,7 @@ def _searches(trial: Trial, model: FocusingModel) -> Iterator[Row]:
     yield trial.growing("focused, growing history, local search", model, local=True)
 
 
-def _ablations(trial: Trial, found: Evidence) -> Iterator[Row]:
+def _ablations(trial: Trial, found: Predictions) -> Iterator[Row]:
     """Each has its weights fitted afresh, on dev alone."""
     variants = {"all parts, weights from dev alone": found}
     variants |= {
@@ -102,9 +110,11 @@ def _ablations(trial: Trial, found: Evidence) -> Iterator[Row]:
         yield trial.row(name, variant.test, trial.fit(variant, linear=False))
 
 
-def _without(part: str, sources: Sources) -> Sources:
-    return {name: source for name, source in sources.items() if name != part}
+def _without(part: str, components: NamedComponents) -> NamedComponents:
+    return {name: components for name, components in components.items() if name != part}
 
 
-def _featureless(sources: Sources) -> Sources:
-    return {name: Source(probs, features[:, :0]) for name, (probs, features) in sources.items()}
+def _featureless(components: NamedComponents) -> NamedComponents:
+    return {
+        name: Components(probs, features[:, :0]) for name, (probs, features) in components.items()
+    }

@@ -1,0 +1,1 @@
+"""Experiments on news text. `onoma run conf/news-en.yaml` runs them."""

@@ -1,0 +1,102 @@
+"""Floors on the accuracy of recovery, on real speech, through the command line only.
+
+The model and the first pass learn from a small part of the news, so the figures are below those of
+docs/results.md. The shipped weights were fitted on this speech: this notices a loss, and measures
+nothing. Each limit is just past what onoma 0.1 scored, which is given beside it.
+"""
+
+import importlib.util
+import json
+import lzma
+import subprocess
+import sys
+from itertools import islice
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from onoma.cli.main import main
+
+EARNINGS = Path(__file__).resolve().parents[2] / "recipes" / "earnings21"
+CALLS = 6  # the first of the tuning calls
+
+pytestmark = pytest.mark.skipif(not importlib.util.find_spec("k2"), reason="k2 is not installed")
+
+
+def onoma(*arguments):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def script(name, *arguments):
+    subprocess.run([sys.executable, EARNINGS / name, *arguments], check=True)
+
+
+@pytest.fixture(scope="module")
+def work(shared_data, tmp_path_factory):
+    """A model of the broadcasts' own months, and VOA dev decoded with a trigram of older news."""
+    work, news, voa = tmp_path_factory.mktemp("voa"), shared_data / "news-en", shared_data / "voa"
+    words = "--vocabulary", news / "vocabulary.txt"
+    onoma("train", "--corpus", news / "recent-2021.jsonl.xz", *words, "--out", work / "model")
+    with lzma.open(news / "old.jsonl.xz") as articles:
+        (work / "old.jsonl").write_bytes(b"".join(islice(articles, 0, None, 4)))
+    tokens = "--tokens", voa / "parakeet.tokens.txt", "--bpe-model", voa / "parakeet.bpe.model"
+    text = "--corpus", work / "old.jsonl", "--max-ngrams", 150_000
+    onoma("lang", *tokens, *text, *words, "--out", work / "lang")
+    speech = "--posteriors", voa / "dev/parakeet", "--segments", voa / "dev/segments"
+    graph = "--lang-dir", work / "lang", "--frame-shift", 0.08
+    onoma("decode", *speech, *graph, "--out", work / "decode")
+    onoma("convert", work / "decode", work / "lattices", "--to", "onoma")
+    return work
+
+
+@pytest.fixture(scope="module")
+def recover(work, shared_data):
+    def run(name, *options):
+        onoma("recover", *options, "--out", work / name)
+        reference = shared_data / "voa/dev/stories.jsonl"
+        words = "--vocabulary", shared_data / "news-en/vocabulary.txt"
+        scores = onoma("score", reference, work / name / "transcript.ctm", *words, "--json")
+        return json.loads(scores)
+
+    return run
+
+
+def test_lattices_with_posteriors(work, recover):
+    scores = recover("both", "--model", work / "model", "--lattices", work / "decode")
+    assert scores["f1"] >= 0.79  # 0.814
+    assert scores["wer"] <= 0.0205  # 0.0195
+
+
+def test_lattices_alone(work, recover, shared_data):
+    speech = "--lattices", work / "lattices", "--segments", shared_data / "voa/dev/segments"
+    words = "--words", work / "lang/words.txt"
+    scores = recover("alone", "--model", work / "model", *speech, *words)
+    assert scores["f1"] >= 0.545  # 0.570
+    assert scores["wer"] <= 0.0335  # 0.0323
+
+
+def test_a_list_for_each_story(work, recover, shared_data):
+    names = "--names", shared_data / "voa/dev/names.csv"
+    scores = recover("listed", *names, "--lattices", work / "decode")
+    assert scores["f1"] >= 0.905  # 0.928
+    assert scores["wer"] <= 0.0185  # 0.0175
+
+
+def test_another_recognisers_ctm_with_a_long_list(shared_data, tmp_path):
+    script("prepare.py", shared_data / "earnings21", tmp_path)
+    references = (tmp_path / "dev/text").read_text("utf-8").splitlines(keepends=True)[:CALLS]
+    calls = {line.split()[0] for line in references}
+    text, ctm, out = tmp_path / "text", tmp_path / "calls.ctm", tmp_path / "out"
+    text.write_text("".join(references), "utf-8")
+    with (tmp_path / "dev/rev.ctm").open(encoding="utf-8") as lines:
+        ctm.write_text("".join(line for line in lines if line.split()[0] in calls), "utf-8")
+    names = shared_data / "earnings21/distractor_list.txt"
+    onoma("recover", "--names", names, "--ctm", ctm, "--out", out)
+    scored = names, text, ctm, out / "transcript.ctm"
+    script("score_entities.py", *scored, "--json", tmp_path / "scores.json")
+    before, after = json.loads((tmp_path / "scores.json").read_text()).values()
+    assert after["f1"] >= 0.76  # 0.781, from 0.669
+    assert after["wer"] <= before["wer"] - 0.002  # 0.1784, from 0.1815
