@@ -30,7 +30,7 @@ from onoma_kws.formats.segments import group_segments, read_segments
 from onoma_kws.lattice.frames import token_order
 from onoma_kws.lattice.fsa import from_k2
 from onoma_kws.lattice.paths import best_words
-from onoma_kws.speech.record import Posteriors
+from onoma_kws.posteriors import Posteriors
 
 DEFAULTS = DecodeOptions()
 NARROW_BEAMS = (6, 8, 10, 12, 14, 16)

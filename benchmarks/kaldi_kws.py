@@ -17,11 +17,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from onoma.resume import fingerprint
-from onoma_kws.formats.kaldi.writing import write_kaldi
+from onoma_kws.formats.kaldi.writer import write_kaldi
 from onoma_kws.pronounce import Pronouncer
 from onoma_kws.search.confusions import SHIPPED, read_confusions
-from onoma_kws.speech.record import Segment, Speech
 from onoma_kws.spelling import is_filler, lower
+from onoma_kws.utterance import Segment, Speech
 
 FRAME = 0.01  # seconds
 

@@ -28,12 +28,12 @@ from onoma.corpus.storage import load_corpus, load_pool
 from onoma.experiment import Experiment
 from onoma.model.store import read_parts
 from onoma.scoring.files import score_files
-from onoma.scoring.references import read_passages
+from onoma.scoring.references import read_reference_texts
 from onoma_kws.formats.posteriors import posteriors_path
 from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.lattice.archive import LatticeArchive, write_archive
 from onoma_kws.speech.decode_dir import LATTICES, POSTERIORS, DecodeDir
-from onoma_kws.speech.record import Segment
+from onoma_kws.utterance import Segment
 
 Row = dict[str, Any]
 
@@ -111,7 +111,7 @@ class Bench:
 
     def made_up_list(self, count: int) -> Path:
         part = read_parts(self.experiment.model)["corpus"]
-        passages = read_passages(self.experiment.sets[self.set_name].references)
+        passages = read_reference_texts(self.experiment.sets[self.set_name].references)
         taken = {*load_corpus(part).words, *(word for each in passages for word in each.words)}
         examples = [word for word in load_pool(part).words if word.isascii() and word.isalpha()]
         path = self.work / "names.txt"

@@ -16,18 +16,18 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from benchmarks.keywords.task import as_keywords, load_task
+from recipes.voa.keyword_task import as_keywords, load_task
 from tabulate import tabulate
 
 from onoma.corpus.reading import read_articles
 from onoma.corpus.spoken import Normaliser
 from onoma_kws.keywords.index import Index
-from onoma_kws.keywords.indexing import build_index
+from onoma_kws.keywords.index_builder import build_index
 from onoma_kws.keywords.searching import Searcher
 from onoma_kws.lattice.record import Lattice, TimedWord
 from onoma_kws.pronounce.pronouncer import Pronouncer
-from onoma_kws.speech.record import Segment, Speech, Utterance
 from onoma_kws.speech.sources import open_speech
+from onoma_kws.utterance import Segment, Speech, Utterance
 
 SECONDS = 100 * 3600
 _SECONDS_A_WORD = 0.4

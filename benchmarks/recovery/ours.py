@@ -20,7 +20,7 @@ from onoma.scoring.words import stem
 from onoma_kws.formats.fields import read_rows
 from onoma_kws.lattice.record import Lattice
 from onoma_kws.speech.decode_dir import DecodeDir
-from onoma_kws.speech.record import Segment, Utterance
+from onoma_kws.utterance import Segment, Utterance
 
 MADE_UP_NAMES = 100_000
 

@@ -26,9 +26,10 @@ from onoma.scoring.words import KnownWords, stem
 from onoma_kws.files import read_lines
 from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.lattice.paths import expected_counts
+from onoma_kws.posteriors import Posteriors
 from onoma_kws.search.spelling_out import greedy_words
 from onoma_kws.speech.decode_dir import DecodeDir
-from onoma_kws.speech.record import Posteriors, Segment
+from onoma_kws.utterance import Segment
 
 Transcripts = dict[str, list[str]]
 Settings = dict[str, Any]

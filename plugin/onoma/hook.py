@@ -24,7 +24,7 @@ from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.recovery.record import RecoveredDocument
 from onoma.recovery.recoverer import Recoverer
 from onoma_kws.formats.symbols import read_vocabulary
-from onoma_kws.speech.inputs import SpeechInputs, find_lexicon, words_path
+from onoma_kws.inputs import SpeechInputs, find_lexicon, words_path
 from onoma_kws.spelling import fold, is_filler, lower
 
 __all__ = ["FIRST_PASS", "RECOVERED", "NameRecovery", "Saver"]

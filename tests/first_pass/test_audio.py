@@ -20,8 +20,9 @@ from onoma.parallel import Jobs
 from onoma_kws.errors import InputError
 from onoma_kws.formats.tokens import write_tokens
 from onoma_kws.lattice.paths import best_words
+from onoma_kws.posteriors import TokenSet
 from onoma_kws.speech.decode_dir import DecodeDir
-from onoma_kws.speech.record import Segment, TokenSet
+from onoma_kws.utterance import Segment
 
 
 def greedy(log_probs):

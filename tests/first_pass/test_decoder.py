@@ -18,7 +18,7 @@ from onoma_kws.lattice.frames import token_order
 from onoma_kws.lattice.fsa import from_k2, to_fsa, to_lattice
 from onoma_kws.lattice.paths import best_arcs
 from onoma_kws.speech.decode_dir import DecodeDir
-from onoma_kws.speech.record import Segment
+from onoma_kws.utterance import Segment
 
 DOUBTFUL = "_ ▁the/▁a _/▁c ▁c/_ at s/_ _ ▁s at"
 

@@ -14,7 +14,8 @@ from onoma_kws.formats.tokens import read_tokens
 from onoma_kws.formats.torch_files import read_torch_file
 from onoma_kws.lattice.building import empty_lattice
 from onoma_kws.lattice.record import Lattice, TimedWord
-from onoma_kws.speech.record import Segment, TokenSet
+from onoma_kws.posteriors import TokenSet
+from onoma_kws.utterance import Segment
 
 TOKENS = TokenSet(("<blk>", "a", "b"), 0)
 SEGMENT = Segment("s", "r", 1.0, 5.0)

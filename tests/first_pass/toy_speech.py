@@ -9,7 +9,7 @@ from onoma_kws.arrays import Ragged
 from onoma_kws.formats.posteriors import to_log_probs
 from onoma_kws.lattice.paths import best_words
 from onoma_kws.ngram import estimate
-from onoma_kws.speech.record import Posteriors, TokenSet
+from onoma_kws.posteriors import Posteriors, TokenSet
 
 SENTENCES = [
     "the cat sat",

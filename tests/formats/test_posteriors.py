@@ -4,8 +4,9 @@ import pytest
 from onoma_kws.errors import InputError
 from onoma_kws.formats.lattices import stream_lattices
 from onoma_kws.formats.posteriors import PosteriorStore, write_segment_posteriors
-from onoma_kws.speech.inputs import SpeechInputs
-from onoma_kws.speech.record import Segment, TokenSet
+from onoma_kws.inputs import SpeechInputs
+from onoma_kws.posteriors import TokenSet
+from onoma_kws.utterance import Segment
 
 TOKENS = TokenSet(("<blk>", "a", "b"), 0)
 SEGMENT = Segment("s", "r", 0, 4)

@@ -11,7 +11,7 @@ from onoma_kws.formats.stm import Turn, read_stm
 from onoma_kws.formats.symbols import read_symbols, read_vocabulary
 from onoma_kws.lattice.record import TimedWord
 from onoma_kws.speech.layout import read_layout
-from onoma_kws.speech.record import Segment
+from onoma_kws.utterance import Segment
 
 
 @pytest.fixture(params=["plain", "windows"])

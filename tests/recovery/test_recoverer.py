@@ -10,7 +10,8 @@ from onoma.recovery.search.findings import Findings
 from onoma_kws.lattice.building import empty_lattice
 from onoma_kws.lattice.paths import best_words
 from onoma_kws.lattice.record import Lattice, TimedWord
-from onoma_kws.speech.record import Segment, TokenSet, Utterance
+from onoma_kws.posteriors import TokenSet
+from onoma_kws.utterance import Segment, Utterance
 
 LETTERS = TokenSet((*PLAIN.symbols, "'"), PLAIN.blank)
 VOCABULARY = "the director said that virus came from a market in office spoke to us and will"

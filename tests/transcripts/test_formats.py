@@ -8,11 +8,11 @@ import pytest
 from transcripts.transcript_files import edited, edits_of, save, texts, utterances, written
 
 from onoma_kws.errors import InputError
-from onoma_kws.speech.record import Token
 from onoma_kws.speech.sources import open_speech
 from onoma_kws.transcripts.edits import apply_edits
 from onoma_kws.transcripts.memory import parse_transcript
-from onoma_kws.transcripts.writing import write_edited
+from onoma_kws.transcripts.writer import write_edited
+from onoma_kws.utterance import Token
 
 NAMES = {"astra zeneca,": "AstraZeneca,", "Mackysall's": "Macky Sall's"}
 

@@ -1,8 +1,8 @@
 """Reading, editing and writing a transcript as `onoma recover` does."""
 
-from onoma_kws.speech.record import Edit
 from onoma_kws.speech.sources import open_speech
-from onoma_kws.transcripts.writing import edited_paths, write_edited
+from onoma_kws.transcripts.writer import edited_paths, write_edited
+from onoma_kws.utterance import Edit
 
 
 def save(path, text):

@@ -15,7 +15,7 @@ from onoma_kws.lattice.building import LatticeError
 from onoma_kws.lattice.frames import FrameLattice, token_order
 from onoma_kws.lattice.record import Lattice
 from onoma_kws.lattice.word_alignment import Timing, TokenTree, align_words
-from onoma_kws.speech.record import TokenSet
+from onoma_kws.posteriors import TokenSet
 
 SILENT_TOKENS = ("|", "SIL", "sil")
 _WIDEST_BEAM = 20.0  # icefall's lattices have 8

@@ -11,7 +11,7 @@ from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_text, read_lines
 from onoma_kws.formats.fields import MAX_SECONDS, channel_index
 from onoma_kws.lattice.record import TimedWord
-from onoma_kws.speech.record import Segment
+from onoma_kws.utterance import Segment
 
 
 @dataclass(frozen=True)

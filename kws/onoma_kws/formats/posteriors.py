@@ -20,7 +20,8 @@ from onoma_kws.arrays import Floats
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_path, file_stem
 from onoma_kws.kernels import kernel
-from onoma_kws.speech.record import Posteriors, Segment, TokenSet
+from onoma_kws.posteriors import Posteriors, TokenSet
+from onoma_kws.utterance import Segment
 
 _STEPS_PER_NAT = 8
 _LOG_PROBS = (np.arange(256) / -_STEPS_PER_NAT).astype(np.float32)

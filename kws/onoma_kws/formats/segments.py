@@ -7,7 +7,7 @@ from pathlib import Path
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_text
 from onoma_kws.formats.fields import parse_number, parse_seconds, read_rows
-from onoma_kws.speech.record import Segment
+from onoma_kws.utterance import Segment
 
 
 def read_segments(path: Path) -> list[Segment]:

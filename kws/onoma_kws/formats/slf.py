@@ -12,9 +12,9 @@ import numpy as np
 from onoma_kws.arrays import Bools, Floats, Ints
 from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
+from onoma_kws.formats.entry import Entry, scales_of
 from onoma_kws.formats.fields import MAX_SECONDS
 from onoma_kws.formats.pauses import with_pause_arcs
-from onoma_kws.formats.record import Entry, scales_of
 from onoma_kws.lattice.building import Finals, LatticeError, build_lattice, empty_lattice
 from onoma_kws.lattice.record import Lattice
 from onoma_kws.spelling import is_filler

@@ -10,7 +10,7 @@ from onoma_kws.kernels import kernel
 from onoma_kws.lattice.building import LatticeError, path_states
 from onoma_kws.lattice.fsa import FINAL, FsaArrays
 from onoma_kws.lattice.paths import sweep
-from onoma_kws.speech.record import Posteriors, TokenSet
+from onoma_kws.posteriors import Posteriors, TokenSet
 
 _ABSENT_LOG_PROB = -20.0  # of a token that the search pruned
 

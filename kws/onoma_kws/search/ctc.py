@@ -11,8 +11,8 @@ import numpy as np
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
 from onoma_kws.kernels import kernel
+from onoma_kws.posteriors import Posteriors, TokenSet
 from onoma_kws.search.variants import code_points
-from onoma_kws.speech.record import Posteriors, TokenSet
 from onoma_kws.spelling import fold
 
 FLOOR = -20.0  # no token is less likely: models disagree wildly on how unlikely the unlikely is

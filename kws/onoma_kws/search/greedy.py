@@ -6,8 +6,8 @@ import numpy as np
 
 from onoma_kws.arrays import Bools, Floats, Ints
 from onoma_kws.kernels import kernel
+from onoma_kws.posteriors import Posteriors
 from onoma_kws.search.ctc import HASH, CtcScorer, letters_of
-from onoma_kws.speech.record import Posteriors
 from onoma_kws.spelling import lower
 
 _LEAST_TOKEN = -5.5  # the log probability from which a frame's token is followed

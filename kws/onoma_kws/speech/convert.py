@@ -13,21 +13,21 @@ from tqdm import tqdm
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.files import atomic_directory, atomic_text, file_stem
 from onoma_kws.formats.ctm import ctm_lines
+from onoma_kws.formats.entry import Entry
 from onoma_kws.formats.kaldi.system import DEFAULT_FRAME_SHIFT, sidecars
-from onoma_kws.formats.kaldi.writing import write_kaldi
+from onoma_kws.formats.kaldi.writer import write_kaldi
 from onoma_kws.formats.manifests import Supervision, is_manifest, write_supervisions
-from onoma_kws.formats.record import Entry
 from onoma_kws.formats.slf import write_slf
 from onoma_kws.formats.symbols import read_symbols
+from onoma_kws.inputs import SpeechInputs, words_path
 from onoma_kws.lattice.archive import write_archive
 from onoma_kws.lattice.building import empty_lattice
 from onoma_kws.lattice.paths import best_arcs, best_words
 from onoma_kws.lattice.record import Lattice
 from onoma_kws.outputs import claim, refuse_inputs
 from onoma_kws.speech.entries import read_entries, require_times
-from onoma_kws.speech.inputs import SpeechInputs, words_path
 from onoma_kws.speech.layout import Layout, layout_of
-from onoma_kws.speech.record import Segment
+from onoma_kws.utterance import Segment
 
 _STANDARD_OUTPUT = Path("-")
 _MARKERS = {"<s>", "</s>", "<sil>", "!ENTER", "!EXIT", "!SENT_START", "!SENT_END"}

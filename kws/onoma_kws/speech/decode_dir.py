@@ -16,8 +16,9 @@ from onoma_kws.formats.segments import group_segments, read_segments, write_segm
 from onoma_kws.lattice.archive import LatticeArchive
 from onoma_kws.lattice.record import Lattice
 from onoma_kws.outputs import claim
-from onoma_kws.speech.record import Segment, TokenSet, Utterance
+from onoma_kws.posteriors import TokenSet
 from onoma_kws.spelling import is_filler
+from onoma_kws.utterance import Segment, Utterance
 from onoma_kws.versions import read_versioned, write_versioned
 
 MANIFEST, SEGMENTS, LATTICES, POSTERIORS = "decode.json", "segments", "lattices", "posteriors"

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from onoma_kws.errors import InputError
+from onoma_kws.formats.entry import Entry
 from onoma_kws.formats.lattices import reweigh, stream_lattices
-from onoma_kws.formats.record import Entry
+from onoma_kws.inputs import SpeechInputs
 from onoma_kws.speech.decode_dir import DecodeDir, is_decode_dir
-from onoma_kws.speech.inputs import SpeechInputs
-from onoma_kws.speech.record import Segment, one_path
 from onoma_kws.transcripts.placement import Placement
 from onoma_kws.transcripts.store import place_transcripts
+from onoma_kws.utterance import Segment, one_path
 
 
 def read_entries(
@@ -68,14 +68,14 @@ def _place(
             raise InputError(path or "", f"it has no segment {entry.key}, which {entry.path} has")
         if math.isinf(segment.end):
             segment = replace(segment, end=segment.start + length)
-        cause = _misfit(length, segment.end - segment.start, entry.frame_shift)
+        cause = _length_problem(length, segment.end - segment.start, entry.frame_shift)
         if cause and not is_confirmed:
             raise InputError(entry.path, f"lattice {entry.key}: {cause}")
         is_confirmed |= length > 1
         yield segment, Entry.failed(entry.path, entry.key, cause, entry.lattice) if cause else entry
 
 
-def _misfit(length: float, duration: float, frame_shift: float | None) -> str | None:
+def _length_problem(length: float, duration: float, frame_shift: float | None) -> str | None:
     # A recording may end before its last segment does, but not by a whole subsampling factor.
     is_short = frame_shift is not None and 0 < length < 0.55 * duration - 0.1
     if not is_short and length <= 1.4 * duration + 0.3:

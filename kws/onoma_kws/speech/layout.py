@@ -10,8 +10,8 @@ from onoma_kws.formats.fields import parse_seconds, read_rows
 from onoma_kws.formats.manifests import is_manifest, read_supervisions
 from onoma_kws.formats.segments import read_documents, read_segments
 from onoma_kws.formats.stm import read_stm
-from onoma_kws.speech.inputs import SpeechInputs
-from onoma_kws.speech.record import Segment
+from onoma_kws.inputs import SpeechInputs
+from onoma_kws.utterance import Segment
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 from rapidfuzz.distance import Postfix, Prefix
 
-from onoma_kws.speech.record import Edit, Token
+from onoma_kws.utterance import Edit, Token
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from onoma_kws.speech.record import Edit, Segment
 from onoma_kws.transcripts import plain, whisper
 from onoma_kws.transcripts.edits import split_edit
 from onoma_kws.transcripts.json_text import DerivedList
 from onoma_kws.transcripts.segmentation import cut_track
+from onoma_kws.utterance import Edit, Segment
 
 _Value = TypeVar("_Value", bound=str | Mapping[str, Any] | Sequence[Any])
 

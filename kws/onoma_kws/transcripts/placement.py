@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from onoma_kws.formats.fields import channel_key
-from onoma_kws.speech.record import Posteriors, Segment
+from onoma_kws.posteriors import Posteriors
 from onoma_kws.transcripts.files import known_name
-from onoma_kws.transcripts.retiming import retime
 from onoma_kws.transcripts.segmentation import SegmentTokens, cut_track, fill_segment, share_out
+from onoma_kws.transcripts.token_times import retime
 from onoma_kws.transcripts.tracks import Track, spread
+from onoma_kws.utterance import Segment
 
 logger = logging.getLogger(__name__)
 

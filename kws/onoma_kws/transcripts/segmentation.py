@@ -7,8 +7,8 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from onoma_kws.speech.record import Segment, Utterance
 from onoma_kws.transcripts.tracks import FileToken
+from onoma_kws.utterance import Segment, Utterance
 
 _LONGEST_SECONDS, _MOST_TOKENS = 20.0, 100
 # What a cut after a token is worth, in seconds of pause.

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from onoma_kws.errors import InputError
-from onoma_kws.speech.record import Segment
 from onoma_kws.transcripts import ctm
 from onoma_kws.transcripts.files import TranscriptFile, find_transcripts
 from onoma_kws.transcripts.placement import Placement
 from onoma_kws.transcripts.segmentation import SegmentTokens
 from onoma_kws.transcripts.tracks import FileToken
+from onoma_kws.utterance import Segment
 
 
 class StoredFile(NamedTuple):

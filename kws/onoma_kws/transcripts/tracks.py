@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
 
-from onoma_kws.speech.record import Segment, Token
 from onoma_kws.transcripts.edits import share_time
 from onoma_kws.transcripts.letters import ABSENT, TOKEN, letters_of, match_letters
+from onoma_kws.utterance import Segment, Token
 
 SECONDS_A_LETTER = 0.08  # about 160 English words a minute
 

@@ -29,7 +29,7 @@ from onoma_kws.errors import OnomaError
 from onoma_kws.files import atomic_text, file_stem
 from onoma_kws.ngram import write_arpa
 from onoma_kws.outputs import claim
-from onoma_kws.speech.record import Speech
+from onoma_kws.utterance import Speech
 
 _GENERAL_NGRAMS = 300_000
 

@@ -15,7 +15,7 @@ from onoma_kws.arrays import Floats
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.formats.posteriors import to_log_probs
 from onoma_kws.formats.tokens import read_tokens
-from onoma_kws.speech.record import TokenSet
+from onoma_kws.posteriors import TokenSet
 
 Network = Callable[[Floats], Floats]  # samples to scores [frame, token]
 

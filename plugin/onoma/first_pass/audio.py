@@ -16,7 +16,7 @@ from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import channel_index
 from onoma_kws.formats.manifests import is_manifest
 from onoma_kws.speech.layout import Layout, read_layout
-from onoma_kws.speech.record import Segment
+from onoma_kws.utterance import Segment
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".opus", ".ogg", ".sph")
 _UNREADABLE = "not audio that can be read here; convert it to WAV or FLAC"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from onoma_kws.errors import OnomaError
-from onoma_kws.speech.record import Segment
+from onoma_kws.utterance import Segment
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from onoma_kws.formats.segments import read_documents
 from onoma_kws.formats.tokens import read_tokens, write_tokens
 from onoma_kws.lattice.archive import LatticeArchive, write_archive
 from onoma_kws.lattice.paths import best_arcs
+from onoma_kws.posteriors import TokenSet
 from onoma_kws.speech.decode_dir import (
     LATTICES,
     POSTERIORS,
@@ -34,7 +35,7 @@ from onoma_kws.speech.decode_dir import (
     mark_unfinished,
 )
 from onoma_kws.speech.layout import read_layout
-from onoma_kws.speech.record import Segment, TokenSet
+from onoma_kws.utterance import Segment
 
 _BATCH_SEGMENTS, _BATCH_SECONDS = 32, 600
 

@@ -18,7 +18,7 @@ from onoma_kws.lattice.frames import FrameLattice, token_order
 from onoma_kws.lattice.fsa import from_k2
 from onoma_kws.lattice.record import Lattice
 from onoma_kws.lattice.word_alignment import Timing, align_words
-from onoma_kws.speech.record import Posteriors, TokenSet
+from onoma_kws.posteriors import Posteriors, TokenSet
 
 _FEW_TOKENS = 100  # letters or phones, which the search can afford to try all of
 _MIN_TOKENS = 4

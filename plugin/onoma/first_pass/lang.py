@@ -23,7 +23,7 @@ from onoma_kws.formats.tokens import read_tokens, write_tokens
 from onoma_kws.formats.torch_files import write_torch_file
 from onoma_kws.lattice.frames import token_order
 from onoma_kws.outputs import claim, remove
-from onoma_kws.speech.record import TokenSet
+from onoma_kws.posteriors import TokenSet
 from onoma_kws.spelling import is_filler, lower
 from onoma_kws.versions import write_versioned
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from onoma_kws.errors import InputError
-from onoma_kws.speech.record import TokenSet
+from onoma_kws.posteriors import TokenSet
 from onoma_kws.spelling import fold, lower
 
 WORD_START, SEPARATOR = "▁", "|"

@@ -17,8 +17,9 @@ from onoma_kws.arrays import Floats
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.formats.posteriors import posteriors_path, write_posteriors
 from onoma_kws.formats.tokens import write_tokens
+from onoma_kws.posteriors import TokenSet
 from onoma_kws.speech.decode_dir import POSTERIORS, DecodeDir, claim_decode_dir, mark_unfinished
-from onoma_kws.speech.record import Segment, TokenSet
+from onoma_kws.utterance import Segment
 
 LONGEST_GIVEN = 60.0  # seconds: a longer segment is cut, since attention is quadratic
 _OVERHANG = 0.5  # seconds by which a segment may outlast its recording

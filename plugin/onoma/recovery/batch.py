@@ -22,8 +22,8 @@ from onoma_kws.formats.segments import write_segments
 from onoma_kws.lattice.archive import LatticeArchive, write_archive
 from onoma_kws.lattice.building import empty_lattice
 from onoma_kws.lattice.paths import best_words
-from onoma_kws.speech.record import Segment, Speech, Utterance
 from onoma_kws.speech.sources import OpenSpeech
+from onoma_kws.utterance import Segment, Speech, Utterance
 
 logger = logging.getLogger(__name__)
 

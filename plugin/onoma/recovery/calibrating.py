@@ -19,7 +19,7 @@ from onoma.recovery.references import document_references, scoring_vocabulary
 from onoma.recovery.search.findings import Findings, read_findings
 from onoma.scoring.judging import Reference
 from onoma_kws.errors import OnomaError
-from onoma_kws.speech.record import Speech, Utterance
+from onoma_kws.utterance import Speech, Utterance
 
 
 def calibrate(

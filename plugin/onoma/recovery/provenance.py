@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_text
-from onoma_kws.speech.inputs import SpeechInputs
+from onoma_kws.inputs import SpeechInputs
 
 NAME = "recovery.json"
 _Record = TypeVar("_Record", Sources, SpeechInputs)

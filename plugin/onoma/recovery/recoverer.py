@@ -23,7 +23,7 @@ from onoma.recovery.second_pass.alternatives import ChosenHit, splice_hits
 from onoma.recovery.second_pass.choosing import choose_hits
 from onoma.recovery.second_pass.rescoring import Hypotheses, rescore_story
 from onoma_kws.arrays import Floats
-from onoma_kws.speech.record import Utterance
+from onoma_kws.utterance import Utterance
 
 LEAST_REPORTED = 0.02  # the confidence from which a rejected hit is listed
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from onoma.recovery.catalogue.known import KnownWords
 from onoma.scoring import words
 from onoma.scoring.judging import Reference
-from onoma.scoring.references import NameRule, Passage, read_passages
+from onoma.scoring.references import NameRule, ReferenceText, read_reference_texts
 from onoma_kws.errors import InputError
-from onoma_kws.speech.record import Speech
+from onoma_kws.utterance import Speech
 
 
 def scoring_vocabulary(known: KnownWords) -> words.KnownWords | None:
@@ -17,13 +17,13 @@ def scoring_vocabulary(known: KnownWords) -> words.KnownWords | None:
 
 def document_references(path: Path, speech: Speech, known: KnownWords) -> list[Reference]:
     """A passage of the file belongs to a document by its id, its segment's, or its recording's."""
-    passages = read_passages(path)
+    passages = read_reference_texts(path)
     places: dict[str, tuple[str, float]] = {}
     for document, segments in speech.documents.items():
         places |= {each.recording: (document, 0.0) for each in segments}
         places |= {each.id: (document, index) for index, each in enumerate(segments)}
     places |= {document: (document, 0.0) for document in speech.documents}
-    groups: dict[str, list[tuple[float, Passage]]] = defaultdict(list)
+    groups: dict[str, list[tuple[float, ReferenceText]]] = defaultdict(list)
     for each in passages:
         if each.id in places:
             groups[places[each.id][0]].append((places[each.id][1], each))

@@ -11,7 +11,7 @@ from onoma.focusing.model import FocusingModel
 from onoma.recovery.explaining import REMEDIES, Miss, explain_misses
 from onoma.report.stories import Mark, Shown, Story, judged, marked, paragraphs
 from onoma.scoring.files import judge_files, score_documents
-from onoma.scoring.hits import read_claims
+from onoma.scoring.hits import read_hits
 from onoma.scoring.measures import totals
 from onoma.scoring.transcripts import Sides
 from onoma.scoring.words import KnownWords, scored_parts, stem
@@ -97,7 +97,7 @@ def view_set(
 
 def _unjudged(files: ExperimentSet, focusing: FocusingModel | None) -> list[Story]:
     before, after = (read_ctm(files.directory / name) for name in (BEFORE, AFTER))
-    claims, sides = read_claims(files.directory / HITS), Sides(after)
+    claims, sides = read_hits(files.directory / HITS), Sides(after)
     stories = []
     for (recording, channel), words in after.items():
         accepted = (each.name for each in claims.get(recording, ()) if each.accepted)

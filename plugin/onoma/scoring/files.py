@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from onoma.scoring.hits import assess, read_claims, written_claims
+from onoma.scoring.hits import assess, read_hits, written_hits
 from onoma.scoring.judging import Counts, Scored, judge
 from onoma.scoring.measures import compare, summarise
-from onoma.scoring.references import NameRule, Passage, read_passages
+from onoma.scoring.references import NameRule, ReferenceText, read_reference_texts
 from onoma.scoring.sclite import judge_against_stm
 from onoma.scoring.transcripts import (
     Sides,
@@ -23,7 +23,7 @@ from onoma.scoring.transcripts import (
 from onoma.scoring.words import KnownWords
 from onoma_kws.errors import InputError
 from onoma_kws.speech.layout import read_layout
-from onoma_kws.speech.record import Segment
+from onoma_kws.utterance import Segment
 
 # What can be said with no vocabulary, and so no notion of a name.
 _WER = ("documents", "words", "substitutions", "deletions", "insertions", "wer", "wer_95")
@@ -62,12 +62,10 @@ def score_documents(
         result["comparison"] = measurable(compare(_counts(documents), _counts(baseline)))
     if known is not None:
         ids = [each.judgement.reference.id for each in documents]
-        claims = read_claims(hits) if hits else {}
-        if claims.keys().isdisjoint(ids):
-            claims = {
-                id: written_claims(each, known) for id, each in zip(ids, documents, strict=True)
-            }
-        result |= assess(documents, claims, known)
+        found = read_hits(hits) if hits else {}
+        if found.keys().isdisjoint(ids):
+            found = {id: written_hits(each, known) for id, each in zip(ids, documents, strict=True)}
+        result |= assess(documents, found, known)
     return result
 
 
@@ -85,22 +83,22 @@ def judge_files(
     """
     if has_suffix(reference, ".stm"):
         return [judge_against_stm(reference, path, known) for path in transcripts]
-    passages = read_passages(reference)
-    rule = NameRule(known, (word for each in passages for word in each.words))
-    places = {each.id: each.segment for each in passages if each.segment}
+    texts = read_reference_texts(reference)
+    rule = NameRule(known, (word for each in texts for word in each.words))
+    places = {each.id: each.segment for each in texts if each.segment}
     places |= {each.id: each for each in read_layout(segments).segments} if segments else {}
-    groups = {each.id: [each] for each in passages}
+    groups = {each.id: [each] for each in texts}
     ids = {*groups, *places, *(each.recording for each in places.values())}
-    is_spoken = not any(_DIGIT.search(word) for each in passages for word in each.words)
-    heard = [read_transcript(path, ids, language if is_spoken else None) for path in transcripts]
-    if not places or all(id in groups for transcript in heard for id, _ in transcript):
+    is_spoken = not any(_DIGIT.search(word) for each in texts for word in each.words)
+    written = [read_transcript(path, ids, language if is_spoken else None) for path in transcripts]
+    if not places or all(id in groups for transcript in written for id, _ in transcript):
         gather = partial(by_id, ids=groups)
     else:
-        groups, sides = _by_recording(reference, passages, places)
+        groups, sides = _by_recording(reference, texts, places)
         gather = partial(by_recording, segments=places, sides=sides)
     references = [rule.reference(id, group) for id, group in groups.items()]
     systems = []
-    for path, transcript in zip(transcripts, heard, strict=True):
+    for path, transcript in zip(transcripts, written, strict=True):
         said, strangers = gather(transcript)
         check_coverage(path, groups, said, strangers)
         pairs = ((each, said.get(each.id, [])) for each in references)
@@ -111,24 +109,24 @@ def judge_files(
 
 
 def _by_recording(
-    path: Path, passages: Sequence[Passage], places: Mapping[str, Segment]
-) -> tuple[dict[str, list[Passage]], Sides]:
-    """A passage is one of the segments, or a whole recording."""
+    path: Path, texts: Sequence[ReferenceText], places: Mapping[str, Segment]
+) -> tuple[dict[str, list[ReferenceText]], Sides]:
+    """A text is one of the segments, or a whole recording."""
     recordings = {
         each.recording: Segment("", each.recording, 0, 0, each.channel) for each in places.values()
     }
     placed = []
-    for passage in passages:
-        place = places.get(passage.id) or recordings.get(passage.id)
-        if place is None and any(each.id in places for each in passages):
-            raise InputError(path, f"{passage.id} is not among the segments")
-        placed.append((place or Segment("", passage.id, 0, 0), passage))
+    for text in texts:
+        place = places.get(text.id) or recordings.get(text.id)
+        if place is None and any(each.id in places for each in texts):
+            raise InputError(path, f"{text.id} is not among the segments")
+        placed.append((place or Segment("", text.id, 0, 0), text))
     sides = Sides((place.recording, place.channel) for place, _ in placed)
-    groups: dict[str, list[Passage]] = defaultdict(list)
+    groups: dict[str, list[ReferenceText]] = defaultdict(list)
     for place, _ in placed:
         groups[sides.document(place.recording, place.channel)] = []
-    for place, passage in sorted(placed, key=lambda pair: pair[0].start):
-        groups[sides.document(place.recording, place.channel)].append(passage)
+    for place, text in sorted(placed, key=lambda pair: pair[0].start):
+        groups[sides.document(place.recording, place.channel)].append(text)
     return groups, sides
 
 

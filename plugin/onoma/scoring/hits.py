@@ -23,7 +23,7 @@ _TOUCHING = 0.005  # seconds: times are rounded, so neighbours may seem to overl
 
 
 @dataclass(frozen=True)
-class Claim:
+class ScoredHit:
     """What scoring needs of a hit."""
 
     name: str
@@ -33,47 +33,47 @@ class Claim:
     accepted: bool
 
 
-def read_claims(path: Path) -> dict[str, list[Claim]]:
+def read_hits(path: Path) -> dict[str, list[ScoredHit]]:
     """The hits in `hits.jsonl`, by recording."""
-    claims = defaultdict(list)
+    hits = defaultdict(list)
     for number, line in read_lines(path):
         try:
             row = json.loads(line)
             start, end, confidence = (float(row[key]) for key in ("start", "end", "confidence"))
-            claim = Claim(str(row["name"]), start, end, confidence, bool(row["accepted"]))
-            claims[row["recording"]].append(claim)
+            hit = ScoredHit(str(row["name"]), start, end, confidence, bool(row["accepted"]))
+            hits[row["recording"]].append(hit)
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(path, f"not a line of hits.jsonl ({error!r})", number) from error
-    return claims
+    return hits
 
 
-def written_claims(document: Scored, known: KnownWords) -> list[Claim]:
+def written_hits(document: Scored, known: KnownWords) -> list[ScoredHit]:
     """With no file of hits: the transcript's words that are outside the vocabulary."""
     judgement = document.judgement
     unknown = {
         i for word, i in zip(judgement.words, judgement.origin, strict=True) if word not in known
     }
     return [
-        Claim(each.word, each.start, each.end, each.confidence, accepted=True)
+        ScoredHit(each.word, each.start, each.end, each.confidence, accepted=True)
         for index, each in enumerate(document.words)
         if index in unknown and each.confidence is not None
     ]
 
 
 def assess(
-    documents: Sequence[Scored], claims: Mapping[str, Sequence[Claim]], known: KnownWords
+    documents: Sequence[Scored], hits: Mapping[str, Sequence[ScoredHit]], known: KnownWords
 ) -> dict[str, Any]:
     """The calibration of the hits, and precision, recall and F1 at each threshold."""
-    every: list[Claim] = []
+    every: list[ScoredHit] = []
     verdicts: list[bool] = []
     counts = []  # [document, threshold]
     for document in documents:
-        own = claims.get(document.judgement.reference.id, ())
-        own = sorted(own, key=lambda claim: (not claim.accepted, -claim.confidence))
-        rewriter = _Rewriter(document, known)
+        own = hits.get(document.judgement.reference.id, ())
+        own = sorted(own, key=lambda hit: (not hit.accepted, -hit.confidence))
+        hit_judge = _HitJudge(document, known)
         every += own
-        verdicts += rewriter.are_right(own)
-        counts.append([rewriter.counts_at(own, threshold) for threshold in THRESHOLDS])
+        verdicts += hit_judge.are_right(own)
+        counts.append([hit_judge.counts_at(own, threshold) for threshold in THRESHOLDS])
     if not every:
         return {}
     thresholds = [
@@ -83,12 +83,12 @@ def assess(
     return {"calibration": _calibration(every, np.array(verdicts, bool)), "thresholds": thresholds}
 
 
-def _calibration(claims: Sequence[Claim], right: Bools) -> dict[str, Any]:
-    confidence = np.array([claim.confidence for claim in claims])
-    accepted = np.array([claim.accepted for claim in claims])
+def _calibration(hits: Sequence[ScoredHit], right: Bools) -> dict[str, Any]:
+    confidence = np.array([hit.confidence for hit in hits])
+    accepted = np.array([hit.accepted for hit in hits])
     bins = reliability(confidence, right)
     return {
-        "hits": len(claims),
+        "hits": len(hits),
         "ece": calibration_error(bins),
         "accepted": int(accepted.sum()),
         "ece_accepted": calibration_error(reliability(confidence[accepted], right[accepted])),
@@ -96,7 +96,7 @@ def _calibration(claims: Sequence[Claim], right: Bools) -> dict[str, Any]:
     }
 
 
-class _Rewriter:
+class _HitJudge:
     """Judges a transcript with hits taken out or written in. Hits are given best first."""
 
     def __init__(self, document: Scored, known: KnownWords) -> None:
@@ -104,24 +104,24 @@ class _Rewriter:
         self._words = np.array([each.word for each in document.words], object)
         self._middle = np.array([(each.start + each.end) / 2 for each in document.words])
         # Neighbouring thresholds often change the same hits.
-        self._counts: dict[tuple[Claim, ...], Counts] = {(): document.judgement.counts}
+        self._counts: dict[tuple[ScoredHit, ...], Counts] = {(): document.judgement.counts}
 
-    def are_right(self, claims: Sequence[Claim]) -> list[bool]:
+    def are_right(self, hits: Sequence[ScoredHit]) -> list[bool]:
         """Write in as many hits at once as do not overlap, until all have been judged."""
-        right: dict[Claim, bool] = {}
-        waiting = list(claims)
+        right: dict[ScoredHit, bool] = {}
+        waiting = list(hits)
         while waiting:
             chosen = _apart(waiting)
             words, places = self._written_in(chosen, chosen)
             verdicts = judge(self._reference, words, None).right_as_written(len(words))
             right.update(zip(chosen, verdicts[places].tolist(), strict=True))
-            waiting = [claim for claim in waiting if claim not in right]
-        return [right[claim] for claim in claims]
+            waiting = [hit for hit in waiting if hit not in right]
+        return [right[hit] for hit in hits]
 
-    def counts_at(self, claims: Sequence[Claim], threshold: float) -> Counts:
-        dropped = [claim for claim in claims if claim.accepted and claim.confidence < threshold]
-        kept = _apart(claim for claim in claims if claim.confidence >= threshold)
-        added = [claim for claim in kept if not claim.accepted]
+    def counts_at(self, hits: Sequence[ScoredHit], threshold: float) -> Counts:
+        dropped = [hit for hit in hits if hit.accepted and hit.confidence < threshold]
+        kept = _apart(hit for hit in hits if hit.confidence >= threshold)
+        added = [hit for hit in kept if not hit.accepted]
         changed = (*dropped, *added)
         if changed not in self._counts:
             words, _ = self._written_in(changed, added)
@@ -129,24 +129,24 @@ class _Rewriter:
         return self._counts[changed]
 
     def _written_in(
-        self, cleared: Iterable[Claim], added: Sequence[Claim]
+        self, cleared: Iterable[ScoredHit], added: Sequence[ScoredHit]
     ) -> tuple[list[str], Ints]:
         """The words less those under `cleared`, with the `added` names, and where those stand."""
         kept = np.ones(len(self._words), bool)
-        for claim in cleared:
-            kept &= (self._middle < claim.start) | (self._middle > claim.end)
+        for hit in cleared:
+            kept &= (self._middle < hit.start) | (self._middle > hit.end)
         texts = np.append(self._words[kept], np.array([each.name for each in added], object))
         times = np.append(self._middle[kept], [(each.start + each.end) / 2 for each in added])
         order = np.argsort(times, kind="stable")
         return texts[order].tolist(), np.argsort(order)[kept.sum() :]
 
 
-def _apart(claims: Iterable[Claim]) -> list[Claim]:
+def _apart(hits: Iterable[ScoredHit]) -> list[ScoredHit]:
     """Each hit that overlaps none taken before it, in time order."""
-    taken: list[Claim] = []
-    for claim in claims:
-        place = bisect_left(taken, claim.start, key=lambda each: each.start)
-        clear_before = place == 0 or taken[place - 1].end <= claim.start + _TOUCHING
-        if clear_before and (place == len(taken) or claim.end <= taken[place].start + _TOUCHING):
-            taken.insert(place, claim)
+    taken: list[ScoredHit] = []
+    for hit in hits:
+        place = bisect_left(taken, hit.start, key=lambda each: each.start)
+        clear_before = place == 0 or taken[place - 1].end <= hit.start + _TOUCHING
+        if clear_before and (place == len(taken) or hit.end <= taken[place].start + _TOUCHING):
+            taken.insert(place, hit)
     return taken

@@ -15,7 +15,7 @@ _SUBSTITUTION, _GAP, _SKIP = np.float32(4), np.float32(3), np.float32(0.001)
 
 
 @dataclass(frozen=True)
-class Network:
+class WordNetwork:
     """One arc a word, after a start arc and before an end arc."""
 
     tokens: Sequence[str]
@@ -23,7 +23,7 @@ class Network:
     before: Ragged  # [arc] the arcs that it may follow
 
     @staticmethod
-    def from_tokens(tokens: Sequence[str]) -> "Network":
+    def from_tokens(tokens: Sequence[str]) -> "WordNetwork":
         """Raises ValueError where the braces do not pair."""
         position, tails = [ABSENT], [0]
         before: list[list[int]] = [[]]
@@ -44,7 +44,9 @@ class Network:
                 position.append(index)
         if unclosed:
             raise ValueError("a '{' is never closed")
-        return Network(tokens, np.array([*position, ABSENT]), Ragged.from_rows([*before, tails]))
+        return WordNetwork(
+            tokens, np.array([*position, ABSENT]), Ragged.from_rows([*before, tails])
+        )
 
     def first_path(self) -> Ints:
         """The positions of the words of the first alternative of every set."""
@@ -56,7 +58,7 @@ class Network:
         return np.array(path[::-1], np.int64)
 
 
-def align_networks(reference: Network, hypothesis: Network) -> Alignment:
+def align_networks(reference: WordNetwork, hypothesis: WordNetwork) -> Alignment:
     """The cheapest pair of paths. The alignment's indexes are positions in the tokens."""
     sides = reference, hypothesis
     if len(reference.position) * len(hypothesis.position) > MAX_CELLS:
@@ -64,8 +66,8 @@ def align_networks(reference: Network, hypothesis: Network) -> Alignment:
         plain = align(
             [reference.tokens[i] for i in paths[0]], [hypothesis.tokens[i] for i in paths[1]]
         )
-        said, heard = (np.append(path, ABSENT) for path in paths)
-        return Alignment(said[plain.reference], heard[plain.hypothesis], plain.correct)
+        said, written = (np.append(path, ABSENT) for path in paths)
+        return Alignment(said[plain.reference], written[plain.hypothesis], plain.correct)
     ids = {NOTHING: 0}
     words = [
         np.array([0, *(ids.setdefault(side.tokens[i], len(ids)) for i in side.position[1:-1])])
@@ -76,11 +78,11 @@ def align_networks(reference: Network, hypothesis: Network) -> Alignment:
         (words[1], hypothesis.before.values, hypothesis.before.offsets),
     )
     steps = steps[(words[0][steps[:, 0]] > 0) | (words[1][steps[:, 1]] > 0)]
-    said, heard = words[0][steps[:, 0]], words[1][steps[:, 1]]
+    said, written = words[0][steps[:, 0]], words[1][steps[:, 1]]
     return Alignment(
         np.where(said > 0, reference.position[steps[:, 0]], ABSENT),
-        np.where(heard > 0, hypothesis.position[steps[:, 1]], ABSENT),
-        said == heard,
+        np.where(written > 0, hypothesis.position[steps[:, 1]], ABSENT),
+        said == written,
     )
 
 
@@ -97,8 +99,8 @@ def _cheapest(table: Floats, rows: Ints, columns: Ints) -> tuple[np.float32, int
 @kernel
 def _steps(reference: tuple[Ints, Ints, Ints], hypothesis: tuple[Ints, Ints, Ints]) -> Ints:
     """The arcs that each step takes on the two sides; the start arc stands for none."""
-    said, heard = reference[0], hypothesis[0]
-    table = np.zeros((len(said), len(heard)), np.float32)
+    said, written = reference[0], hypothesis[0]
+    table = np.zeros((len(said), len(written)), np.float32)
     itself = np.arange(max(table.shape)).astype(np.int32)
 
     def reach(a: int, b: int) -> tuple[np.float32, int, int]:
@@ -107,9 +109,9 @@ def _steps(reference: tuple[Ints, Ints, Ints], hypothesis: tuple[Ints, Ints, Int
         cost, row, column = _cheapest(table, rows, columns)
         if a == len(said):
             return cost, row, column
-        cost += np.float32(0) if said[a] == heard[b] != 0 else _SUBSTITUTION
+        cost += np.float32(0) if said[a] == written[b] != 0 else _SUBSTITUTION
         inserted, _, earlier = _cheapest(table, itself[a : a + 1], columns)
-        inserted += _GAP if heard[b] else _SKIP
+        inserted += _GAP if written[b] else _SKIP
         if inserted < cost:
             cost, row, column = inserted, a, earlier
         deleted, earlier, _ = _cheapest(table, rows, itself[b : b + 1])
@@ -119,10 +121,10 @@ def _steps(reference: tuple[Ints, Ints, Ints], hypothesis: tuple[Ints, Ints, Int
         return cost, row, column
 
     for a in range(len(said)):
-        for b in range(0 if a else 1, len(heard)):
+        for b in range(0 if a else 1, len(written)):
             table[a, b] = reach(a, b)[0]
-    steps, step = np.empty((len(said) + len(heard), 2), np.int64), len(said) + len(heard)
-    _, a, b = reach(len(said), len(heard))
+    steps, step = np.empty((len(said) + len(written), 2), np.int64), len(said) + len(written)
+    _, a, b = reach(len(said), len(written))
     while a or b:
         _, row, column = reach(a, b)
         step -= 1

@@ -15,15 +15,15 @@ from onoma.scoring.words import KnownWords, written_parts
 from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
 from onoma_kws.formats.manifests import is_manifest, read_supervisions
-from onoma_kws.speech.record import Segment
 from onoma_kws.spelling import fold
+from onoma_kws.utterance import Segment
 
 _STRAY_CAPITALS = 0.02  # of the distinct words; mixed case has ten times as many
 _LHOTSE = re.compile(r'"(recording_id|supervisions)"\s*:')
 
 
 @dataclass(frozen=True)
-class Passage:
+class ReferenceText:
     """A story, a recording or a segment, as its file gives it."""
 
     id: str
@@ -50,62 +50,62 @@ class NameRule:
             return False
         return not (self._cased and word.islower())
 
-    def reference(self, id: str, passages: Sequence[Passage]) -> Reference:
-        """The passages end to end, in scored form."""
+    def reference(self, id: str, texts: Sequence[ReferenceText]) -> Reference:
+        """The texts end to end, in scored form."""
         parts = [
-            (fold(part), self(part) if passage.names is None else index in passage.names)
-            for passage in passages
-            for index, word in enumerate(passage.words)
+            (fold(part), self(part) if text.names is None else index in text.names)
+            for text in texts
+            for index, word in enumerate(text.words)
             for part in written_parts(word)
         ]
         names = [index for index, (_, is_name) in enumerate(parts) if is_name]
-        return Reference(id, [word for word, _ in parts], names, passages[0].title)
+        return Reference(id, [word for word, _ in parts], names, texts[0].title)
 
 
 def read_references(path: Path, known: KnownWords | None = None) -> list[Reference]:
     """One reference for each story, supervision or line of Kaldi text."""
-    passages = read_passages(path)
-    rule = NameRule(known, (word for each in passages for word in each.words))
-    return [rule.reference(each.id, [each]) for each in passages]
+    texts = read_reference_texts(path)
+    rule = NameRule(known, (word for each in texts for word in each.words))
+    return [rule.reference(each.id, [each]) for each in texts]
 
 
-def read_passages(path: Path) -> list[Passage]:
+def read_reference_texts(path: Path) -> list[ReferenceText]:
     if not is_manifest(path):
-        passages = [Passage(id, words) for id, words in read_text(path).items()]
+        texts = [ReferenceText(id, words) for id, words in read_text(path).items()]
     elif _LHOTSE.search("".join(line for _, line in islice(read_lines(path), 20))):
-        passages = _read_supervisions(path)
+        texts = _read_supervisions(path)
     else:
-        passages = _read_stories(path)
-    for id, count in Counter(each.id for each in passages).items():
+        texts = _read_stories(path)
+    for id, count in Counter(each.id for each in texts).items():
         if count > 1:
             raise InputError(path, f"{id} is given {count} times")
-    if not any(each.words for each in passages):
+    if not any(each.words for each in texts):
         raise InputError(path, "holds no words")
-    return passages
+    return texts
 
 
-def _read_supervisions(path: Path) -> list[Passage]:
-    passages = []
+def _read_supervisions(path: Path) -> list[ReferenceText]:
+    texts = []
     for each in read_supervisions(path):
         if each.text is None:
             raise InputError(path, f"{each.segment.id} has no text")
-        passages.append(Passage(each.segment.id, each.text.split(), segment=each.segment))
-    return passages
+        texts.append(ReferenceText(each.segment.id, each.text.split(), segment=each.segment))
+    return texts
 
 
-def _read_stories(path: Path) -> list[Passage]:
-    passages = []
+def _read_stories(path: Path) -> list[ReferenceText]:
+    texts = []
     for number, line in read_lines(path):
         try:
-            passages.append(_story(json.loads(line)))
+            texts.append(_story(json.loads(line)))
         except (json.JSONDecodeError, RecursionError) as error:
             raise InputError(path, f"expected one JSON object a line ({error})", number) from error
         except ValueError as error:
             raise InputError(path, str(error), number) from error
-    return passages
+    return texts
 
 
-def _story(row: Any) -> Passage:
+def _story(row: Any) -> ReferenceText:
     if not isinstance(row, dict) or "id" not in row or not isinstance(row.get("words"), str):
         raise ValueError('expected an object with "id", and "words" as one string')
     words, names = row["words"].split(), row.get("names")
@@ -113,4 +113,4 @@ def _story(row: Any) -> Passage:
         if not isinstance(names, list) or not all(name in range(len(words)) for name in names):
             raise ValueError(f'"names" must list indexes into the {len(words)} words, from 0')
         names = set(names)
-    return Passage(str(row["id"]), words, names, str(row.get("title") or ""))
+    return ReferenceText(str(row["id"]), words, names, str(row.get("title") or ""))

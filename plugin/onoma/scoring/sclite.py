@@ -10,8 +10,8 @@ import numpy as np
 
 from onoma.scoring.alignment import ABSENT
 from onoma.scoring.judging import Scored, count_edits, judge
-from onoma.scoring.networks import CLOSE, OPEN, OR, Network, align_networks
-from onoma.scoring.references import NameRule, Passage
+from onoma.scoring.networks import CLOSE, OPEN, OR, WordNetwork, align_networks
+from onoma.scoring.references import NameRule, ReferenceText
 from onoma.scoring.transcripts import Sides, check_coverage, has_suffix
 from onoma.scoring.words import KnownWords, scored_parts, written_parts
 from onoma_kws.errors import InputError
@@ -30,16 +30,18 @@ Choice = list[TimedWord]  # one word, or a set of alternatives with its markers
 def judge_against_stm(reference: Path, transcript: Path, known: KnownWords | None) -> list[Scored]:
     if not has_suffix(transcript, ".ctm"):
         raise InputError(transcript, "an STM reference needs a transcript with times, NAME.ctm")
-    turns, heard = read_stm(reference), _read_choices(transcript)
+    turns, written = read_stm(reference), _read_choices(transcript)
     sides = Sides((turn.recording, turn.channel) for turn in turns)
     documents = defaultdict(list)
     for turn in turns:
         documents[sides.document(turn.recording, turn.channel)].append(turn)
-    matched = sides.match(heard)
+    matched = sides.match(written)
     choices: dict[str, list[Choice]] = defaultdict(list)
     for channel, document in matched.items():
-        choices[document] += heard[channel]
-    check_coverage(transcript, documents, choices, [key[0] for key in heard if key not in matched])
+        choices[document] += written[channel]
+    check_coverage(
+        transcript, documents, choices, [key[0] for key in written if key not in matched]
+    )
     rule = NameRule(known, (word for turn in turns for word in turn.words))
     return [
         _judge_document(id, _share_out(own, choices[id]), rule, known, (reference, transcript))
@@ -89,25 +91,27 @@ def _judge_document(
     said: list[str] = []
     words: list[TimedWord] = []
     edits: Counter[str] = Counter()
-    for turn, heard in turns:
+    for turn, written in turns:
         tokens = [part for word in turn.words for part in _BRACES.findall(_untagged(word))]
-        sides = zip(paths, (tokens, [each.word for each in heard]), strict=True)
+        sides = zip(paths, (tokens, [each.word for each in written]), strict=True)
         steps = align_networks(*(_network(path, side, turn) for path, side in sides))
         is_name = np.array([any(map(rule, written_parts(token))) for token in tokens], bool)
         unknown = [
             known is not None and any(part not in known for part in scored_parts(each.word))
-            for each in heard
+            for each in written
         ]
         edits.update(count_edits(steps, is_name, np.array(unknown, bool)))
         said += [tokens[index] for index in steps.reference if index != ABSENT]
-        words += [heard[index] for index in steps.hypothesis if index != ABSENT]
-    judgement = judge(rule.reference(id, [Passage(id, said)]), [each.word for each in words], known)
+        words += [written[index] for index in steps.hypothesis if index != ABSENT]
+    judgement = judge(
+        rule.reference(id, [ReferenceText(id, said)]), [each.word for each in words], known
+    )
     return Scored(words, replace(judgement, counts=judgement.counts._replace(**edits)))
 
 
-def _network(path: Path, tokens: Sequence[str], turn: Turn) -> Network:
+def _network(path: Path, tokens: Sequence[str], turn: Turn) -> WordNetwork:
     try:
-        return Network.from_tokens([lower(token) for token in tokens])
+        return WordNetwork.from_tokens([lower(token) for token in tokens])
     except ValueError as error:
         cause = f"bad alternatives in the turn of {turn.recording} at {turn.start:g} s: {error}"
         raise InputError(path, cause) from error

@@ -14,10 +14,10 @@ from onoma_kws.errors import InputError
 from onoma_kws.formats.ctm import Channel, read_ctm
 from onoma_kws.formats.fields import channel_key
 from onoma_kws.lattice.record import TimedWord
-from onoma_kws.speech.record import Segment
 from onoma_kws.spelling import is_filler
 from onoma_kws.transcripts import kaldi_text, plain, subtitles, whisper
 from onoma_kws.transcripts.files import TranscriptFile, find_transcripts, known_name
+from onoma_kws.utterance import Segment
 
 Transcript = Mapping[Channel, list[TimedWord]]  # only a CTM has channels
 
@@ -91,12 +91,12 @@ class Sides:
         alone = len(self._channels.get(recording, ())) == 1
         return recording if alone else f"{recording}:{channel_key(channel)}"
 
-    def match(self, heard: Collection[Channel]) -> dict[Channel, str]:
+    def match(self, written: Collection[Channel]) -> dict[Channel, str]:
         """The documents of a transcript's channels. A lone channel may go by any name."""
-        count = Counter(recording for recording, _ in heard)
+        count = Counter(recording for recording, _ in written)
         return {
             (recording, channel): self.document(recording, channel)
-            for recording, channel in heard
+            for recording, channel in written
             if channel_key(channel) in (known := self._channels.get(recording, ()))
             or len(known) == count[recording] == 1
         }

@@ -13,8 +13,8 @@ from onoma.parallel import Jobs
 from onoma.recovery.options import Sources
 from onoma.stages.config import LANG, MODEL, Config, SetConfig
 from onoma.stages.dates import read_dates
+from onoma_kws.inputs import SpeechInputs, find_lexicon, words_path
 from onoma_kws.speech.decode_dir import SEGMENTS, is_decode_dir
-from onoma_kws.speech.inputs import SpeechInputs, find_lexicon, words_path
 from onoma_kws.speech.sources import OpenSpeech, open_inputs
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
 from onoma_kws.formats.binary import Window, open_window
-from onoma_kws.formats.kaldi.parsing import parse_lattice
-from onoma_kws.formats.kaldi.record import KaldiLattice
+from onoma_kws.formats.kaldi.lattice import KaldiLattice
+from onoma_kws.formats.kaldi.parser import parse_lattice
 
 _LONGEST_KEY = 1024
 _KEY = re.compile(rb"([^\x00-\x20\x7f]+)( (?=[^0-9])| $|(?=[\t\r\n]))")

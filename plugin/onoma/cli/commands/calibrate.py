@@ -5,7 +5,7 @@ import click
 
 from onoma.cli.recovery_options import recovery_options
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma_kws.speech.inputs import SpeechInputs
+from onoma_kws.inputs import SpeechInputs
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

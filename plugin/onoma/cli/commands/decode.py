@@ -6,7 +6,7 @@ import click
 from onoma.cli.job_options import job_options
 from onoma.cli.speech_options import some_speech_options
 from onoma.first_pass.options import DecodeOptions
-from onoma_kws.speech.inputs import SpeechInputs
+from onoma_kws.inputs import SpeechInputs
 
 if TYPE_CHECKING:
     from onoma.parallel import Jobs

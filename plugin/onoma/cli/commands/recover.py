@@ -6,7 +6,7 @@ import click
 from onoma.cli.job_options import job_options
 from onoma.cli.recovery_options import recovery_options
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma_kws.speech.inputs import SpeechInputs
+from onoma_kws.inputs import SpeechInputs
 
 if TYPE_CHECKING:
     from onoma.parallel import Jobs

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from onoma.cli.speech_options import speech_options
-from onoma_kws.speech.inputs import SpeechInputs
+from onoma_kws.inputs import SpeechInputs
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _DIRECTORY = click.Path(file_okay=False, path_type=Path)

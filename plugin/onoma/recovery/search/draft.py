@@ -12,7 +12,7 @@ from onoma.recovery.catalogue.known import KnownWords
 from onoma_kws.lattice.paths import best_words
 from onoma_kws.lattice.record import TimedWord
 from onoma_kws.search.spelling_out import greedy_words
-from onoma_kws.speech.record import Utterance
+from onoma_kws.utterance import Utterance
 
 _SAME_TIME = 0.05  # seconds
 

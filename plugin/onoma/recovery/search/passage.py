@@ -11,10 +11,11 @@ from onoma.recovery.search.draft import Draft
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
 from onoma_kws.lattice.paths import best_arcs, spoken_arcs
 from onoma_kws.lattice.record import Lattice
+from onoma_kws.posteriors import Posteriors
 from onoma_kws.search.ctc import CtcScorer
 from onoma_kws.search.spelling_out import likely_spellings
-from onoma_kws.speech.record import Posteriors, Utterance
 from onoma_kws.spelling import lower
+from onoma_kws.utterance import Utterance
 
 _USUAL_CONFIDENCE = 0.9
 _MARGIN = 1.0  # seconds of silence round a stretch that are scored with it

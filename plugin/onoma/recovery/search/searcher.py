@@ -29,7 +29,7 @@ from onoma.recovery.search.transcript import (
 from onoma.recovery.search.transcript_evidence import transcript_evidence
 from onoma_kws.lattice.paths import expected_counts
 from onoma_kws.search.confusions import Confusions
-from onoma_kws.speech.record import Utterance
+from onoma_kws.utterance import Utterance
 
 _HELD_SEGMENTS = 100  # whose posteriors are in memory at once
 

@@ -16,7 +16,7 @@ from onoma.recovery.search.shortlisting import Shortlist
 from onoma_kws.arrays import Floats, Ints
 from onoma_kws.search.matching import EditCosts
 from onoma_kws.search.variants import Variants
-from onoma_kws.speech.record import Utterance
+from onoma_kws.utterance import Utterance
 
 LONGEST_LIST = 10_000  # a longer one matches too much by chance, and is searched as for lattices
 SHORT_LIST = 500  # searched in both ways: its priors make a loose match enough

@@ -6,7 +6,7 @@ import numpy as np
 
 from onoma_kws.arrays import Ints
 from onoma_kws.formats.binary import Window
-from onoma_kws.formats.kaldi.record import KaldiLattice
+from onoma_kws.formats.kaldi.lattice import KaldiLattice
 from onoma_kws.formats.kaldi.text import parse_text
 from onoma_kws.kernels import kernel
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from onoma_kws.arrays import Floats, Ints
-from onoma_kws.formats.record import scales_of
+from onoma_kws.formats.entry import scales_of
 from onoma_kws.kernels import kernel
 from onoma_kws.lattice.building import Finals, build_lattice, group_arcs, sort_states
 from onoma_kws.lattice.record import Lattice

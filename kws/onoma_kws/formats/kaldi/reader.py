@@ -7,18 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from onoma_kws.errors import InputError
-from onoma_kws.formats.kaldi.aligning import align_words
+from onoma_kws.formats.entry import Entry
 from onoma_kws.formats.kaldi.lang import WordShapes, read_positions, read_pronunciations
-from onoma_kws.formats.kaldi.plausibility import is_foreign_table
-from onoma_kws.formats.kaldi.record import (
+from onoma_kws.formats.kaldi.lattice import (
     KaldiLattice,
     as_stored,
     holds_placeholders,
     seems_aligned,
 )
+from onoma_kws.formats.kaldi.plausibility import is_foreign_table
 from onoma_kws.formats.kaldi.system import KaldiSystem
 from onoma_kws.formats.kaldi.transitions import Transitions, read_transitions
-from onoma_kws.formats.record import Entry
+from onoma_kws.formats.kaldi.word_alignment import align_words
 from onoma_kws.formats.symbols import read_symbols
 from onoma_kws.lattice.building import LatticeError
 from onoma_kws.lattice.paths import best_arcs

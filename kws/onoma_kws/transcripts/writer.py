@@ -9,11 +9,11 @@ from xopen import xopen
 
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_path
-from onoma_kws.speech.record import Edit
 from onoma_kws.transcripts import ctm, kaldi_text
 from onoma_kws.transcripts.edits import Replacement, split_edit
 from onoma_kws.transcripts.files import TranscriptFile
 from onoma_kws.transcripts.store import StoredFile, TranscriptStore, checksum
+from onoma_kws.utterance import Edit
 
 CTM_NAME, FOLDER = "transcript.ctm", "transcripts"
 

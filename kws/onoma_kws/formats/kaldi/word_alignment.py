@@ -21,7 +21,7 @@ from onoma_kws.formats.kaldi.lang import (
     UNKNOWN,
     WordShapes,
 )
-from onoma_kws.formats.kaldi.record import KaldiLattice
+from onoma_kws.formats.kaldi.lattice import KaldiLattice
 from onoma_kws.formats.kaldi.transitions import Transitions
 from onoma_kws.kernels import kernel
 from onoma_kws.lattice.building import Finals, build_lattice, group_arcs, path_states

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
+from onoma_kws.posteriors import Posteriors
 from onoma_kws.search.greedy import greedy_words
-from onoma_kws.speech.record import Posteriors, Segment
 from onoma_kws.spelling import fold
 from onoma_kws.transcripts.tracks import SECONDS_A_LETTER, FileToken, spread
+from onoma_kws.utterance import Segment
 
 _SPOKEN_SIGNS = "$€£%&+@="
 _ANY_WORD = "?" * 7  # stands for the letters of a spoken digit or sign, and matches none

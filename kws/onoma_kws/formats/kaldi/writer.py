@@ -10,8 +10,8 @@ from xopen import xopen
 
 from onoma_kws.arrays import Ints, offsets_of
 from onoma_kws.files import atomic_path, atomic_text
-from onoma_kws.formats.kaldi.parsing import COMPACT_ARCS, FST_HEADER, FST_MAGIC
-from onoma_kws.formats.kaldi.record import PLACEHOLDER
+from onoma_kws.formats.kaldi.lattice import PLACEHOLDER
+from onoma_kws.formats.kaldi.parser import COMPACT_ARCS, FST_HEADER, FST_MAGIC
 from onoma_kws.formats.kaldi.system import DEFAULT_FRAME_SHIFT, sidecars
 from onoma_kws.formats.pauses import with_pause_arcs
 from onoma_kws.formats.symbols import write_symbols
