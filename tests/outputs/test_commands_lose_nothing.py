@@ -67,7 +67,7 @@ def run(command, out):
 def test_an_output_aimed_at_an_input_or_at_foreign_files(world, name, tmp_path, monkeypatch):
     if name in ("lang", "decode") and not HAS_K2:
         pytest.skip("needs k2")
-    monkeypatch.chdir(world)
+    monkeypatch.chdir(world := shutil.copytree(world, tmp_path / "world"))
     if name == "score-kws":
         assert run(COMMANDS["search"], "kws").exit_code == 0
     command = COMMANDS[name].replace("../found", str(tmp_path / "found"))

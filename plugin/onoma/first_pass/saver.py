@@ -13,7 +13,12 @@ from onoma_kws.arrays import Floats
 from onoma_kws.errors import OnomaError
 from onoma_kws.formats.k2_files import ZIPFORMER_FRAME_SHIFT
 from onoma_kws.formats.lang_dir import LangDir
-from onoma_kws.formats.posteriors import fits, to_log_probs, write_segment_posteriors
+from onoma_kws.formats.posteriors import (
+    check_posteriors,
+    fits,
+    to_log_probs,
+    write_segment_posteriors,
+)
 from onoma_kws.lattice.archive import write_archive
 from onoma_kws.lattice.building import LatticeError, empty_lattice
 from onoma_kws.lattice.frames import FrameLattice, token_posteriors
@@ -25,7 +30,7 @@ from onoma_kws.speech.decode_dir import (
     claim_decode_dir,
     mark_unfinished,
 )
-from onoma_kws.speech.record import Segment
+from onoma_kws.utterance import Segment
 
 
 class Saver:
@@ -138,8 +143,10 @@ class Saver:
             scores = ctc_output[span.row, span.frames].detach().float().cpu().numpy()
             if frames and not frames.is_partial:
                 scores = scores[: frames.num_frames]  # past them lies the batch's padding
-            if np.isnan(scores).any():
-                raise LatticeError("its ctc_output holds values that are not numbers")
+            try:
+                scores = check_posteriors(scores, self._tokens.blank)
+            except ValueError as error:
+                raise LatticeError(f"its ctc_output {error}") from error
             self._store(segment, to_log_probs(scores), shift)
         elif frames and not frames.has_words and len(frames.outputs.values):
             posteriors = token_posteriors(frames, self._tokens, shift)

@@ -86,7 +86,7 @@ def _ranker_models(workspace: Workspace) -> dict[str, Path]:
     models, labels = {"model": workspace.model}, workspace.config.list_sizes.rankers
     parts, folder = read_parts(workspace.model), workspace.directory / RANKERS_FOLDER
     for label, ranker in train_rankers(parts["corpus"], labels, folder).items() if labels else ():
-        models[label] = folder / f"model-with-{label}"
+        models[label] = folder / f"with-{label}"
         with revise(models[label]) as revision:
             for part, source in (parts | {"ranker": ranker}).items():
                 target = revision.new_part(part)
