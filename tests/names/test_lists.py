@@ -290,3 +290,16 @@ def test_excels_text_files(tmp_path):
     assert weights(read_names(path, "cp1252")) == [("Müller", 2)]
     with pytest.raises(InputError, match=r"a.csv:2: .*--encoding"):
         read_names(path)
+
+
+@pytest.mark.parametrize("gap", ["\n", ",\n"])
+def test_a_title_above_weights_with_no_header(tmp_path, gap):
+    listed = read(tmp_path, f"Monday's report,\n{gap}Sall,2\nXi,3\n")
+    assert weights(listed) == [("Sall", 2), ("Xi", 3)]
+    assert [row.line for row in listed.unusable] == [1]
+
+
+def test_one_line_of_several_names_is_reported(tmp_path):
+    listed = read(tmp_path, "Sall\nXi\nNavalny, Saied, Raisi\n", "names.txt")
+    assert weights(listed) == [("Sall", 1), ("Xi", 1)]
+    assert "several names" in listed.unusable[0].reason

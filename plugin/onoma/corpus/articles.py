@@ -65,16 +65,17 @@ def holds_articles(path: Path) -> bool:
 class ArticleReader:
     """Reads files and folders, and counts what it has read and skipped."""
 
-    def __init__(self, encoding: str | None = None, whole_files: bool = False) -> None:
-        """With `whole_files`, a text file is one article even when it is named directly."""
-        self._encoding, self._whole_files = encoding, whole_files
+    def __init__(self, encoding: str | None = None, as_texts: bool = False) -> None:
+        """With `as_texts`, each text file or table is one article, even when named directly."""
+        self.file = Path()  # the one that the last article came from
+        self._encoding, self._as_texts = encoding, as_texts
         self._files = self._articles = self._undated = self._empty = 0
         self._skipped: dict[str, list[Path]] = defaultdict(list)
 
     def read(self, path: Path) -> Iterator[Article]:
         """Yield the articles of a file, or of a folder's files in order of name."""
         if not path.is_dir():
-            yield from self._read_file(path, path.name, self._whole_files)
+            yield from self._read_file(path, path.name, self._as_texts)
             return
         before = self._files
         for file in self._files_in(path):
@@ -82,12 +83,12 @@ class ArticleReader:
                 yield from self._read_file(file, file.relative_to(path).as_posix(), True)
             except UnreadableError as error:
                 self._skipped[error.cause].append(file)
-        if self._files == before:
+        if self._files == before and not self._as_texts:
             self.report_skipped()
             raise InputError(path, "holds no text, JSON, table, web page, feed, Word file or PDF")
 
     def report(self) -> None:
-        gaps = {"with no date": self._undated, "with no text": self._empty}
+        gaps = {"with no date": 0 if self._as_texts else self._undated, "with no text": self._empty}
         said = "".join(f", {count:,} {gap}" for gap, count in gaps.items() if count)
         log.info(
             "Read %s: %s%s", _some(self._files, "file"), _some(self._articles, "article"), said
@@ -110,7 +111,12 @@ class ArticleReader:
 
     def _read_file(self, path: Path, name: str, is_whole: bool) -> Iterator[Article]:
         before, date = self._articles, date_in_name(name)
-        for article in _articles_in(path, name, is_whole, self._encoding):
+        self.file = path
+        if self._as_texts and kind_of(path) in _TABLES:
+            articles = _table_as_text(path, name, self._encoding)
+        else:
+            articles = _articles_in(path, name, is_whole, self._encoding)
+        for article in articles:
             if date and not article.date:
                 article = replace(article, date=date)
             self._articles += 1
@@ -174,6 +180,12 @@ def _articles_in(path: Path, name: str, is_whole: bool, encoding: str | None) ->
             raise InputError(path, str(error), number) from error
         _check_size(len(article.text), path, number)
         yield article
+
+
+def _table_as_text(path: Path, name: str, encoding: str | None) -> Iterator[Article]:
+    is_workbook = kind_of(path) in WORKBOOKS
+    lines = chain(*read_sheets(path).values()) if is_workbook else text_lines(path, encoding)
+    yield Article(name, _unwrap(path, lines))
 
 
 def _unwrap(path: Path, lines: Iterable[Line]) -> str:

@@ -1,7 +1,7 @@
 """Lemmas, stop words and word classes, in the languages that simplemma and stopwords-iso know."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 
 import simplemma
@@ -30,6 +30,15 @@ def is_common_word(word: str, language: str) -> bool:
     word = word.lower()
     known = _has_lemmas(language) and simplemma.is_known(word, language)
     return known and simplemma.lemmatize(word, language).islower()
+
+
+@cache
+def word_frequencies(language: str) -> Mapping[str, float]:
+    """Return each lower-case word's share of the language at large; empty if it is not counted."""
+    import wordfreq
+
+    is_counted = language in wordfreq.available_languages()
+    return wordfreq.get_frequency_dict(language) if is_counted else {}
 
 
 def stop_words(language: str) -> frozenset[str]:

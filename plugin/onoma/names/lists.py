@@ -13,7 +13,7 @@ from typing import NamedTuple
 from onoma.corpus.spreadsheets import HEADER_LINES, THOUSANDS_OR_DECIMAL, Row
 from onoma.names.headings import column_of
 from onoma.names.table import Table, read_tables
-from onoma.names.typed import check_one_name_each, is_suffix
+from onoma.names.typed import check_one_name_each, is_enumeration, is_suffix
 from onoma_kws.errors import InputError
 from onoma_kws.pronounce.pronouncer import LONGEST_NAME
 from onoma_kws.spelling import lower
@@ -85,6 +85,8 @@ def read_names(path: Path, encoding: str | None = None) -> NameList:
         notes += [Unusable(*title, "a title or heading") for title in table.titles]
     if not names and bad:
         line, text, reason = bad[0]
+        if not table.header and "weight" in reason:
+            reason += '. For other columns, add a header such as "first name,last name"'
         raise InputError(path, f"no name can be used; the first is {text!r}: {reason}", line)
     if not names:
         raise InputError(path, "the list has no names")
@@ -124,6 +126,7 @@ class _RowParser:
     def __init__(self, table: Table, sample: list[Row]) -> None:
         self._columns, self._width = table.columns, table.width
         self._headings = table.header.cells if table.header else None
+        self._is_literal = bool(table.header and table.header.is_literal)
         self._name = table.columns.get("name", -1)
         self._is_whole = self._name >= 0 and not {"first", "last"} & table.columns.keys()
         self._has_weights = any(column_of(each) == "weight" for each in self._headings or ())
@@ -158,6 +161,8 @@ class _RowParser:
         if not self.is_row(cells):
             return []
         if len(cells) == 1:
+            if not self._is_literal and is_enumeration(cells[0]):
+                raise _BadRowError('several names? Write one a line, or add the header "phrase"')
             return [ListedName(_parse_name(self.written(cells)), 1.0, (), (), None, line)]
         cells = self._rejoin(cells)
         if "".join(cells[self._width :]).strip():

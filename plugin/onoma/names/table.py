@@ -47,6 +47,8 @@ def read_tables(path: Path, encoding: str | None) -> list[Table]:
         numbered = enumerate(text.splitlines(), 1)
         return [_to_table(path, (line for line in numbered if line[1].strip()), False)]
     lines = text_lines(path, encoding)
+    if suffix == ".json":  # as editors and chat programs leave it
+        lines = (line for line in lines if not line[1].lstrip().startswith(("//", "```")))
     first = list(islice(lines, 1))
     if first and first[0][1].lstrip().startswith(("<?xml", "{\\rtf")):
         raise InputError(path, "mark-up, not a list; save it as plain text or CSV", first[0][0])
@@ -102,16 +104,15 @@ def _split(path: Path, sample: list[Line], rest: Iterable[Line], whole: bool) ->
 
 
 def _choose_separator(texts: Sequence[str]) -> str:
-    if any("\t" in text.strip() or ("\n" in text and '"' in text) for text in texts):
-        return "\t"
-
     def weighted(separator: str) -> int:
         rows = (split_line(text, separator) for text in texts if not split_item(text)[1:])
         others = ([cell for cell in cells[1:] if not is_suffix(cell)] for cells in rows)
         return sum(bool(NUMBER.fullmatch(cells[0] or "1")) for cells in others if any(cells))
 
-    best = max(";,|", key=weighted)
-    return best if weighted(best) else ""
+    best = max("\t;,|", key=weighted)
+    if weighted(best):
+        return best
+    return "\t" if any("\t" in text.strip() or "\n" in text for text in texts) else ""
 
 
 def _load(path: Path, lines: list[Line]) -> Any:

@@ -24,6 +24,7 @@ _COUNTER = re.compile(
 )
 _MARKED_COUNTER = re.compile(r"\s*\(?\w+[.)]\s")
 _TITLE = re.compile(r"\b(names|(hot|key) ?words|terms|list|glossary|vocabulary)\b", re.I)
+_WEIGHTED = re.compile(r"[,;:\t] ?\"?\d")
 _SECTION = re.compile(r"\s*(#{2,6} .*|\[[^\]]*\]|.*:\**|[-=_*]{3,})[\s,;]*")
 _MARKUP = re.compile(r"\*\*(.+?)\*\*|`([^`]+)`|\[([^\]]+)\]\(\S+\)|\s#\s.*|[,;\s]+$")
 # sherpa-onnx: PIECES :boost #threshold @WRITTEN_FORM. John 3:16 and Space: 1999 are names.
@@ -75,11 +76,21 @@ def _is_counted(texts: Sequence[str]) -> bool:
 
 
 def _titles(sample: Sequence[Line], is_counted: bool) -> set[int]:
+    """Lines above bullets; or above an empty row, if they lack weights or say "list"."""
     marked = [bool(_marker(text, is_counted)) for _, text in sample]
-    if 2 * sum(marked) > len(marked):  # in a list of bullets, a line above one is its heading
+    if 2 * sum(marked) > len(marked):
         heads = zip(sample, marked, marked[1:], strict=False)
         above = {number for number, _ in sample[: marked.index(True)]}
         return above | {number for (number, _), own, following in heads if following and not own}
+    weighted = [bool(_WEIGHTED.search(text)) for _, text in sample]
+    bare = weighted.index(True) if any(weighted) else 0
+    gaps = sample[bare][0] - sample[bare - 1][0] > 1 if bare else False
+    if (
+        0 < bare < len(sample) - 1
+        and all(weighted[bare:])
+        and (gaps or not sample[bare - 1][1].strip(",;\t"))
+    ):
+        return {number for number, text in sample[:bare] if text.strip(",;\t")}
     if len(sample) > 1 and _TITLE.search(sample[0][1]):
         (first, _), (second, text) = sample[:2]
         if second > first + 1 or not any(map(str.isalnum, text)):
@@ -124,6 +135,11 @@ def split_enumeration(text: str) -> list[str]:
                 last if is_suffix(last.split()[-1]) else re.sub(r"(?<=\w\w)\.$", "", last),
             ]
     return [text]
+
+
+def is_enumeration(name: str) -> bool:
+    """Whether a line among single names holds three or more."""
+    return name.count(",") > 1 and "&" not in name and not is_suffix(name.rpartition(",")[2])
 
 
 def check_one_name_each(path: Path, names: Sequence[Line]) -> None:
