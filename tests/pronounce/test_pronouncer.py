@@ -1,11 +1,15 @@
 import itertools
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
+from onoma.cli.main import main
+from onoma.model.store import read_parts
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.ngram import step
 from onoma_kws.pronounce import Pronouncer, read_lexicon
@@ -155,3 +159,15 @@ def test_a_language_without_a_lexicon_says_what_to_do(monkeypatch, toy_lexicon, 
         Pronouncer.for_language("nl")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     assert Pronouncer.from_lexicon(toy_lexicon, "fi").language == "fi"
+
+
+def test_a_french_model_pronounces_in_french(tmp_path, monkeypatch):
+    pytest.importorskip("gruut_lang_fr")
+    monkeypatch.chdir(tmp_path)
+    Path("news.txt").write_text("Le maire Chalureau parle.\nLe vote de Chalureau.\n")
+    Path("words.txt").write_text("le\nmaire\nparle\nvote\nde\n")
+    command = "train --corpus news.txt --vocabulary words.txt --ranker frequency --language"
+    assert CliRunner().invoke(main, [*command.split(), "fr", "--out", "fr"]).exit_code == 0
+    stored = Pronouncer.load(read_parts(Path("fr"))["sounds"] / "pronouncer")
+    assert say(stored, "Chalureau", 1) == ["SH AA L UW R OW"]
+    assert "--lexicon" in CliRunner().invoke(main, [*command.split(), "fi", "--out", "fi"]).output

@@ -62,7 +62,7 @@ def build_pool_index(
     elif options.lexicon is not None:
         pronouncer = Pronouncer.from_lexicon(options.lexicon, corpus.language)
     else:
-        pronouncer = Pronouncer.default()
+        pronouncer = Pronouncer.for_language(corpus.language)
     pronouncer.save(out_dir / "pronouncer")
 
     phrases, rarest, shares = _phrases(pool)
