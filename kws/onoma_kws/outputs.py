@@ -11,6 +11,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -23,6 +24,7 @@ from onoma_kws.first_release import first_release_outputs
 LEDGER = ".onoma-outputs"
 # Hidden names for unfinished work. What lies under them needs no ledger.
 SCRATCH = re.compile(r"\.partial-[0-9a-f]{8}-.*|\.work-[0-9a-f]{16}")
+_CLAIM = re.compile(rb'\["claimed"(?:, "(?:[^"\\\n]|\\.)*"){2}\]\n')  # a full disk may cut a line
 
 
 def claim(command: str, outputs: Iterable[Path | None], inputs: Any = ()) -> None:
@@ -68,13 +70,8 @@ def refuse_inputs(outputs: Iterable[Path], inputs: Any) -> None:
 
 def claims(directory: Path) -> dict[str, str]:
     """The command that last claimed each name in a directory."""
-    found = {}
-    for line in _ledger(directory).splitlines():
-        if line.startswith(b'["claimed"'):
-            with suppress(ValueError):  # a line that a full disk cut short
-                _, command, name = json.loads(line)
-                found[name] = command
-    return found
+    lines = _CLAIM.findall(_ledger(directory))
+    return {name: command for _, command, name in map(json.loads, lines)}
 
 
 def require_ours(path: Path) -> None:
@@ -112,9 +109,8 @@ def remove(path: Path) -> None:
         if is_ours(file):
             file.unlink()
     for folder in (Path(walked[0]) for walked in os.walk(path, topdown=False)):
-        if set(folder.iterdir()) <= {folder / LEDGER} and not folder.is_symlink():
-            (folder / LEDGER).unlink(missing_ok=True)
-            folder.rmdir()
+        if all(map(_is_ledger, folder.iterdir())) and not folder.is_symlink():
+            shutil.rmtree(folder)
 
 
 def find_paths(value: Any, key: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Path]]:
@@ -155,7 +151,7 @@ def _files(path: Path) -> Iterator[Path]:
         yield from [path] * os.path.lexists(path)
         return
     for each in sorted(path.iterdir()):
-        if each.name != LEDGER and not SCRATCH.fullmatch(each.name):
+        if not (_is_ledger(each) or SCRATCH.fullmatch(each.name)):
             yield from [each] if each.is_symlink() else _files(each)
 
 
@@ -163,13 +159,27 @@ def _is_scratch(path: Path) -> bool:
     return any(map(SCRATCH.fullmatch, path.parts))
 
 
+def _is_ledger(path: Path) -> bool:
+    return path.name.startswith(LEDGER)
+
+
+def _ledger_paths(directory: Path) -> tuple[Path, Path]:
+    """The second serves where the first is another user's, as it may be in /tmp."""
+    return directory / LEDGER, directory / f"{LEDGER}-{os.getuid()}"
+
+
 def _ledger(directory: Path) -> bytes:
-    path = directory / LEDGER
-    if not path.exists() and (found := first_release_outputs(directory)):
-        path.touch()
+    _adopt(directory)
+    readable = (path for path in _ledger_paths(directory) if os.access(path, os.R_OK))
+    return b"".join(map(Path.read_bytes, readable))
+
+
+def _adopt(directory: Path) -> None:
+    """Start the ledger of a directory that onoma 0.1 wrote."""
+    if not (directory / LEDGER).exists() and (found := first_release_outputs(directory)):
+        (directory / LEDGER).touch()
         _record_files(file for _, files in found.values() for file in files)
         _append(directory, [("claimed", command, name) for name, (command, _) in found.items()])
-    return path.read_bytes() if path.is_file() else b""
 
 
 def _record_files(files: Iterable[Path]) -> None:
@@ -179,10 +189,12 @@ def _record_files(files: Iterable[Path]) -> None:
 
 def _append(directory: Path, entries: list[tuple[str, str, str]]) -> None:
     directory.mkdir(parents=True, exist_ok=True)
-    if not (directory / LEDGER).exists():
-        _ledger(directory)
-    with (directory / LEDGER).open("ab") as ledger:
-        fcntl.flock(ledger, fcntl.LOCK_EX)  # appends from several machines would interleave
+    _adopt(directory)
+    shared, own = _ledger_paths(directory)
+    is_open = not shared.is_symlink() and (not shared.exists() or os.access(shared, os.W_OK))
+    with (shared if is_open else own).open("ab") as ledger:
+        with suppress(OSError):  # some cluster file systems have no locks
+            fcntl.flock(ledger, fcntl.LOCK_EX)  # appends from several machines would interleave
         ledger.write(b"".join(map(_line, entries)))
 
 

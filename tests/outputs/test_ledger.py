@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from onoma_kws.errors import InputError, OutputError
 from onoma_kws.files import atomic_directory, atomic_text, file_stem, write_text
-from onoma_kws.outputs import claim, is_ours, remove
+from onoma_kws.outputs import LEDGER, claim, claims, is_ours, remove
 from onoma_kws.versions import read_versioned, write_versioned
 
 
@@ -93,6 +93,24 @@ def test_a_foreign_file_deep_in_a_directory_is_kept(tmp_path):
         pass
     remove(index)
     assert sorted(index.rglob("[!.]*")) == [index / "a", index / "a/notes"]
+
+
+def test_a_line_cut_short_spoils_no_other(text):
+    with text.with_name(LEDGER).open("a") as ledger:
+        ledger.write('["claimed", "rec')
+    for _ in range(2):
+        claim("recover", [odd := text.with_name('a "b\\')])
+        write_text(odd, "words")
+    assert claims(text.parent) == {"text": "recover", odd.name: "recover"}
+
+
+def test_a_ledger_that_is_another_users(text, monkeypatch):
+    before, access = text.with_name(LEDGER).read_bytes(), os.access
+    monkeypatch.setattr(os, "access", lambda path, mode: path.name != LEDGER and access(path, mode))
+    for _ in range(2):
+        claim("report", [text.with_name("page")])
+        write_text(text.with_name("page"), "words")
+    assert text.with_name(LEDGER).read_bytes() == before
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from onoma_kws.arrays import Floats
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.formats.posteriors import posteriors_path, write_posteriors
 from onoma_kws.formats.tokens import write_tokens
+from onoma_kws.outputs import remove
 from onoma_kws.posteriors import TokenSet
 from onoma_kws.speech.decode_dir import POSTERIORS, DecodeDir, claim_decode_dir, mark_unfinished
 from onoma_kws.utterance import Segment
@@ -43,6 +44,8 @@ def compute_posteriors(
         mark_unfinished(out_dir)
         folder.mkdir(exist_ok=True)
         remove_partials(folder)
+        for stale in list(folder.glob("*.npy")):  # a reader would prefer these to the new ones
+            remove(stale)
         model_key = fingerprint(Path(model), model_tokens(model, tokens))
         results = try_jobs(
             partial(_recording_posteriors, model, tokens, model_key, folder), recordings, jobs
