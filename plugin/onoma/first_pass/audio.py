@@ -32,7 +32,7 @@ class Audio:
     files: tuple[Path, ...]
     manifest: dict[str, Any] | None = None  # a lhotse `Recording`, if it came as one
     segments: tuple[Segment, ...] | None = None  # None: the whole of it
-    mixed: bool = True  # hear all channels, and not each segment's own
+    mixed: bool = True  # mix all channels, and not each segment's own
 
 
 def find_audio(paths: Sequence[Path], segments: Path | None) -> tuple[list[Audio], Layout]:

@@ -62,7 +62,7 @@ Shown = list[list[str | Mark]]  # what stands for each word of the transcript
 
 
 def judged(document: Scored) -> Shown:
-    """Hits and false alarms take their word's place. A miss follows the words heard for it."""
+    """Hits and false alarms take their word's place. A miss follows the words recognised for it."""
     judgement, words = document.judgement, document.words
     shown: Shown = [[each.word] for each in words] or [[]]
     kinds: dict[int, list[Kind | None]] = defaultdict(list)
@@ -79,7 +79,7 @@ def judged(document: Scored) -> Shown:
     step = np.append(np.flatnonzero(steps.reference != ABSENT), len(origin))
     for index in reference.names:
         if not judgement.found[index]:
-            # Words inserted after the name's own step were most likely heard for it too.
+            # Words inserted after the name's own step most likely stand for it too.
             first, place = int(origin[step[index]]), int(origin[step[index + 1] - 1])
             start, end = (words[first].start, words[place].end) if words else (0.0, 0.0)
             name = reference.words[index]

@@ -65,7 +65,7 @@ class SetConfig:
         return bool(self.lattices or self.ctm)
 
     @property
-    def needs_listening(self) -> bool:
+    def is_audio(self) -> bool:
         return not (self.is_decoded or self.posteriors)
 
 
@@ -151,9 +151,9 @@ class Config:
             raise OnomaError("give the recogniser's words, as vocabulary or lang.directory")
 
     def _check_set(self, name: str, speech: SetConfig) -> None:
-        if speech.needs_listening and not speech.audio:
+        if speech.is_audio and not speech.audio:
             raise OnomaError(f"sets.{name} needs audio, posteriors, lattices or ctm")
-        if speech.needs_listening and not self.acoustics.model:
+        if speech.is_audio and not self.acoustics.model:
             raise OnomaError(f"sets.{name} is audio, so it needs acoustics.model")
         if speech.posteriors and not (speech.segments or speech.lattices):
             raise OnomaError(f"sets.{name} needs segments for its posteriors")

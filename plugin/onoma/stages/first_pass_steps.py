@@ -24,10 +24,10 @@ def first_pass_steps(workspace: Workspace) -> Iterator[Step]:
 
 def _lang(workspace: Workspace, directory: Path) -> Step:
     config, acoustics = workspace.config, workspace.config.acoustics
-    listens = any(each.given.needs_listening for each in workspace.sets)
+    has_audio = any(each.given.is_audio for each in workspace.sets)
     inputs = LangInputs(
         tokens=acoustics.tokens,
-        acoustic_model=acoustics.model if listens or not acoustics.tokens else None,
+        acoustic_model=acoustics.model if has_audio or not acoustics.tokens else None,
         bpe_model=acoustics.bpe_model,
         corpus=config.lang.text,
         vocabulary=config.vocabulary,
@@ -48,8 +48,8 @@ def _decode(speech: SpeechSet, directory: Path) -> Step:
     acoustics, options = workspace.config.acoustics, workspace.config.decode
     inputs = DecodeInputs(
         lang_dir=workspace.lang,
-        audio=given.audio if given.needs_listening else (),
-        acoustic_model=acoustics.model if given.needs_listening else None,
+        audio=given.audio if given.is_audio else (),
+        acoustic_model=acoustics.model if given.is_audio else None,
         posteriors=given.posteriors,
         segments=given.segments,
         documents=given.documents,

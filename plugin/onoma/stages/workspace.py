@@ -82,7 +82,7 @@ class SpeechSet:
 
     @property
     def decode(self) -> Path | None:
-        is_ours = self.has_lattices or self.given.needs_listening
+        is_ours = self.has_lattices or self.given.is_audio
         return self.directory / "decode" if is_ours else None
 
     @property
