@@ -114,6 +114,9 @@ def test_rows_for_one_name_are_merged(tmp_path):
         ("Macky Sall - President\nKais Saied - President\n", "more than a name"),
         ("Navalnee -> Navalny\nSal -> Sall\n", "more than a name"),
         ("Alexei Navalny 2.0\nMacky Sall 1.5\n", 'Write "Alexei Navalny :2.0"'),
+        ("Sall 20\nXi 20\n", 'Write "Sall :20"'),
+        ("Sall (Senegal)\nXi (China)\n", "more than a name"),
+        ("Navalny,PERSON\nDakar,LOCATION\n", "may be one name, several"),
         ("Sall\nPrism,2013\n", "2: 2013 may be a year or a weight"),
         ("Sall,1.200\nZhao,3\n", "1: the weight 1.200 is ambiguous"),
         ('Sall,"1,200"\nZhao,3\n', "1: the weight 1,200 is ambiguous"),
@@ -143,7 +146,7 @@ def test_compressed(tmp_path):
 )
 def test_what_csv_writes_is_read_back(tmp_path_factory, rows, separator):
     text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows([("name", "weight"), *rows.items()])
+    csv.writer(text, delimiter=separator).writerows([("phrase", "weight"), *rows.items()])
     assert weights(read(tmp_path_factory.mktemp("list"), text.getvalue())) == list(rows.items())
 
 
@@ -178,6 +181,10 @@ PEOPLE = ["Alexei Navalny", "Macky Sall", "Kais Saied"]
         "Speaker,Country\n{0},Russia\n{1},Senegal\nSpeaker,Country\n{2},Tunisia\n",
         "| Name | Role |\n|---|:--|\n| {0} | x |\n| {1} | y |\n| {2} | z |\n",
         "{0}, {1}, {2}\n",
+        "Hotwords: {0}, {1}, {2}\n",
+        'names = ["{0}", "{1}", "{2}"]',
+        "I. {0}\nII. {1}\nIII. {2}\n",
+        "Names for Monday\n{0}\n{1}\n{2}\n",
         "{0},{1}, and {2}.\n",
         "{0}; {1}; {2}",
         "{0}\t{1}\t{2}",
@@ -246,6 +253,14 @@ def test_ordinary_names_stay_as_they_are(tmp_path, name, item):
 @pytest.mark.parametrize("written", [each for each in ORDINARY if each[:2] != "1."])
 def test_a_list_of_one(tmp_path, written):
     assert weights(read(tmp_path, written, "names.txt")) == [(written, 1)]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [["2 Chainz", "3 Doors Down"], ["V. Putin", "I. Asimov"], ["Boeing 737", "Apollo 11", "G 20"]],
+)
+def test_names_that_look_like_a_layout(tmp_path, names):
+    assert weights(read(tmp_path, "\n".join(names), "a.txt")) == [(name, 1) for name in names]
 
 
 def test_phrases_keep_their_commas(tmp_path):

@@ -11,6 +11,7 @@ from onoma_kws.spelling import is_filler
 
 MAX_SYMBOL_ID = 20_000_000
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")  # the mark of a second pronunciation: read(2)
+_CELLS = re.compile(r'[,;"]')
 _ENTRY = re.compile(r"[ \t\ufeff]*([^ \t]+?)\s+([0-9]{1,18})\s*")
 
 
@@ -42,4 +43,7 @@ def read_vocabulary(path: Path) -> list[str]:
     words = [word for word in dict.fromkeys(first) if not is_filler(word)]
     if not words:
         raise InputError(path, "holds no words")
+    joined = [word for word in words if _CELLS.search(word)]
+    if 2 * len(joined) > len(words):
+        raise InputError(path, f"{joined[0][:40]!r} is no word: write one a line, not CSV or JSON")
     return words

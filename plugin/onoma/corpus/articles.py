@@ -157,6 +157,7 @@ def _articles_in(path: Path, name: str, is_whole: bool, encoding: str | None) ->
             yield replace(article, id=f"{name}:{number}" if articles[1:] else name, text=text)
         return
     lines = text_lines(path, encoding)
+    records: Iterator[tuple[int, Any]]
     if kind in WORKBOOKS:
         records = chain.from_iterable(_rows(path, iter(s)) for s in read_sheets(path).values())
     elif kind in _TABLES:

@@ -11,6 +11,7 @@ from onoma_kws.files import MAX_LINE_CHARACTERS
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 HEADER_LINES = 50  # in which a header and a separator are looked for
 THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_LONGEST_HEADING = 200
 _SEPARATORS = ",\t;|"
 
 Line = tuple[int, str]
@@ -59,7 +60,7 @@ def _cell(value: object) -> str:
 
 def heading_key(heading: str) -> str:
     """Return a heading without case, punctuation or a note in brackets: firstname."""
-    return re.sub(r"\(.*\)|[\W_]", "", heading.lower())
+    return re.sub(r"\(.*\)|[\W_]", "", heading[:_LONGEST_HEADING].lower())
 
 
 def splits_of(text: str) -> Iterator[tuple[str, list[str]]]:

@@ -84,7 +84,8 @@ def read_context(
     entries = sorted(path.iterdir()) if path.is_dir() else []
     owned = [(key, entry) for entry in entries for key in _ids_of(entry) if key in documents]
     texts: dict[str | None, list[str]] = {}
-    for key, entry in owned or [(None, path)]:
+    sources: list[tuple[str | None, Path]] = [*owned] or [(None, path)]
+    for key, entry in sources:
         for article in reader.read(entry):
             texts.setdefault(key, []).append(article.full_text.strip())
             if entries and not documents:

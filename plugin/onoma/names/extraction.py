@@ -33,7 +33,7 @@ _WORD_LENGTHS = range(2, 31)
 _PARTICLES = frozenset(
     "& of de del della der den di da dos du la le van von bin al el y".split()  # noqa: SIM905
 )
-_NOT_TEXT = regex.compile(r"\S*(?:://|www\.|\w@\w)\S*|[®™©]")
+_NOT_TEXT = regex.compile(r"(?<!\S)\S*(?:://|www\.|\w@\w)\S*|[®™©]")
 _TOKEN = regex.compile(
     r"""\p{Lu}\.(?:\p{Lu}\.)*(?!\w)
       | \d{0,2}\p{L}[\p{L}\p{M}\d]*(?:['&-][\p{L}\d][\p{L}\p{M}\d]*)*\+*
@@ -50,7 +50,7 @@ _Key = tuple[str, ...]  # words in lower case
 class _Mentions:
     """What is known of one word or phrase."""
 
-    forms: Counter[str] = field(default_factory=Counter)  # votes for how it is written
+    forms: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # votes
     texts: set[int] = field(default_factory=set)
     count: int = 0
     in_prose: int = 0
@@ -99,9 +99,9 @@ class _Extractor:
         capitals = sum(not each.islower() for each in major)
         is_prose = capitals < _HEADING_SHARE * len(major) and len(tokens) - capitals > 1
         person = None if is_shouted else _ROSTER_LINE.match(line)
-        is_roster = bool(person) and len(tokens) > len(person[0].split()) + 1
-        for is_lower, words in groupby(tokens, str.islower):
-            run = tuple(map(lower, words)) if is_lower else ()
+        is_roster = person is not None and len(tokens) > len(person[0].split()) + 1
+        for is_lower, group in groupby(tokens, str.islower):
+            run = tuple(map(lower, group)) if is_lower else ()
             for size in range(1, MAX_PHRASE_WORDS + 1):
                 self._lower_case.update(zip(*(run[skip:] for skip in range(size)), strict=False))
         for number, (words, opens) in enumerate(self._runs(tokens)):

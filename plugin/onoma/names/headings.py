@@ -75,7 +75,12 @@ def _score(cells: list[str], place: int, is_spreadsheet: bool) -> float:
     is_plural = heading_key("".join(filled)).endswith("s")
     if kinds & {"name", "inverted"} or ("phrase" in kinds and (is_table or is_plural or not place)):
         return 1 + is_table / 2
-    return 0.5 * (not place and (is_table or is_spreadsheet) and bool(kinds or has_lesser))
+    # In Navalny,PERSON the second cell is a label.
+    keys = list(map(heading_key, filled))
+    heads = has_lesser and (bool(_LESSER.fullmatch(keys[0])) or any("name" in key for key in keys))
+    if place:
+        return 0.5 * (heads and is_table and is_spreadsheet)
+    return 0.5 * ((is_table or is_spreadsheet) and (heads or bool(kinds)))
 
 
 def _to_header(path: Path, line: int, place: int, separator: str, cells: list[str]) -> Header:

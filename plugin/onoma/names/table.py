@@ -52,6 +52,7 @@ def read_tables(path: Path, encoding: str | None) -> list[Table]:
     first = list(islice(lines, 1))
     if first and first[0][1].lstrip().startswith(("<?xml", "{\\rtf")):
         raise InputError(path, "mark-up, not a list; save it as plain text or CSV", first[0][0])
+    first = [(number, re.sub(r"^\w+ ?= ?(?=\[)", "", text)) for number, text in first]  # from code
     lines = chain(first, lines)
     if first and (suffix in _YAML or _JSON.match(first[0][1])):
         return [_to_table(path, _record_lines(path, _load(path, list(lines))), True)]

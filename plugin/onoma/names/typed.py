@@ -8,19 +8,20 @@ from pathlib import Path
 from onoma.corpus.spreadsheets import Line, split_line
 from onoma_kws.errors import InputError
 
-NUMBER = re.compile(r"(?!0\d\d$)[-+]?[\d.,]*\d[\d.,%\s]*(e[-+]?\d+)?", re.I)  # not 40,000's end
+NUMBER = re.compile(r"(?!0\d\d$)[-+]?[.,]?\d[\d.,%\s]*(e[-+]?\d+)?", re.I)  # not 40,000's end
 # What follows a comma and is still the same name.
 SUFFIXES = frozenset(
     "inc incorporated corp co ltd limited llc llp lp plc pbc na nv sa sas spa ag gmbh bv "  # noqa: SIM905
     "jr sr ii iii iv phd md esq cpa cfa dc".split()
 )
+_LONGEST_ITEM = 1000  # characters; a longer line is refused later, as too long a name
 _BULLET = re.compile(
     r"\s*(?:[-*+>–—]\s+(?:\[[ xX]\]\s+)?|o\t|[-–](?=[^\W\d_])"
     r"|[•·‣⁃∙●○◦▪▫■□►▸➢➤→✓✔☐☑・\uf0a7\uf0b7]\s*)"
 )
 _COUNTER = re.compile(
     r"\s*(?:[(\[#]?(\d{1,7})(?:(?:\.\d+)*[.):\]]\s*|\s*[,;]\s*|\s+[-–]\s+|\s+)"
-    r"|\(?([a-zA-Z]|[ivx]+)\)\s+|([a-z]|[ivx]+)\.\s+)(?=\D|\d+[^\W\d]|\d+ \D)"
+    r"|\(?([a-zA-Z]|[ivx]+)\)\s+|([a-z]|[ivx]+|[IVX]+)\.\s+)(?=\D|\d+[^\W\d]|\d+ \D)"
 )
 _MARKED_COUNTER = re.compile(r"\s*\(?\w+[.)]\s")
 _TITLE = re.compile(r"\b(names|(hot|key) ?words|terms|list|glossary|vocabulary)\b", re.I)
@@ -30,7 +31,8 @@ _MARKUP = re.compile(r"\*\*(.+?)\*\*|`([^`]+)`|\[([^\]]+)\]\(\S+\)|\s#\s.*|[,;\s
 # sherpa-onnx: PIECES :boost #threshold @WRITTEN_FORM. John 3:16 and Space: 1999 are names.
 _BOOST = re.compile(r"(?:(?<!\d)| ) *[:=] ?(?!(?:19|20)\d\d\b)([-+]?\d*[.,]?\d+)(?= [#@]|$)")
 _SPOTTER_FIELDS = re.compile(r" #\d*\.\d+| @(\S+)$")
-_SEVERAL = re.compile(r", ?(?![\d ])|[;|\t]| [-–—=] |: |[-=]>|→")
+_SEVERAL = re.compile(r", ?(?![\d ])|[;|\t]| [-–—=] |: |[-=]>|→| \(")
+_LAST_NUMBER = re.compile(r"(.+) (100|\d\d?(?:\.\d+)?)")
 _CONJUNCTION = re.compile(r" (and|&) ", re.I)
 
 
@@ -70,6 +72,10 @@ def _is_counted(texts: Sequence[str]) -> bool:
     labels = [match[match.lastindex or 0] for match in found]
     values = [int(label) if label.isdecimal() else ord(label[-1]) for label in labels]
     steps = sum(after == before + 1 for before, after in pairwise(values))
+    if not found or (labels[0].isupper() and "." in found[0][0] and "II" not in labels):
+        return False  # V. Putin
+    if found[0][0].strip().isdecimal() and values[0] > 1:
+        return False
     if steps and 2 * steps >= len(values) - 1 and 2 * len(found) >= len(texts):
         return True
     return len(found) == len(texts) and all(map(_MARKED_COUNTER.match, texts))
@@ -92,8 +98,9 @@ def _titles(sample: Sequence[Line], is_counted: bool) -> set[int]:
     ):
         return {number for number, text in sample[:bare] if text.strip(",;\t")}
     if len(sample) > 1 and _TITLE.search(sample[0][1]):
-        (first, _), (second, text) = sample[:2]
-        if second > first + 1 or not any(map(str.isalnum, text)):
+        (first, title), (second, text) = sample[:2]
+        is_set_off = second > first + 1 or not any(map(str.isalnum, text))
+        if is_set_off or re.match(r"(names|list) (of|for|to|in|from) ", title, re.I):
             return {first}
     return set()
 
@@ -103,7 +110,7 @@ def split_item(text: str) -> list[str]:
     if text.replace(" ", "").isalpha():
         return [text]
     text = text.strip()
-    if text.startswith("# "):
+    if text.startswith("# ") or len(text) > _LONGEST_ITEM:
         return [text]
     text = _MARKUP.sub(lambda found: found[found.lastindex] if found.lastindex else "", text)
     boost = _BOOST.search(text)
@@ -119,9 +126,10 @@ def split_item(text: str) -> list[str]:
 
 def split_enumeration(text: str) -> list[str]:
     """Return the names of a list that is all on one line; the line itself if that is unsure."""
+    items = re.sub(r"^[^\W\d]+(?: \w+)*: (?=\D)", "", text)  # Hotwords: Sall, Xi, Saied
     for separator in "\t;|,":
         names: list[str] = []
-        for cell in filter(None, map(str.strip, split_line(text, separator))):
+        for cell in filter(None, map(str.strip, split_line(items, separator))):
             if names and is_suffix(cell.partition(":")[0]):
                 names[-1] += f"{separator} {cell}"
             else:
@@ -144,8 +152,11 @@ def is_enumeration(name: str) -> bool:
 
 def check_one_name_each(path: Path, names: Sequence[Line]) -> None:
     """Refuse a list in which most of the first rows hold more than a name, or one turned round."""
-    marked = [(line, name, mark) for line, name in names if (mark := _dividing_mark(name))]
-    if 2 * len(marked) > len(names) and (len(names) > 1 or marked[0][2] == ","):
+    marked = [
+        (line, name, mark) for line, name in names if (mark := _dividing_mark(name[:_LONGEST_ITEM]))
+    ]
+    is_alone = len(names) == len(marked) == 1 and marked[0][2] == ","
+    if is_alone or (len(marked) > 1 and 2 * len(marked) >= len(names)):
         line, name, mark = marked[0]
         cause = (
             f"{name[:60]!r} may be one name, several, or Last, First. Write one name a line, or "
@@ -155,13 +166,14 @@ def check_one_name_each(path: Path, names: Sequence[Line]) -> None:
             'columns under a header, or add the header "phrase" to keep the lines as they are'
         )
         raise InputError(path, cause, line)
-    ends = [name.rpartition(" ") for _, name in names]
-    stems = {stem for stem, _, number in ends if stem and NUMBER.fullmatch(number)}
-    if len(stems) == len(names) > 1 and (len(names) > 3 or all("." in end[2] for end in ends)):
-        stem, _, number = ends[0]
-        cause = (
-            f'is {number} a weight? Write "{stem} :{number}" if so, else add the header "phrase"'
-        )
+    ends = [found for _, name in names if (found := _LAST_NUMBER.fullmatch(name))]
+    if len({end[1] for end in ends}) == len(names) > 1 and (
+        len({end[2] for end in ends}) < len(ends)  # weights repeat
+        or all("." in end[2] or " " in end[1] for end in ends)
+        or len(ends) > 5
+    ):
+        stem, number = ends[0].groups()
+        cause = f'is {number} a weight? Write "{stem} :{number}", or add the header "phrase"'
         raise InputError(path, cause, names[0][0])
 
 

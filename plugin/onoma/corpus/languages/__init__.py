@@ -1,1 +1,0 @@
-from onoma_kws.languages import load_language as load_language
