@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from onoma_kws.errors import InputError
 from onoma_kws.inputs import SpeechInputs
 from onoma_kws.lattice.paths import best_words
-from onoma_kws.speech.converting import convert
+from onoma_kws.speech.convert import convert
 
 EXAMPLES = int(os.environ.get("ONOMA_FUZZ_EXAMPLES", 60))
 NUMBERS = [struct.pack("<i", value) for value in (-1, 0, 1, 3, 2**31 - 1, -(2**31), 0x7FC00000)]

@@ -173,6 +173,20 @@ def test_webvtt_voices_timestamps_and_escapes(tmp_path):
     assert after.endswith("x&nbsp;&lt;b&gt;--&gt;\n")
 
 
+def test_an_arrow_in_a_subtitle_is_text(tmp_path):
+    srt = "1\n00:00:01,000 --> 00:00:02,000\n1 --> 2\n2\n00:00:02,000-->00:00:03,000\n3\n"
+    assert texts(open_speech(transcript=save(tmp_path / "a.srt", srt))) == ["1 --> 2 3"]
+
+
+def test_a_manifest_gives_tokens_with_its_speakers_and_comes_back_as_a_ctm(tmp_path):
+    item = {"id": "s", "recording_id": "r", "start": 1, "duration": 2, "speaker": "ann"}
+    words = {"alignment": {"word": [["Navalnee,", 1.5, 1, 0.5]]}}
+    speech = open_speech(ctm=save(tmp_path / "s.jsonl", json.dumps(item | words)))
+    assert utterances(speech)[0].tokens == [Token("Navalnee,", 0.5, 1.5, 0.5, "ann")]
+    path = written(speech, edits_of(utterances(speech), {"Navalnee,": "Navalny,"}), tmp_path)
+    assert path.read_text() == "r 1 1.500 1.000 Navalny, 0.875\n"
+
+
 def test_srt_has_no_escape_for_an_ampersand(tmp_path):
     srt = "1\n00:00:01,000 --> 00:00:02,000\n%s\n"
     assert edited(tmp_path / "a.srt", srt % "H and M", {"H and M": "H&M"}) == srt % "H&M"

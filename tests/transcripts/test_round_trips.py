@@ -3,14 +3,17 @@
 import html
 import itertools
 import json
+import random
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from transcripts.transcript_files import edit_of, save, utterances, written
 
+from onoma_kws.errors import InputError
 from onoma_kws.speech.sources import open_speech
-from onoma_kws.transcripts.edits import apply_edits
+from onoma_kws.transcripts.edits import Replacement, apply_edits
 from onoma_kws.transcripts.files import TranscriptFile
 
 WORDS = st.sampled_from(
@@ -156,3 +159,22 @@ def test_round_trip(tmp_path_factory, name, cues, line_end, encoding, data):
     assert all_tokens(open_speech(**{option: path})) == wanted
     if name.endswith(".json") and name != "nemo.json":
         require_agreement(json.loads(path.read_bytes()))
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_damaged_file_is_refused_or_can_still_be_edited(tmp_path, name):
+    source, draw = FORMATS[name]([["a", "H&M"], ["Navalnee,", "end."]]), random.Random(0)
+    for _ in range(150):
+        at = draw.randrange(len(source))
+        junk = draw.choice(["", "\n", "\n\n", " ", "-", "9", "null", "[", "<", '"', "{}", "e999"])
+        path = save(tmp_path / name, source[:at] + junk + source[at + draw.randrange(4) :])
+        try:
+            file = TranscriptFile.open(path)
+            tokens = [token for track in file.tracks() for token in track.tokens]
+        except InputError:
+            continue
+        parts = [Replacement([t.number], [t.text], ["Xx", "Yy"], 1.0) for t in tokens]
+        save(path, file.format.edit(file.source, parts))
+        again = replace(TranscriptFile.open(path), format=file.format).tracks()
+        found = [token.text for track in again for token in track.tokens]
+        assert sorted(found) == sorted(["Xx", "Yy"] * len(tokens)), file.source

@@ -163,8 +163,10 @@ def _open_transcripts(path: Path, inputs: SpeechInputs, layout: Layout, store: P
         if decoded.store is None and not inputs.posteriors:
             raise InputError(inputs.lattices, "it has no posteriors to check a transcript against")
         stated = list(decoded.segments)
+        layout = layout if inputs.documents else replace(layout, documents={**decoded.document_of})
     posteriors = _open_posteriors(inputs, stated, decoded) or (decoded.store if decoded else None)
-    placement = Placement(stated, posteriors and partial(_load_if_readable, posteriors))
+    load = partial(_load_if_readable, posteriors) if posteriors else None
+    placement = Placement(stated, layout.speakers, load)
     transcripts, segments = write_store(store, path, placement, is_ctm=inputs.ctm is not None)
     named = {
         each.id: layout.document_of(origin or each) or default

@@ -73,7 +73,7 @@ class _Rewriter:
         elif isinstance(old, str):
             raw = _CHARACTER.findall(self.source, at + 1, self.end(at) - 1)
             places_of = list(accumulate(map(len, raw), initial=at + 1))
-            for tag, i, next_i, j, next_j in Levenshtein.opcodes(old, new, score_hint=64):
+            for tag, i, next_i, j, next_j in Levenshtein.opcodes(old, new, score_hint=64).as_list():
                 if tag != "equal":
                     yield places_of[i], places_of[next_i], self.dumps(new[j:next_j])[1:-1]
         else:
@@ -84,7 +84,7 @@ class _Rewriter:
         start, stop = spans[0][0], spans[-1][1]
         indent = self.source[at + 1 : start]
         comma = self.source[spans[0][1] : spans[1][0]] if len(old) > 1 else "," + (indent or " ")
-        parts = []
+        parts: list[str] = []
         for index, item in zip(new.origins, new, strict=True):
             before = self.source[spans[index - 1][1] : spans[index][0]] if index else comma
             parts += before, self.text(spans[index][0], old[index], item, *spans[index])

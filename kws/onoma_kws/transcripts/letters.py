@@ -80,6 +80,8 @@ def _patch_letters(replacement: Replacement, places: Sequence[int]) -> Patch:
         if first + kept == len(old):  # what is only added goes with a letter of its word
             after_letter = kept == 0 or old[first - 1 : first].isalnum()
             first, kept = (first - 1, kept) if after_letter else (first, kept - 1)
+        elif first == 0 and 0 < kept == len(new):  # the first letter holds the token's place
+            kept -= 1
         changed = [at for at in found[first : len(old) - kept] if at != ABSENT]
         patch |= dict.fromkeys(changed, "")
         patch |= dict.fromkeys(changed[:1], new[first : len(new) - kept])
@@ -121,7 +123,7 @@ def patched(text: str, patch: Mapping[int, str]) -> str:
 
 def spliced(text: str, splices: Iterable[tuple[int, int, str]]) -> str:
     """The text with each of some spans [start, stop), which do not overlap, replaced."""
-    parts, done = [], 0
+    parts, done = list[str](), 0
     for start, stop, new in sorted(splices):
         parts += text[done:start], new
         done = stop

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from onoma_kws.transcripts import plain, whisper
-from onoma_kws.transcripts.edits import split_edit
+from onoma_kws.transcripts.edits import Replacement, split_edit
 from onoma_kws.transcripts.json_text import DerivedList
 from onoma_kws.transcripts.segmentation import cut_track
 from onoma_kws.utterance import Edit, Segment
@@ -30,7 +30,7 @@ class ParsedTranscript(Generic[_Value]):
 
     def apply(self, edits: Iterable[Edit]) -> _Value:
         """Return the transcript with the edits made. It shares nothing with the one given."""
-        parts = []
+        parts: list[Replacement] = []
         for edit in edits:
             tokens = self._tokens[edit.segment]
             parts += split_edit(edit, [t.text for t in tokens], [t.number for t in tokens])

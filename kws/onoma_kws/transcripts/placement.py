@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from onoma_kws.formats.fields import channel_key
@@ -22,9 +22,11 @@ class Placement:
     def __init__(
         self,
         segments: Sequence[Segment] = (),
+        speakers: Mapping[str, str] | None = None,
         load_posteriors: Callable[[Segment], Posteriors | None] | None = None,
     ) -> None:
         self.segments = {each.id: each for each in segments}
+        self.speakers = speakers or {}  # by segment
         self._load = load_posteriors
         self._recordings: dict[str, dict[str, list[Segment]]] = {}
         for each in sorted(segments, key=lambda each: each.start):
@@ -44,6 +46,11 @@ class Placement:
         channel = track.channel or (stated[0].channel if stated else "1")
         prefix = f"{recording}-{channel}-" if track.channel else f"{recording}-"
         like = Segment(prefix, recording, 0.0, 0.0, channel)
+        if self._load and not stated and track.id is None:
+            logger.warning("%s: no recording of this name has posteriors", document)
+        if stated and not (self._load or any(each.is_timed for each in track.tokens)):
+            # Guessed times would put the cuts anywhere.
+            return (replace(each, stated=stated[0]) for each in cut_track(track.tokens, like))
         if stated and self._fit(track, stated):
             stated = [replace(each, channel=channel) for each in stated]
             return self._widened(share_out(track.tokens, stated, like))

@@ -80,8 +80,8 @@ def place_transcripts(
         files[document] = [
             StoredFile(each.path, checksum(each), each.is_kaldi_text) for each in opened
         ]
-        for each in copies:
-            _require_same_words(first, each)
+        for copy in copies:
+            _require_same_words(first, copy)
         for track in first.tracks():
             stray = stray or track.id or document
             for part in placement.place(track, document, len(found) == 1):
@@ -90,7 +90,10 @@ def place_transcripts(
                     count += 1
                     id = f"{part.segment.id}~{count}"
                 seen.add(id)
-                used.update([part.stated.id] if part.stated else ())
+                if part.stated:
+                    used.add(part.stated.id)
+                    for token in part.tokens:
+                        token.speaker = token.speaker or placement.speakers.get(part.stated.id)
                 part = replace(part, segment=replace(part.segment, id=id))
                 yield PlacedTokens(
                     document, bool(track.channel or (track.id and part.stated)), part

@@ -15,12 +15,13 @@ from onoma_kws.transcripts.tracks import Cue, Track, fill_times, tokens_of
 
 _TIME = r"(?:\d{1,9}:)?\d{1,2}:\d{1,2}(?:[.,:]\d{1,9})?"
 TIMING = re.compile(rf"({_TIME})[ \t]*-->[ \t]*({_TIME})(?!\S)")
+_LIKE_TIMING = re.compile(r"[-\d:.,\s]*\d[:.,]\S*?\s*-->")
 _TIMESTAMP = re.compile(rf"<({_TIME})>")
 _VOICE = re.compile(r"<v(?:\.\S*)?\s+([^>]*)>|</v>")
 # Only the formats' own tags are markup, so that <unk> is a token.
-_TAG = rf"</?(?:[biusvc]|font|lang|ruby|rt|span|br)(?:[\s./][^<>]*)?>|<{_TIME}>|\{{\\[^{{}}]*\}}"
+_TAG = r"</?(?:[biusvc]|font|lang|ruby|rt|span|br)(?:[ \t./][^<>\r\n]*)?>|\{\\[^{}\r\n]*\}"
 _ENTITY = r"&(?:#\d{1,7}|#x[\da-f]{1,6}|\w{2,31});"
-_MARKUP = re.compile(rf"({_TAG}|{_ENTITY}|\\[Nh])", re.IGNORECASE)
+_MARKUP = re.compile(rf"({_TAG}|<{_TIME}>|{_ENTITY}|\\[Nh])", re.IGNORECASE)
 # Captions mark a new speaker with a dash, with >> or with a label in capitals.
 _NEW_SPEAKER = re.compile(r"\s*(?:[-–—]|>>|\[?[A-Z][A-Z\d_ .'-]*\]?:)")
 _NOT_CUES = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?!\S)")
@@ -49,7 +50,7 @@ def is_webvtt(source: str) -> bool:
 def _cues(source: str, path: Path) -> list[tuple[float, float, tuple[int, int]]]:
     """The start, the end and the span of the text of each cue that has any."""
     cues, lines = [], list(lines_of(source))
-    timings = [index for index, (_, line) in enumerate(lines) if "-->" in line[0]]
+    timings = [index for index, (_, line) in enumerate(lines) if _LIKE_TIMING.match(line[0])]
     if lines and not timings and not is_webvtt(source):
         raise InputError(path, "no cue has times, such as 00:00:01,000 --> 00:00:02,500")
     for index, following in zip(timings, [*timings[1:], len(lines)], strict=False):
@@ -98,7 +99,7 @@ def _plain(text: str) -> str:
 def _timed_parts(text: str, start: float) -> list[Cue]:
     """A cue, cut at its lines, voices and timestamps."""
     parts = [Cue("", start)]
-    for number, line in enumerate(text.splitlines()):
+    for number, line in enumerate(re.split(r"[\r\n]+", text)):
         if _NEW_SPEAKER.match(_plain(line)):
             if number:
                 parts.append(Cue("", speaker=parts[-1].speaker))

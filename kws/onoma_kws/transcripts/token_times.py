@@ -98,7 +98,8 @@ def _by_letters(keys: Sequence[str], words: Sequence[_Spelt]) -> list[tuple[floa
             letters.append(word._replace(text=letter, start=start, end=start + step))
     token_of = [index for index, key in enumerate(keys) for _ in key]
     paired: list[list[int]] = [[] for _ in keys]
-    for tag, i, next_i, j, _ in Levenshtein.opcodes("".join(keys), "".join(w.text for w in words)):
+    blocks = Levenshtein.opcodes("".join(keys), "".join(each.text for each in words))
+    for tag, i, next_i, j, _ in blocks.as_list():
         for offset in range(next_i - i) if tag in ("equal", "replace") else ():
             paired[token_of[i + offset]].append(j + offset)
     owners: dict[int, int] = {}  # of each letter

@@ -4,6 +4,7 @@ The segments' texts are the transcript. Their words, and the text and words of t
 copies that give times and follow each edit.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
@@ -15,7 +16,7 @@ from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import MAX_SECONDS
 from onoma_kws.transcripts.edits import Replacement
 from onoma_kws.transcripts.json_text import DerivedList, parse_json, rewrite_json
-from onoma_kws.transcripts.letters import letters_of, patch_strings, patched
+from onoma_kws.transcripts.letters import Patch, letters_of, patch_strings, patched
 from onoma_kws.transcripts.tracks import Cue, FileToken, Track, fill_times, tokens_of
 from onoma_kws.transcripts.word_lists import patch_words
 
@@ -61,12 +62,10 @@ def read_result(result: Any, first_number: int = 0) -> list[FileToken]:
             each.speaker = each.speaker or whole.speaker
         words[0].opens_turn, is_turn = is_turn, bool(segment.get("speaker_turn_next"))
         cues += words
-    if _segments_key(result) and result.get("words") and not any(map(_words, segments)):
-        cues = [_cue(each) for each in result["words"]]  # as OpenAI's service gives them
-    texts = [each["text"] for each in segments]
-    # whisper.cpp may end a segment inside a word.
-    is_cut = _segments_key(result) == "transcription" and any(t.startswith(" ") for t in texts)
-    text = ("" if is_cut else " ").join(texts)
+    for key in filter(result.get, _ALL_WORDS) if _segments_key(result) else ():
+        words = [_cue(each) for each in result[key]]
+        cues = cues if any(map(_words, segments)) else words  # OpenAI's service has only these
+    text = ("" if _cuts_words(result) else " ").join(each["text"] for each in segments)
     text.encode()  # refuses what was not UTF-8
     return tokens_of(cues, text, first_number)
 
@@ -76,7 +75,7 @@ def edit_result(result: Any, replacements: Sequence[Replacement]) -> Any:
     old = _segments(result)
     texts = [each["text"] for each in old]
     letters, new = letters_of("".join(texts)), list(old)
-    for index, patch in patch_strings(texts, replacements).items():
+    for index, patch in _patch_texts(texts, replacements, _cuts_words(result)).items():
         new[index] = {**old[index], "text": patched(texts[index], patch)}
     # A segment with no words stands for itself, lest its letters be sought among the others'.
     lists = [_words(each) or [{"text": each["text"]}] for each in old]
@@ -93,6 +92,24 @@ def edit_result(result: Any, replacements: Sequence[Replacement]) -> Any:
     for key in filter(result.get, _ALL_WORDS):
         edited[key] = _edit_word_lists([result[key]], replacements, letters).get(0, result[key])
     return edited
+
+
+def _cuts_words(result: Any) -> bool:
+    """whisper.cpp may end a segment inside a word; the next then begins with no space."""
+    is_cpp = _segments_key(result) == "transcription"
+    return is_cpp and any(each["text"].startswith(" ") for each in _segments(result))
+
+
+def _patch_texts(
+    texts: Sequence[str], replacements: Sequence[Replacement], as_one: bool
+) -> dict[int, Patch]:
+    if not as_one:
+        return patch_strings(texts, replacements)
+    starts, patches = list(accumulate(map(len, texts), initial=0)), dict[int, Patch]()
+    for at, new in patch_strings(["".join(texts)], replacements).get(0, {}).items():
+        index = bisect_right(starts, at) - 1
+        patches.setdefault(index, {})[at - starts[index]] = new
+    return patches
 
 
 def _edit_word_lists(
@@ -174,7 +191,7 @@ def _cue(item: Any) -> Cue:
         "" if text.startswith("[_") and text.endswith("]") else text,  # whisper.cpp's [_BEG_]
         seconds(start),
         seconds(end),
-        float(stated) if isinstance(stated, Real) and 0 <= float(stated) <= 1 else None,
+        float(stated) if stated is not None and 0 <= float(stated) <= 1 else None,
         None if speaker is None else str(speaker),
     )
 

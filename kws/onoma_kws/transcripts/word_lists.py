@@ -41,5 +41,5 @@ def patch_words(
                 continue
             times = share_time([each.strip() for each in parts], word.start, end)
             for text, span in zip(parts, times, strict=True):
-                kept = (time if time in (word.start, end) else round(time, 3) for time in span)
-                yield index, Cue(text, *kept)
+                start, stop = (at if at in (word.start, end) else round(at, 3) for at in span)
+                yield index, Cue(text, start, stop)

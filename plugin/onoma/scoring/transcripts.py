@@ -46,7 +46,8 @@ def read_transcript(path: Path, ids: Collection[str], language: str | None = Non
     """
     if has_suffix(path, ".ctm"):
         return read_ctm(path)
-    found, transcript = find_transcripts(path), defaultdict(list)
+    found = find_transcripts(path)
+    transcript: dict[Channel, list[TimedWord]] = defaultdict(list)
     spoken = cache(partial(_spoken, Normaliser(language))) if language else None
     for document, (first, *_) in found.items():
         file = TranscriptFile.open(first, ids)
