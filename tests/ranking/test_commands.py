@@ -14,7 +14,9 @@ from onoma.cli.main import main
 from onoma.corpus.options import CorpusOptions
 from onoma.corpus.storage import load_pool
 from onoma.model.store import read_parts
+from onoma.stages import text_experiments
 from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet
+from onoma_kws.errors import OnomaError
 
 
 def onoma(*arguments, fails=False):
@@ -157,3 +159,10 @@ def test_an_update_leaves_titles_out_if_training_did(tmp_path):
     day = write_records(tmp_path / "day.jsonl", [{"title": "Zhao", "text": "said Wuhan"}])
     assert training.update(model, [day]) == 1
     assert {"zhao", "wuhan"} & set(load_pool(read_parts(model)["corpus"]).words) == {"wuhan"}
+
+
+def test_the_comparison_is_found_in_a_checkout_and_missed_clearly_elsewhere(tmp_path, monkeypatch):
+    assert text_experiments.load_comparison("ranking").run_ranking is run_ranking
+    monkeypatch.setattr(text_experiments, "_CHECKOUT", tmp_path)
+    with pytest.raises(OnomaError, match="pip install -e"):
+        text_experiments.load_comparison("ranking")
