@@ -73,9 +73,10 @@ class _Rewriter:
         elif isinstance(old, str):
             raw = _CHARACTER.findall(self.source, at + 1, self.end(at) - 1)
             places_of = list(accumulate(map(len, raw), initial=at + 1))
-            for tag, i, next_i, j, next_j in Levenshtein.opcodes(old, new, score_hint=64).as_list():
-                if tag != "equal":
-                    yield places_of[i], places_of[next_i], self.dumps(new[j:next_j])[1:-1]
+            for each in Levenshtein.opcodes(old, new, score_hint=64):
+                if each.tag != "equal":
+                    text = self.dumps(new[each.dest_start : each.dest_end])[1:-1]
+                    yield places_of[each.src_start], places_of[each.src_end], text
         else:
             yield at, self.end(at), self.dumps(new)
 

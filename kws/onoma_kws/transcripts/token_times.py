@@ -99,9 +99,10 @@ def _by_letters(keys: Sequence[str], words: Sequence[_Spelt]) -> list[tuple[floa
     token_of = [index for index, key in enumerate(keys) for _ in key]
     paired: list[list[int]] = [[] for _ in keys]
     blocks = Levenshtein.opcodes("".join(keys), "".join(each.text for each in words))
-    for tag, i, next_i, j, _ in blocks.as_list():
-        for offset in range(next_i - i) if tag in ("equal", "replace") else ():
-            paired[token_of[i + offset]].append(j + offset)
+    for block in blocks:
+        own = token_of[block.src_start : block.src_end]
+        for index, place in zip(own, range(block.dest_start, block.dest_end), strict=False):
+            paired[index].append(place)
     owners: dict[int, int] = {}  # of each letter
     for index, places in enumerate(paired):
         # Where the transcript leaves speech out, a token's letters are found all over it.
