@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
 
-from onoma.corpus.encoding import encode_articles, encode_corpus
-from onoma.corpus.merging import join_corpora, join_pools, unseen_articles
+from onoma.corpus.articles import read_articles
 from onoma.corpus.options import CorpusOptions
-from onoma.corpus.reading import read_articles
 from onoma.corpus.record import NAME_SHARE, Corpus, Pool
 from onoma.corpus.storage import load_corpus, load_pool, load_vocabulary, save_corpus
+from onoma.corpus.updates import join_corpora, join_pools, unseen_articles
+from onoma.corpus.word_ids import encode_articles, encode_corpus
 from onoma.focusing.options import FocusingOptions
 from onoma.model.options import SoundOptions
 from onoma.model.pool_index import build_pool_index

@@ -71,7 +71,7 @@ def make_lang(inputs: LangInputs, out_dir: Path, options: LangOptions) -> LangSu
     if inputs.arpa:
         model = ngram.read_arpa(inputs.arpa)
     else:
-        from onoma.corpus.encoding import encode_corpus  # a decode has no use for its libraries
+        from onoma.corpus.word_ids import encode_corpus  # a decode has no use for its libraries
 
         corpus, _ = encode_corpus(inputs.corpus, vocabulary, CorpusOptions(inputs.language))
         model = estimate_lm(corpus, vocabulary, options)
