@@ -8,9 +8,10 @@ import shutil
 from pathlib import Path
 
 from onoma.corpus.storage import load_vocabulary
+from onoma.model.options import SoundOptions
 from onoma.model.store import read_parts, revise
 from onoma.recovery.batch import recover_all
-from onoma.recovery.options import RecoveryOptions, SoundOptions, Sources
+from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.scoring.list_sizes import f1_against_n, plot_f1_against_n
 from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet, load_comparison
 from onoma.training import train_sounds

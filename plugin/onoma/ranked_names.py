@@ -13,7 +13,7 @@ from onoma.corpus.storage import load_pool
 from onoma.model.store import read_parts
 from onoma.names.lists import read_names
 from onoma.ranking import load_ranker
-from onoma.ranking.documents import Document, DocumentReader
+from onoma.ranking.documents import DocumentReader, SpokenDocument
 from onoma.ranking.windows import story_windows
 from onoma_kws.arrays import Bools, best_of
 from onoma_kws.errors import InputError
@@ -45,7 +45,7 @@ class NameRanker:
         if names:
             self._allowed = listed_words(names, self._pool, self.reader, encoding)
 
-    def rank(self, document: Document, count: int) -> list[RankedName]:
+    def rank(self, document: SpokenDocument, count: int) -> list[RankedName]:
         """A long document is ranked window by window, and a name keeps its best score."""
         priors = np.full(len(self._allowed), -np.inf, np.float32)
         for counts in _windows(document):
@@ -57,7 +57,7 @@ class NameRanker:
         ]
 
 
-def _windows(document: Document) -> Iterator[Counter[str]]:
+def _windows(document: SpokenDocument) -> Iterator[Counter[str]]:
     words, size = document.words, _SEGMENT_WORDS
     segments = [Counter(words[start : start + size]) for start in range(0, len(words) or 1, size)]
     for window in story_windows(segments):

@@ -3,7 +3,7 @@
 from onoma_kws.ngram.arpa import read_arpa, write_arpa
 from onoma_kws.ngram.kneser_ney import estimate
 from onoma_kws.ngram.model import BEGIN, END, UNKNOWN, NgramModel
-from onoma_kws.ngram.trie import ROOT, Trie, step
+from onoma_kws.ngram.trie import ROOT, NgramTrie, step
 
 __all__ = [
     "BEGIN",
@@ -11,7 +11,7 @@ __all__ = [
     "ROOT",
     "UNKNOWN",
     "NgramModel",
-    "Trie",
+    "NgramTrie",
     "estimate",
     "read_arpa",
     "step",

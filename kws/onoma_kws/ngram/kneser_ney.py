@@ -9,7 +9,7 @@ from onoma_kws.kernels import kernel
 from onoma_kws.ngram.counts import NgramCounts, count_ngrams, with_boundaries, word_counts
 from onoma_kws.ngram.model import BEGIN, END, LOG_ZERO, UNKNOWN, NgramModel, with_markers
 from onoma_kws.ngram.pruning import select_by_entropy
-from onoma_kws.ngram.trie import Trie, first_children
+from onoma_kws.ngram.trie import NgramTrie, first_children
 
 _FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)
 
@@ -140,4 +140,4 @@ def _assemble(
     weights = [weight[stays] for weight, stays in zip(backoffs[1:], kept[:-1], strict=True)]
     backoff = np.log(np.concatenate([np.ones(1, np.float32), *weights]))
     first_child = first_children(parent[1:], len(backoff))
-    return NgramModel(words, sizes, Trie(word, log_prob, suffix, backoff, first_child))
+    return NgramModel(words, sizes, NgramTrie(word, log_prob, suffix, backoff, first_child))

@@ -8,7 +8,7 @@ import numpy as np
 from onoma_kws.arrays import Floats, Ints
 from onoma_kws.kernels import kernel
 from onoma_kws.ngram.model import LOG_ZERO, NgramModel
-from onoma_kws.ngram.trie import ROOT, Trie, first_children, longest_match
+from onoma_kws.ngram.trie import ROOT, NgramTrie, first_children, longest_match
 
 _TINY = 1e-10
 
@@ -45,7 +45,7 @@ def from_listings(words: Sequence[str], listings: Sequence[Listing]) -> NgramMod
         backoffs.append(backoff)
         first += len(distinct)
     history_weights = np.concatenate(backoffs[:-1]).astype(np.float32)
-    trie = Trie(
+    trie = NgramTrie(
         np.concatenate(last_words).astype(np.int32),
         np.concatenate(log_probs).astype(np.float32),
         np.zeros(first, np.int32),
@@ -57,7 +57,7 @@ def from_listings(words: Sequence[str], listings: Sequence[Listing]) -> NgramMod
 
 
 @kernel
-def _link(trie: Trie) -> None:
+def _link(trie: NgramTrie) -> None:
     for history in range(ROOT + 1, len(trie.backoff)):
         for node in range(trie.first_child[history], trie.first_child[history + 1]):
             shorter, trie.suffix[node] = longest_match(trie, trie.suffix[history], trie.word[node])
@@ -66,7 +66,7 @@ def _link(trie: Trie) -> None:
 
 
 @kernel
-def normalise_backoffs(trie: Trie) -> None:
+def normalise_backoffs(trie: NgramTrie) -> None:
     """Set each back-off weight, in place, so that the words after its history sum to one."""
     for history in range(ROOT + 1, len(trie.backoff)):
         left = left_below = 1.0

@@ -9,7 +9,7 @@ import numpy as np
 
 from onoma_kws.arrays import Floats, Ints, Ragged, load_array, save_arrays
 from onoma_kws.errors import InputError
-from onoma_kws.ngram.trie import ROOT, Trie, score_rows, step
+from onoma_kws.ngram.trie import ROOT, NgramTrie, score_rows, step
 from onoma_kws.versions import read_versioned, versioned_json
 
 BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"
@@ -26,7 +26,7 @@ def with_markers(words: Sequence[str]) -> list[str]:
 class NgramModel:
     words: Sequence[str]  # by id; <s>, </s> and <unk> are among them
     sizes: tuple[int, ...]  # how many n-grams there are of each order
-    trie: Trie
+    trie: NgramTrie
 
     @property
     def order(self) -> int:
@@ -89,7 +89,7 @@ class NgramModel:
     def load(directory: Path) -> "NgramModel":
         with read_versioned(directory / "ngram.json", FORMAT_VERSION) as header:
             words, sizes = header["words"], header["sizes"]
-        trie = Trie(*(load_array(directory, name) for name in Trie._fields))
+        trie = NgramTrie(*(load_array(directory, name) for name in NgramTrie._fields))
         lengths = {len(trie.word), len(trie.log_prob), len(trie.suffix), 1 + sum(sizes)}
         if len(lengths) > 1 or len(words) != sizes[0]:
             raise InputError(directory, "damaged (its files are not of one model)")

@@ -10,7 +10,7 @@ from onoma_kws.kernels import kernel
 ROOT = 0
 
 
-class Trie(NamedTuple):
+class NgramTrie(NamedTuple):
     """One node an n-gram, by order and then by words. A state is the node of a history.
 
     Node 0 is the empty history and node `1 + w` is the unigram of word `w`.
@@ -40,7 +40,7 @@ def find_child(word_of: Ints, first_child: Ints, node: int, word: int) -> int:
 
 
 @kernel(inline="always")
-def longest_match(trie: Trie, state: int, word: int) -> tuple[float, int]:
+def longest_match(trie: NgramTrie, state: int, word: int) -> tuple[float, int]:
     """The natural log probability of a word in a state, and the n-gram that gave it."""
     history, penalty = np.int64(state), 0.0
     node = find_child(trie.word, trie.first_child, history, word)
@@ -52,7 +52,7 @@ def longest_match(trie: Trie, state: int, word: int) -> tuple[float, int]:
 
 
 @kernel
-def step(trie: Trie, state: int, word: int) -> tuple[float, int]:
+def step(trie: NgramTrie, state: int, word: int) -> tuple[float, int]:
     """The natural log probability of a word in a state, and the next state.
 
     States are as short as they can be, so histories with one future share one state.
@@ -66,7 +66,7 @@ def step(trie: Trie, state: int, word: int) -> tuple[float, int]:
 
 
 @kernel
-def score_rows(trie: Trie, start: int, end: int, values: Ints, offsets: Ints) -> Floats:
+def score_rows(trie: NgramTrie, start: int, end: int, values: Ints, offsets: Ints) -> Floats:
     log_probs = np.empty(offsets[-1] - offsets[0] + len(offsets) - 1)
     token = 0
     for row in range(len(offsets) - 1):
@@ -79,7 +79,7 @@ def score_rows(trie: Trie, start: int, end: int, values: Ints, offsets: Ints) ->
 
 
 def first_children(parent: Ints, num_histories: int) -> Ints:
-    """`Trie.first_child`, from the parents of all the nodes after the root."""
+    """`NgramTrie.first_child`, from the parents of all the nodes after the root."""
     return (1 + np.searchsorted(parent, np.arange(num_histories + 1, dtype=parent.dtype))).astype(
         np.int32
     )

@@ -4,7 +4,7 @@ import numpy as np
 
 from onoma_kws.arrays import Floats, Ints
 from onoma_kws.kernels import kernel
-from onoma_kws.ngram.trie import ROOT, Trie, longest_match
+from onoma_kws.ngram.trie import ROOT, NgramTrie, longest_match
 from onoma_kws.pronounce.alignment import NO_PHONE
 from onoma_kws.pronounce.dictionary import hash_row
 
@@ -16,7 +16,7 @@ _FLATTENING = 0.6
 
 @kernel
 def search_words(
-    trie: Trie,
+    trie: NgramTrie,
     start: int,
     end: int,
     sounds: Ints,
@@ -48,7 +48,7 @@ def search_words(
 
 @kernel
 def score_words(
-    trie: Trie, start: int, end: int, sounds: Ints, choices: Ints, letter_at: Ints, width: int
+    trie: NgramTrie, start: int, end: int, sounds: Ints, choices: Ints, letter_at: Ints, width: int
 ) -> Floats:
     """The joint log probability of each word's spelling and its best pronunciation."""
     seen, best = np.zeros(len(sounds), np.int64), np.empty(len(letter_at) - 1, np.float32)
@@ -60,7 +60,7 @@ def score_words(
 
 @kernel
 def _best_paths(
-    trie: Trie, start: int, end: int, letters: Ints, width: int, seen: Ints
+    trie: NgramTrie, start: int, end: int, letters: Ints, width: int, seen: Ints
 ) -> tuple[Ints, Floats]:
     """The graphones [path, letter] and the scores of the paths that stay in the beam."""
     node = np.empty((len(letters) + 1, width), np.int64)
@@ -80,13 +80,13 @@ def _best_paths(
 
 
 @kernel(inline="always")
-def _state(trie: Trie, node: int) -> np.int64:
+def _state(trie: NgramTrie, node: int) -> np.int64:
     return np.int64(node if node < len(trie.backoff) else trie.suffix[node])
 
 
 @kernel(inline="always")
 def _extend(
-    trie: Trie,
+    trie: NgramTrie,
     node: Ints,
     back: Ints,
     score: Floats,

@@ -11,7 +11,7 @@ import numpy as np
 
 from onoma_kws.arrays import Floats, Ints, Ragged
 from onoma_kws.kernels import kernel
-from onoma_kws.ngram import ROOT, NgramModel, Trie, estimate
+from onoma_kws.ngram import ROOT, NgramModel, NgramTrie, estimate
 from onoma_kws.ngram.counts import word_counts
 
 ORDER = 3
@@ -52,7 +52,7 @@ def estimate_background(
 
 
 @kernel
-def _excess(trie: Trie) -> Floats:
+def _excess(trie: NgramTrie) -> Floats:
     excess = np.exp(trie.log_prob)
     for history in range(ROOT + 1, len(trie.backoff)):
         for node in range(trie.first_child[history], trie.first_child[history + 1]):
@@ -62,7 +62,7 @@ def _excess(trie: Trie) -> Floats:
 
 
 def expectations(
-    trie: Trie, excess: Floats, values: Floats, nodes: Ints, histories: Ints
+    trie: NgramTrie, excess: Floats, values: Floats, nodes: Ints, histories: Ints
 ) -> Floats:
     """The mean value of the next word after histories [n, 2], which are as in `GeneralScores`."""
     starts = trie.first_child.take(nodes)

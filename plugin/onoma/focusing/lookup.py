@@ -7,7 +7,7 @@ import numpy as np
 from onoma.focusing.queries import UV, UVW, VW, NgramQueries, V, W
 from onoma_kws.arrays import Floats, Ints
 from onoma_kws.kernels import kernel
-from onoma_kws.ngram import ROOT, NgramModel, Trie
+from onoma_kws.ngram import ROOT, NgramModel, NgramTrie
 
 
 class GeneralScores(NamedTuple):
@@ -71,7 +71,7 @@ def _find_children(word_of: Ints, low: Ints, sizes: Ints, words: Ints) -> None:
 
 @kernel
 def _back_off(
-    trie: Trie, nodes: Ints, asked: Ints, begin: int, end: int
+    trie: NgramTrie, nodes: Ints, asked: Ints, begin: int, end: int
 ) -> tuple[Floats, Ints, Ints]:
     log_probs, histories = np.empty(len(asked), np.float32), np.empty((len(asked), 2), np.int32)
     distinct, number, found = np.zeros(len(nodes) + 1, np.int32), np.zeros(len(nodes), np.int32), 1

@@ -20,7 +20,7 @@ from onoma_kws.spelling import is_filler
 
 
 @dataclass(frozen=True)
-class Document:
+class SpokenDocument:
     id: str
     words: list[str]  # those of the recogniser, in order
     new_words: frozenset[str]  # the others, without possessive endings
@@ -47,7 +47,7 @@ class DocumentReader:
     def new_words(self, names: Iterable[str]) -> frozenset[str]:
         return self.from_article(Article("", "\n".join(names))).new_words
 
-    def read(self, path: Path, encoding: str | None = None) -> Iterator[Document]:
+    def read(self, path: Path, encoding: str | None = None) -> Iterator[SpokenDocument]:
         """Articles as in a corpus, the recordings of a CTM, or the lines of Kaldi text."""
         if holds_articles(path):
             yield from map(self.from_article, read_articles([path], encoding))
@@ -61,10 +61,10 @@ class DocumentReader:
         for _, (key, *words) in read_rows(path):
             yield self.from_words(key, words)
 
-    def from_words(self, key: str, words: Iterable[str]) -> Document:
+    def from_words(self, key: str, words: Iterable[str]) -> SpokenDocument:
         return self.from_article(Article(key, " ".join(w for w in words if not is_filler(w))))
 
-    def from_article(self, article: Article) -> Document:
+    def from_article(self, article: Article) -> SpokenDocument:
         words = list(
             chain.from_iterable(map(self._words, self._normaliser.chunks(article.full_text)))
         )
@@ -72,7 +72,7 @@ class DocumentReader:
         stems = {word: stem(word) for word in set(words) - known}
         said = [stems.get(word, word) for word in words]
         new_words = frozenset(stems.values()) - known
-        return Document(article.id, [w for w in said if w in known], new_words, article.date)
+        return SpokenDocument(article.id, [w for w in said if w in known], new_words, article.date)
 
     def sentences(self, text: str) -> list[list[str]]:
         """All of a text's words, in the vocabulary or not."""

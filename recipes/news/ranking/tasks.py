@@ -7,7 +7,7 @@ import numpy as np
 
 from onoma.corpus.record import Pool
 from onoma.ranked_names import listed_words
-from onoma.ranking.documents import Document, DocumentReader
+from onoma.ranking.documents import DocumentReader, SpokenDocument
 from onoma.scoring.references import read_references
 from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet
 from onoma_kws.arrays import Bools
@@ -17,7 +17,7 @@ from onoma_kws.formats.fields import read_rows
 
 @dataclass(frozen=True)
 class RetrievalTask:
-    documents: list[Document]  # those that hold a name
+    documents: list[SpokenDocument]  # those that hold a name
     targets: list[frozenset[str]]
 
 
