@@ -30,6 +30,7 @@ def tokens(path, text, **inputs):
 def test_a_ctm_keeps_tags_overlaps_confidences_and_speakers(tmp_path):
     ctm = "r A 1 2 [laughter] NA lex ann\nr A 1.5 1 #MeToo! 0.5 lex ann\nr A 3 1 <unk> 1 lex bob\n"
     first, second = utterances(open_speech(ctm=save(tmp_path / "a.ctm", ctm)))
+    assert first.lattice is None
     assert first.tokens == [
         Token("[laughter]", 0, 2, None, "ann"),
         Token("#MeToo!", 0.5, 1.5, 0.5, "ann"),

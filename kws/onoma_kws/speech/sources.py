@@ -86,8 +86,6 @@ class OpenSpeech:
     def _load_transcript(self, transcripts: TranscriptStore, segment: Segment) -> Utterance:
         part = transcripts.load(segment)
         utterance = part.to_utterance()
-        if transcripts.is_ctm:
-            utterance = replace(utterance, lattice=one_path(utterance.tokens or ()))
         if self.posteriors is None or part.stated is None:
             return utterance
         try:
