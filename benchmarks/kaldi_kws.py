@@ -19,7 +19,7 @@ from typing import NamedTuple
 from onoma.resume import fingerprint
 from onoma_kws.formats.kaldi.writer import write_kaldi
 from onoma_kws.pronounce import Pronouncer
-from onoma_kws.search.confusions import SHIPPED, read_confusions
+from onoma_kws.search.confusions import ConfusionModel
 from onoma_kws.spelling import is_filler, lower
 from onoma_kws.utterance import Segment, Speech
 
@@ -145,7 +145,8 @@ class Queries:
     ) -> None:
         self._keywords, self._settings = sorted(set(keywords)), settings
         self._ids = {lower(word): id for id, word in enumerate(words) if not is_filler(word)}
-        key = fingerprint(self._keywords, list(words), settings, settings.learnt_costs and SHIPPED)
+        learnt = settings.learnt_costs and ConfusionModel.shipped()
+        key = fingerprint(self._keywords, list(words), settings, learnt)
         self.directory = work.absolute() / f"queries-{key[:12]}"
         done = self.directory / "queries.json"
         if not done.exists():
@@ -220,7 +221,7 @@ class Queries:
                 yield states[place], states[place + 1], label, phone + 1
 
     def _edit_arcs(self, phones: Sequence[str]) -> Iterator[tuple[float, ...]]:
-        costs, learnt = read_confusions()["phones"].costs(phones), self._settings.learnt_costs
+        costs, learnt = ConfusionModel.shipped().phones.costs(phones), self._settings.learnt_costs
         for said in range(len(phones)):
             yield 0, 0, said + 1, 0, costs.delete[said] if learnt else 1
             yield 0, 0, 0, said + 1, costs.insert[said] if learnt else 1

@@ -17,11 +17,13 @@ from typing import Any
 
 import numpy as np
 from benchmarks.kaldi_kws import ProxySettings, search_keywords
-from benchmarks.keywords.task import Task, load_task
+from recipes.voa.keyword_task import Task, load_task
 from tabulate import tabulate
 
-from onoma_kws.keywords.indexing import build_index
-from onoma_kws.keywords.record import Detection, Findings
+from onoma_kws.arrays import Floats
+from onoma_kws.keywords.index import Index
+from onoma_kws.keywords.index_builder import build_index
+from onoma_kws.keywords.record import Detection, KeywordResult
 from onoma_kws.keywords.searching import Searcher
 from onoma_kws.keywords.thresholds import decide, normalise
 from onoma_kws.pronounce.pronouncer import Pronouncer
@@ -37,7 +39,7 @@ _POWERS = (0.15, 0.25, 0.5, 1.0)
 _THRESHOLDS = (0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
 _MOST_HITS = 100  # a keyword; none is said so often
 
-Run = tuple[list[Findings], float]  # and its CPU seconds
+Run = tuple[list[KeywordResult], float]  # and its CPU seconds
 
 
 @dataclass(frozen=True)
@@ -46,23 +48,24 @@ class Bench:
     decodes: Sequence[Path]
     work: Path
 
-    def score(self, part: str, kind: str, findings: list[Findings]) -> dict[str, Any]:
-        return self.tasks[part].score(getattr(self.tasks[part], kind), findings)
+    def score(self, part: str, kind: str, results: list[KeywordResult]) -> dict[str, Any]:
+        return self.tasks[part].score(getattr(self.tasks[part], kind), results)
 
 
 @cache
-def _searcher(decode: Path, listened: bool) -> tuple[Searcher, float]:
+def _index(decode: Path, posteriors: bool) -> tuple[Index, float]:
     began = time.process_time()
-    index, _ = build_index(open_speech(decode, use_posteriors=listened), Pronouncer.default())
-    return Searcher(index), time.process_time() - began
+    index, _ = build_index(open_speech(decode, use_posteriors=posteriors), Pronouncer.default())
+    return index, time.process_time() - began
 
 
-def ours(bench: Bench, kind: str, listened: bool) -> tuple[Run, str]:
+def ours(bench: Bench, kind: str, posteriors: bool, k2: bool) -> tuple[Run, str]:
     """As `onoma search --keyword-thresholds` runs."""
 
     def run(decode: Path, part: str) -> Run:
-        task, (searcher, seconds) = bench.tasks[part], _searcher(decode / part, listened)
+        task, (index, seconds) = bench.tasks[part], _index(decode / part, posteriors)
         began = time.process_time()
+        searcher = Searcher(index if k2 else replace(index, lattices=None))
         found = [
             decide(normalise(searcher.search(each), task.seconds)) for each in getattr(task, kind)
         ]
@@ -83,7 +86,9 @@ def kaldi(bench: Bench, kind: str, proxies: ProxySettings) -> tuple[Run, str]:
             open_speech(decode / part), texts, bench.work, scale, proxies
         )
         found = [
-            Findings(text, [Detection(hit[0], "1", *hit[1:]) for hit in hits[text][:_MOST_HITS]])
+            KeywordResult(
+                text, [Detection(hit[0], "1", *hit[1:]) for hit in hits[text][:_MOST_HITS]]
+            )
             for text in texts
         ]
         return found, sum(seconds.values())
@@ -108,15 +113,21 @@ def kaldi(bench: Bench, kind: str, proxies: ProxySettings) -> tuple[Run, str]:
     ), f"{decode.name}, scale {scale}, power {power}, {rule.__name__} {threshold}"
 
 
-def _raised(findings: Findings, power: float) -> Findings:
-    scaled = [each._replace(score=max(each.score, 1e-30) ** power) for each in findings.detections]
-    return replace(findings, detections=scaled)
+def _raised(result: KeywordResult, power: float) -> KeywordResult:
+    scaled = [each._replace(score=max(each.score, 1e-30) ** power) for each in result.detections]
+    return replace(result, detections=scaled)
 
 
-def sum_to_one(findings: Findings, _: float) -> Findings:
-    total = sum(each.score for each in findings.detections)
-    shares = [each._replace(score=each.score / total) for each in findings.detections]
-    return replace(findings, detections=shares)
+def sum_to_one(result: KeywordResult, _: float) -> KeywordResult:
+    total = sum(each.score for each in result.detections)
+    shares = [each._replace(score=each.score / total) for each in result.detections]
+    return replace(result, detections=shares)
+
+
+def paired_interval(gains: Floats) -> str:
+    """The 95% interval of the mean gain, by a bootstrap over keywords."""
+    draws = np.random.default_rng(0).integers(len(gains), size=(1000, len(gains)))
+    return "{:+.3f} to {:+.3f}".format(*np.percentile(gains[draws].mean(axis=1), [2.5, 97.5]))
 
 
 def main(data: Path, work: Path, *decodes: Path) -> None:
@@ -124,25 +135,33 @@ def main(data: Path, work: Path, *decodes: Path) -> None:
     systems: dict[str, Callable[[str], tuple[Run, str]]] = {
         "Kaldi": lambda kind: kaldi(bench, kind, _UNIT_COSTS),
         "Kaldi, onoma's phone confusions": lambda kind: kaldi(bench, kind, _LEARNT_COSTS),
-        "onoma, lattices alone": lambda kind: ours(bench, kind, listened=False),
-        "onoma": lambda kind: ours(bench, kind, listened=True),
+        "onoma, lattices, no k2": lambda kind: ours(bench, kind, posteriors=False, k2=False),
+        "onoma, lattices": lambda kind: ours(bench, kind, posteriors=False, k2=True),
+        "onoma, posteriors too, no k2": lambda kind: ours(bench, kind, posteriors=True, k2=False),
+        "onoma, posteriors too": lambda kind: ours(bench, kind, posteriors=True, k2=True),
     }
-    rows, kaldis = [], {}
+    rows, values = [], {}
     for kind, (label, system) in product(_KINDS, systems.items()):
         if kind == "content_words" and "confusions" in label:
             continue  # words of the vocabulary need no proxies
         (found, seconds), settings = system(kind)
         result = bench.score("test", kind, found)
-        values = np.array(result["values"])
-        gains = values - kaldis.setdefault(kind, values)
-        draws = np.random.default_rng(0).integers(len(values), size=(1000, len(values)))
-        interval = "{:+.3f} to {:+.3f}".format(
-            *np.percentile(gains[draws].mean(axis=1), [2.5, 97.5])
-        )
+        values[label] = np.array(result["values"])
+        others = values["Kaldi"], values.get(f"{label}, no k2", values[label])
+        gains = [paired_interval(values[label] - other) for other in others]
         rows.append(
-            [kind, label, result["atwv"], result["mtwv"], interval, round(seconds, 1), settings]
+            [kind, label, result["atwv"], result["mtwv"], *gains, f"{seconds:.1f}", settings]
         )
-    header = ["keywords", "system", "ATWV", "MTWV", "over Kaldi, 95%", "CPU s", "chosen on dev"]
+    header = [
+        "keywords",
+        "system",
+        "ATWV",
+        "MTWV",
+        "over Kaldi",
+        "from k2",
+        "CPU s",
+        "chosen on dev",
+    ]
     print(tabulate(rows, header, "github", floatfmt=".3f"))
 
 

@@ -19,7 +19,7 @@ import numpy as np
 from recipes.voa.keyword_task import as_keywords, load_task
 from tabulate import tabulate
 
-from onoma.corpus.reading import read_articles
+from onoma.corpus.articles import read_articles
 from onoma.corpus.spoken import Normaliser
 from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.index_builder import build_index

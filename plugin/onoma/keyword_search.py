@@ -3,70 +3,101 @@
 import json
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tqdm import tqdm
 
 from onoma.names.lists import read_names
-from onoma.resume import fingerprint
+from onoma.resume import fingerprint, locked
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_text, read_lines
 from onoma_kws.formats.fields import channel_number
-from onoma_kws.formats.nist import (
+from onoma_kws.inputs import SpeechInputs, find_lexicon
+from onoma_kws.keywords.index import Index, is_index_of
+from onoma_kws.keywords.index_builder import build_index
+from onoma_kws.keywords.nist import (
     read_ecf,
     read_kwlist,
     write_ecf,
     write_kwlist,
     write_kwslist,
 )
-from onoma_kws.keywords.index import Index, check_replaceable, indexed_source
-from onoma_kws.keywords.indexing import build_index
-from onoma_kws.keywords.record import Excerpt, Findings, Keyword, KeywordList
+from onoma_kws.keywords.record import Excerpt, Keyword, KeywordList, KeywordResult
 from onoma_kws.keywords.searching import Searcher
-from onoma_kws.keywords.thresholds import decide, normalise
+from onoma_kws.keywords.thresholds import EVEN, decide, normalise
 from onoma_kws.keywords.trials import Coverage, scored_seconds
+from onoma_kws.outputs import claim
 from onoma_kws.pronounce.pronouncer import Pronouncer
-from onoma_kws.speech.inputs import SpeechInputs, find_lexicon
-from onoma_kws.speech.record import Segment
 from onoma_kws.speech.sources import open_inputs
+from onoma_kws.utterance import Segment, Speech
 
+FILES = ("detections.jsonl", "kwslist.xml", "searched.kwlist.xml", "searched.ecf.xml")
 _LAST_FRAME = 0.1  # seconds by which a word may outlast its segment
 
 logger = logging.getLogger(__name__)
 
 
-def read_keywords(path: Path) -> KeywordList:
+def read_keywords(path: Path, encoding: str | None = None) -> KeywordList:
     """A kwlist, or a list of the kind that `recover --names` takes, whose keywords are numbered."""
-    _, first = next(read_lines(path), (0, ""))
+    _, first = next(read_lines(path, encoding), (0, ""))
     if first.lstrip().startswith(("<?xml", "<kwlist", "<!")) or ".xml" in path.suffixes:
         return read_kwlist(path)
-    listed = read_names(path)
+    listed = read_names(path, encoding)
     for line, text, reason in listed.unusable:
         logger.warning("%s:%d: %r is not searched: %s", path, line, text, reason)
     texts = dict.fromkeys(text for name in listed.names for text in (name.written, *name.aliases))
     return KeywordList([Keyword(f"KW-{number:04d}", text) for number, text in enumerate(texts, 1)])
 
 
-def keep_index(inputs: SpeechInputs, lexicon: Path | None, directory: Path) -> list[str]:
-    """Index the speech unless the directory already has its index. Returns what went unread."""
-    check_replaceable(directory)
-    speech = open_inputs(inputs)
-    lexicon = lexicon or find_lexicon(inputs)
-    source = fingerprint(inputs, speech.files, lexicon)
-    if indexed_source(directory) == source:
-        logger.info("Using the index in %s", directory)
+@dataclass(frozen=True)
+class KeywordSearch:
+    keywords: Path  # as `read_keywords` takes them
+    inputs: SpeechInputs | None  # with none, the index is searched as it is
+    index: Path
+    lexicon: Path | None = None
+    language: str = "en"
+    ecf: Path | None = None
+    threshold: float | None = EVEN  # with none, each keyword has its own
+    encoding: str | None = None
+
+
+def search_keywords(search: KeywordSearch, out: Path) -> tuple[int, int, list[str]]:
+    """Index the speech, unless that is done, and write `FILES` in `out`.
+
+    Returns:
+        The numbers of keywords and of accepted detections, and a line for each segment that could
+        not be read in full.
+    """
+    keywords = read_keywords(search.keywords, search.encoding)
+    speech = search.inputs and open_inputs(search.inputs)
+    outputs = [out / name for name in FILES] + [search.index] * bool(speech)
+    read = search.keywords, search.inputs, search.lexicon, search.ecf, speech and speech.files
+    claim("search", outputs, inputs=read)
+    with locked(out):
+        problems = _keep_index(search, search.inputs, speech) if search.inputs and speech else []
+        accepted = _detect(Index.load(search.index), keywords, out, search.threshold, search.ecf)
+    return len(keywords.keywords), accepted, problems
+
+
+def _keep_index(search: KeywordSearch, inputs: SpeechInputs, speech: Speech) -> list[str]:
+    lexicon, language = search.lexicon or find_lexicon(inputs), search.language
+    source = fingerprint(inputs, speech.files, lexicon, language)
+    if is_index_of(search.index, source):
+        logger.info("Using the index in %s", search.index)
         return []
-    pronouncer = Pronouncer.from_lexicon(lexicon) if lexicon else Pronouncer.default()
+    pronouncer = (
+        Pronouncer.from_lexicon(lexicon, language) if lexicon else Pronouncer.for_language(language)
+    )
     index, problems = build_index(speech, pronouncer)
-    index.save(directory, "" if problems else source)
+    index.save(search.index, "" if problems else source)
     return problems
 
 
-def search_all(
-    index: Index, keywords: KeywordList, out: Path, threshold: float | None, ecf: Path | None = None
+def _detect(
+    index: Index, keywords: KeywordList, out: Path, threshold: float | None, ecf: Path | None
 ) -> int:
-    """Write the detections and count those accepted. With no threshold, each keyword has one."""
+    """Write the detections and count those accepted."""
     excerpts = read_ecf(ecf) if ecf else _whole_recordings(index.segments)
     coverage, seconds, searcher = Coverage(excerpts), scored_seconds(excerpts), Searcher(index)
     if ecf and {each.recording for each in excerpts}.isdisjoint(
@@ -89,7 +120,7 @@ def search_all(
     write_kwslist(out / "kwslist.xml", decided, "searched.kwlist.xml", keywords.language)
     write_kwlist(out / "searched.kwlist.xml", keywords, "searched.ecf.xml")
     write_ecf(out / "searched.ecf.xml", excerpts, keywords.language)
-    return sum(each.accepted for findings in decided for each in findings.detections)
+    return sum(each.accepted for result in decided for each in result.detections)
 
 
 def _whole_recordings(segments: Iterable[Segment]) -> list[Excerpt]:
@@ -100,7 +131,7 @@ def _whole_recordings(segments: Iterable[Segment]) -> list[Excerpt]:
     return [Excerpt(*side, 0.0, end + _LAST_FRAME) for side, end in ends.items()]
 
 
-def _lines(keyword: Keyword, found: Findings, decided: Findings) -> Iterator[str]:
+def _lines(keyword: Keyword, found: KeywordResult, decided: KeywordResult) -> Iterator[str]:
     for each, verdict in zip(found.detections, decided.detections, strict=True):
         row = {"id": keyword.id, "keyword": keyword.text, "recording": each.recording}
         place = {"channel": each.channel, "start": each.start, "end": each.end}

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from doc_pages import code_blocks, run_page
 
 from onoma.cli.main import main
-from onoma_kws.formats import nist
+from onoma_kws.keywords import nist
 from onoma_kws.keywords.record import Excerpt, Keyword, KeywordList
 
 

@@ -4,18 +4,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onoma_kws.errors import InputError
-from onoma_kws.formats import nist
-from onoma_kws.keywords.record import Detection, Excerpt, Findings, Keyword, KeywordList, Lexeme
+from onoma_kws.keywords import nist
+from onoma_kws.keywords.record import (
+    Detection,
+    Excerpt,
+    Keyword,
+    KeywordList,
+    KeywordResult,
+    Lexeme,
+)
 
 KEYWORDS = KeywordList([Keyword('a"<1>', "AT&T </kwtext> Erdoğan", {"kind": "<x>"})], "english")
-FINDINGS = [
-    Findings('a"<1>', [Detection("r&1", "2", 1.25, 1.5, 1e-7, False)], 1, 0.25),
-    Findings("none", []),
+RESULTS = [
+    KeywordResult('a"<1>', [Detection("r&1", "2", 1.25, 1.5, 1e-7, False)], 1, 0.25),
+    KeywordResult("none", []),
 ]
 EXCERPTS = [Excerpt("r&1.v2", "2", 0.5, 60.0, "splitcts")]
 FILES = {
     "kwlist": (nist.write_kwlist, nist.read_kwlist, KEYWORDS),
-    "kwslist": (nist.write_kwslist, nist.read_kwslist, FINDINGS),
+    "kwslist": (nist.write_kwslist, nist.read_kwslist, RESULTS),
     "ecf": (nist.write_ecf, nist.read_ecf, EXCERPTS),
     "rttm": (nist.write_rttm, nist.read_rttm, [Lexeme("r", "1", 0.1, 0.3, "uh", "fp", "ann")]),
 }
@@ -39,7 +46,7 @@ def test_what_is_written_is_valid_against_nists_schemas(shared_data, tmp_path, k
 
 
 def test_lettered_channels_are_numbered(tmp_path):
-    nist.write_kwslist(tmp_path / "k", [Findings("k", [Detection("r", "B", 0, 1, 0.5)])])
+    nist.write_kwslist(tmp_path / "k", [KeywordResult("k", [Detection("r", "B", 0, 1, 0.5)])])
     assert nist.read_kwslist(tmp_path / "k")[0].detections[0].channel == "2"
 
 
@@ -87,7 +94,7 @@ def test_bad_files(tmp_path, kind, text, message):
 @given(st.sampled_from(sorted(FILES)), st.integers(0, 400), st.binary(max_size=3))
 def test_a_damaged_file_is_read_or_refused_by_name(tmp_path_factory, kind, place, damage):
     write, read, content = FILES[kind]
-    path = tmp_path_factory.getbasetemp() / "damaged"
+    path = tmp_path_factory.mktemp("damaged") / "file"
     write(path, content)
     data = path.read_bytes()
     path.write_bytes(data[: place % len(data)] + damage + data[place % len(data) + 1 :])

@@ -5,18 +5,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onoma_kws.errors import InputError
-from onoma_kws.keywords.frames import Frames, Listener
+from onoma_kws.arrays import code_points
+from onoma_kws.errors import InputError, OutputError
 from onoma_kws.keywords.index import Index
-from onoma_kws.keywords.indexing import build_index
+from onoma_kws.keywords.index_builder import build_index
 from onoma_kws.keywords.record import Keyword
 from onoma_kws.keywords.searching import Searcher
+from onoma_kws.keywords.sparse_posteriors import SparseFrames, SparsePosteriors
 from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.posteriors import Posteriors, TokenSet
 from onoma_kws.pronounce.pronouncer import Pronouncer
+from onoma_kws.search.composition import k2_imports
 from onoma_kws.search.ctc import ctc_scores
 from onoma_kws.search.overlaps import SHARE, leaders
-from onoma_kws.search.variants import code_points
-from onoma_kws.speech.record import Posteriors, Segment, TokenSet, Utterance
+from onoma_kws.utterance import Segment, Token, Utterance
 
 TOKENS = TokenSet(("<blk>", "|", *"abcdefghijklmnopqrstuvwxyz"), 0)
 
@@ -135,12 +137,85 @@ def test_keywords_are_read_as_the_recogniser_writes_them():
     ]
 
 
+def transcript_index(*texts):
+    """Tokens of half a second, with no confidences; the texts start 100 s apart."""
+    utterances = [
+        Utterance(
+            Segment(f"s{n}", "r", 100 * n, 100 * n + 50),
+            tokens=[Token(word, at / 2, at / 2 + 0.5) for at, word in enumerate(text.split())],
+        )
+        for n, text in enumerate(texts)
+    ]
+    return build_index(HeldSpeech(utterances), Pronouncer.default())[0]
+
+
+FORMS = [
+    ("COVID-19", "covid nineteen"),
+    ("C++", "c plus plus"),
+    ("Henry VIII", "henry the eighth"),
+    ("H&M", "h and m"),
+    ("Mr. Smith", "mister smith"),
+    ("U.S.", "u s"),
+    ("1984", "nineteen eighty four"),
+    ("Boeing 737 MAX 8", "boeing seven thirty seven max eight"),
+]
+
+
+@pytest.mark.parametrize(("written", "spoken"), FORMS)
+def test_either_form_of_a_keyword_finds_either_form_in_the_speech(written, spoken):
+    in_transcript = transcript_index(f"About “{written}”, then.")
+    in_lattice = index_of(one_path(f"about {spoken} then"))
+    for keyword in (written, spoken):
+        assert find(in_transcript, keyword, 0.5) == [(0.5, 0.5 + len(written.split()) / 2, 1)]
+        assert find(in_lattice, keyword, 0.5) == [(0.5, 0.45 + len(spoken.split()) / 2, 1)]
+
+
+def test_a_lattices_own_written_words_are_found_as_spoken():
+    index = index_of(one_path("COVID-19 and AT&T"))
+    assert [find(index, text, 0.9) for text in ("covid nineteen", "COVID 19", "a t and t")] == [
+        [(0, 0.45, 1)],
+        [(0, 0.45, 1)],
+        [(1, 1.45, 1)],
+    ]
+
+
+def test_a_transcripts_case_accents_and_punctuation_hide_no_word():
+    index = transcript_index("[music] (Erdoğan) took Pfizer-BioNTech's, in May.")
+    found = [find(index, text, 0.9) for text in ("erdogan", "Pfizer", "in may", "music")]
+    assert found == [[(0.5, 1, 1)], [(1.5, 1.75, 1)], [(2, 3, 1)], []]
+
+
+def test_a_reading_belongs_only_to_the_words_that_are_written_so():
+    index = transcript_index("Xi told us I won", "Louis XI of the US")
+    assert find(index, "eleven", 0.5) == [(100.5, 101, 1)]
+    assert find(index, "U.S.", 0.5) == [(102, 102.5, 1)]
+    assert find(index, "one", 0.9) == []
+    assert len(find(index, "us", 0.9)) == 2
+
+
+def test_a_name_that_a_transcript_has_once_is_still_sought_by_sound():
+    index = transcript_index("They jailed Navalny.", "They asked about Navalnee, too.")
+    assert [each[:2] for each in find(index, "Navalny", 0.1)] == [(1, 1.5), (101.5, 102)]
+
+
+@pytest.mark.skipif(not k2_imports(), reason="k2 is not installed")
+def test_k2_raises_a_match_whose_words_the_language_model_did_not_expect():
+    lattice, _ = one_path("they met luca shank oh there")
+    lattices = [replace(lattice, lm=np.full(6, lm, np.float32)) for lm in (-2, -14)]
+    index = index_of(*((each, None) for each in lattices))
+    (_, _, first), (_, _, second) = find(replace(index, lattices=None), "Lukashenko")
+    assert first == second
+    unexpected, expected = find(index, "Lukashenko")
+    assert (unexpected[0], expected[0]) == (101, 1)
+    assert unexpected[2] > expected[2]
+
+
 def test_an_unknown_name_is_found_by_sound_across_words():
     index = index_of(one_path("they met mister luca shank oh in the capital"))
     (start, end, _), *_ = find(index, "Lukashenko")
     assert (start, end) == (1.5, 2.95)
     assert find(index, "Ghebreyesus", least=0.05) == []
-    assert Searcher(index).search(Keyword("k", "mister Lukashenko")).unknown_words == 1
+    assert Searcher(index).search(Keyword("k", "mister Lukashenko")).oov_count == 1
 
 
 def test_a_long_phrase_may_hold_an_unknown_name():
@@ -163,11 +238,11 @@ def test_posteriors_find_a_name_that_the_lattice_lost_and_rank_by_the_sound():
 
 def test_sparse_frames_score_as_the_full_posteriors_do():
     posteriors = spelling("ab cab ba", "ab tub ba")
-    frames = Frames.concatenate(
-        [Frames.from_posteriors(each) for each in (spelling("z"), None, posteriors)]
+    frames = SparseFrames.concatenate(
+        [SparseFrames.from_posteriors(each) for each in (spelling("z"), None, posteriors)]
     )
     spans = np.array([2]), np.array([0.24]), np.array([0.44])
-    sparse = Listener(frames, TOKENS, 0.04).scores("cub", *spans)
+    sparse = SparsePosteriors(frames, TOKENS, 0.04).scores("cub", *spans)
     full = ctc_scores(posteriors, np.array([6]), np.array([11]), code_points(["cub"]))
     assert (sparse, full) == pytest.approx([np.log(0.7 * 0.3)] * 2, abs=0.03)
 
@@ -181,7 +256,7 @@ def test_a_kept_index_gives_the_same_answers(tmp_path):
 
 def test_an_index_never_replaces_other_files(tmp_path, forked):
     (tmp_path / "notes").write_text("mine")
-    with pytest.raises(InputError, match="holds other files"):
+    with pytest.raises(OutputError, match="did not write"):
         forked.save(tmp_path)
     with pytest.raises(InputError, match="not a keyword index"):
         Index.load(tmp_path)

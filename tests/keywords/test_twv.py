@@ -1,10 +1,17 @@
 import pytest
 
 from onoma_kws.errors import InputError
-from onoma_kws.formats import nist
+from onoma_kws.keywords import nist
 from onoma_kws.keywords.evaluation import evaluate
 from onoma_kws.keywords.occurrences import WHOLE_WORDS, TimedReference
-from onoma_kws.keywords.record import Detection, Excerpt, Findings, Keyword, KeywordList, Lexeme
+from onoma_kws.keywords.record import (
+    Detection,
+    Excerpt,
+    Keyword,
+    KeywordList,
+    KeywordResult,
+    Lexeme,
+)
 from onoma_kws.keywords.thresholds import keyword_threshold, normalise
 from onoma_kws.keywords.trials import pair_all, scored_seconds
 from onoma_kws.keywords.twv import BETA, summarise
@@ -22,7 +29,7 @@ def found(middle, score, accepted=True):
 
 def trials(text, lexemes, detections):
     reference = TimedReference(lexemes, WHOLE_WORDS, ignore_case=True)
-    return list(pair_all([Keyword("k", text)], [Findings("k", detections)], reference, HOUR))
+    return list(pair_all([Keyword("k", text)], [KeywordResult("k", detections)], reference, HOUR))
 
 
 def test_values_worked_by_hand():
@@ -79,22 +86,25 @@ def test_at_a_keywords_threshold_a_detection_neither_gains_nor_loses():
 
 def test_normalising_takes_that_threshold_to_one_half():
     threshold = keyword_threshold(1, 3600)
-    findings = Findings("k", [found(1, 1 - threshold), found(2, threshold)])
-    assert normalise(findings, 3600).detections[1].score == pytest.approx(0.5)
+    result = KeywordResult("k", [found(1, 1 - threshold), found(2, threshold)])
+    assert normalise(result, 3600).detections[1].score == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(
-    ("findings", "message"),
+    ("result", "message"),
     [
-        (Findings("other", []), "the keyword other is not in"),
-        (Findings("k", [found(1, 1)._replace(recording="r.wav")]), "the first is r.wav, channel 1"),
+        (KeywordResult("other", []), "the keyword other is not in"),
+        (
+            KeywordResult("k", [found(1, 1)._replace(recording="r.wav")]),
+            "the first is r.wav, channel 1",
+        ),
     ],
 )
-def test_files_of_different_evaluations_are_refused(tmp_path, findings, message):
+def test_files_of_different_evaluations_are_refused(tmp_path, result, message):
     paths = [tmp_path / name for name in ("ecf", "rttm", "kwlist", "kwslist")]
     nist.write_ecf(paths[0], HOUR)
     nist.write_rttm(paths[1], [said(1, "a")])
     nist.write_kwlist(paths[2], KeywordList([Keyword("k", "a")]))
-    nist.write_kwslist(paths[3], [findings])
+    nist.write_kwslist(paths[3], [result])
     with pytest.raises(InputError, match=message):
         evaluate(*paths)

@@ -15,9 +15,9 @@ from onoma_kws.arrays import Ragged
 from onoma_kws.lattice.record import Lattice
 from onoma_kws.pronounce import Pronunciations
 from onoma_kws.search import composition
-from onoma_kws.search.composition import k2_imports, lattice_scores
+from onoma_kws.search.composition import WORST_SCORE, k2_imports, lattice_scores
 from onoma_kws.search.composition_graphs import MOST_INSERTIONS
-from onoma_kws.search.matching import NO_MATCH, EditCosts
+from onoma_kws.search.matching import EditCosts
 from onoma_kws.search.variants import Variants
 
 needs_k2 = pytest.mark.skipif(not k2_imports(), reason="k2 is not installed")
@@ -105,7 +105,7 @@ def test_a_sequence_starts_and_ends_at_any_word_boundary_near_the_stretch():
     assert score(lattice, 1, 2, {"bbc": 1})[0] == pytest.approx(log(as_abb + as_bbc), abs=1e-4)
     assert score(FORK, 1, 2, {"cab": 1})[0] < -40  # its c is a second away
     assert score(FORK, 1.4, 1.6, {"ab": 1}) == score(FORK, 1, 2, {"ab": 1})  # inside a long word
-    assert score(FORK, 7, 8, {"ab": 1}) == (NO_MATCH, NO_MATCH)
+    assert score(FORK, 7, 8, {"ab": 1}) == (WORST_SCORE, WORST_SCORE)
 
 
 def alignments(said, recognised, inserted=0):

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from onoma_kws.errors import InputError
-from onoma_kws.formats.nist import read_ecf, read_kwlist, read_kwslist, read_rttm
+from onoma_kws.keywords.nist import read_ecf, read_kwlist, read_kwslist, read_rttm
 from onoma_kws.keywords.occurrences import WHOLE_WORDS, Splitting, TimedReference
-from onoma_kws.keywords.record import Findings, Keyword
+from onoma_kws.keywords.record import Keyword, KeywordResult
 from onoma_kws.keywords.trials import Trials, pair_all, scored_seconds
 from onoma_kws.keywords.twv import keyword_value, summarise
 
@@ -51,11 +51,11 @@ def evaluate(
     if not excerpts:
         raise InputError(ecf, "has no excerpt to score")
     keywords, lexemes = read_kwlist(kwlist), read_rttm(rttm)
-    findings = {each.keyword: each for each in read_kwslist(kwslist)}
-    if strangers := findings.keys() - {keyword.id for keyword in keywords.keywords}:
+    results = {each.keyword: each for each in read_kwslist(kwslist)}
+    if strangers := results.keys() - {keyword.id for keyword in keywords.keywords}:
         raise InputError(kwslist, f"the keyword {min(strangers)} is not in {kwlist}")
     sides = {(each.recording, each.channel) for each in excerpts}
-    detected = {found[:2] for each in findings.values() for found in each.detections}
+    detected = {found[:2] for each in results.values() for found in each.detections}
     if not lexemes:
         raise InputError(rttm, "has no LEXEME line")
     for path, named in ((rttm, {each[:2] for each in lexemes}), (kwslist, detected)):
@@ -64,13 +64,13 @@ def evaluate(
             cause = f"no recording is in {ecf}: the first is {recording}, channel {channel}"
             raise InputError(path, cause)
     reference = TimedReference(lexemes, split, keywords.ignore_case)
-    marked = [_with_vocabulary(each, findings.get(each.id)) for each in keywords.keywords]
-    trials = list(pair_all(marked, findings.values(), reference, excerpts))
+    marked = [_with_vocabulary(each, results.get(each.id)) for each in keywords.keywords]
+    trials = list(pair_all(marked, results.values(), reference, excerpts))
     return Evaluation(trials, scored_seconds(excerpts))
 
 
-def _with_vocabulary(keyword: Keyword, findings: Findings | None) -> Keyword:
-    if findings is None or findings.unknown_words is None:
+def _with_vocabulary(keyword: Keyword, result: KeywordResult | None) -> Keyword:
+    if result is None or result.oov_count is None:
         return keyword
-    side = "out" if findings.unknown_words else "in"
+    side = "out" if result.oov_count else "in"
     return replace(keyword, attributes={"vocabulary": side, **keyword.attributes})

@@ -52,12 +52,12 @@ class DetectionColumns(Sequence[Detection]):
 
 
 @dataclass(frozen=True)
-class Findings:
+class KeywordResult:
     """What a search found for one keyword."""
 
     keyword: str  # its id
     detections: Sequence[Detection]
-    unknown_words: int | None = None  # how many of its words the recogniser lacks
+    oov_count: int | None = None  # how many of its words the recogniser lacks
     seconds: float = 0.0  # how long the search took
 
 

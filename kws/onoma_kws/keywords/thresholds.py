@@ -3,15 +3,15 @@
 import math
 from dataclasses import replace
 
-from onoma_kws.keywords.record import Findings
+from onoma_kws.keywords.record import KeywordResult
 from onoma_kws.keywords.twv import BETA
 
 EVEN = 0.5
 
 
-def decide(findings: Findings, threshold: float = EVEN) -> Findings:
-    detections = [each._replace(accepted=each.score >= threshold) for each in findings.detections]
-    return replace(findings, detections=detections)
+def decide(result: KeywordResult, threshold: float = EVEN) -> KeywordResult:
+    detections = [each._replace(accepted=each.score >= threshold) for each in result.detections]
+    return replace(result, detections=detections)
 
 
 def keyword_threshold(expected_count: float, seconds: float) -> float:
@@ -19,16 +19,16 @@ def keyword_threshold(expected_count: float, seconds: float) -> float:
     return BETA * expected_count / (seconds + (BETA - 1) * expected_count)
 
 
-def normalise(findings: Findings, seconds: float) -> Findings:
+def normalise(result: KeywordResult, seconds: float) -> KeywordResult:
     """Raise posteriors to the power that takes the keyword's own threshold to one half.
 
     NIST's scorer wants one threshold for all keywords. As this assumes that the keyword was said,
     it lifts the best false detection of one that was not.
     """
-    expected = sum(each.score for each in findings.detections)
+    expected = sum(each.score for each in result.detections)
     if not expected:
-        return findings
+        return result
     threshold = keyword_threshold(expected, seconds)
     power = math.log(EVEN) / math.log(min(threshold, 0.99))
-    detections = [each._replace(score=each.score**power) for each in findings.detections]
-    return replace(findings, detections=detections)
+    detections = [each._replace(score=each.score**power) for each in result.detections]
+    return replace(result, detections=detections)

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from onoma_kws.arrays import Bools, Floats
 from onoma_kws.keywords.occurrences import TimedReference
-from onoma_kws.keywords.record import Detection, Excerpt, Findings, Keyword, Lexeme
+from onoma_kws.keywords.record import Detection, Excerpt, Keyword, KeywordResult, Lexeme
 
 REACH = 0.5  # seconds by which a detection's middle may lie outside its occurrence
 _SCORE_WEIGHT, _OVERLAP_WEIGHT = 1e-6, 1e-8  # they choose between pairings of the same size
@@ -52,12 +52,12 @@ def scored_seconds(excerpts: Iterable[Excerpt]) -> float:
 
 def pair_all(
     keywords: Iterable[Keyword],
-    findings: Iterable[Findings],
+    results: Iterable[KeywordResult],
     reference: TimedReference,
     excerpts: Iterable[Excerpt],
 ) -> Iterator[Trials]:
     is_scored = Coverage(excerpts).holds
-    detected = {each.keyword: each.detections for each in findings}
+    detected = {each.keyword: each.detections for each in results}
     for keyword in keywords:
         occurrences = [
             first._replace(end=end)

@@ -6,10 +6,8 @@ import numpy as np
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
 from onoma_kws.kernels import kernel
-from onoma_kws.lattice.paths import forward_backward, spoken_arcs
+from onoma_kws.lattice.paths import forward_backward, hash_with_word, spoken_arcs
 from onoma_kws.lattice.record import Lattice
-
-_HASH = 1_000_003
 
 
 def n_best(lattice: Lattice, count: int, beam: float = np.inf) -> Ragged:
@@ -46,7 +44,7 @@ def _search(
         seen.add((state, key))
         for arc in range(first_arc[state], first_arc[state + 1]):
             if loss + regret[arc] <= beam:
-                longer = key * _HASH + word[arc] + 1 if spoken[arc] else key
+                longer = hash_with_word(key, word[arc]) if spoken[arc] else key
                 steps.append((step, arc, np.int64(target[arc]), longer))  # type: ignore[arg-type]
                 heapq.heappush(queue, (loss + regret[arc], 1 - len(steps)))
         if state == len(first_arc) - 2:

@@ -10,6 +10,12 @@ from onoma_kws.lattice.record import Lattice, TimedWord
 from onoma_kws.spelling import is_filler, lower
 
 
+@kernel(inline="always")
+def hash_with_word(key: int, word: int) -> int:
+    """The hash of a word sequence, from that of all but its last word. The empty one's is 0."""
+    return key * 1_000_003 + word + 1
+
+
 @kernel
 def sweep(
     source: Ints, target: Ints, scores: Floats, num_states: int, summed: bool

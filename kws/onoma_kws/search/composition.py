@@ -17,13 +17,14 @@ from onoma_kws.lattice.record import Lattice
 from onoma_kws.pronounce.pronouncer import Pronouncer
 from onoma_kws.search.classifier import Feature
 from onoma_kws.search.composition_graphs import PhoneLattices, StretchGraphs
-from onoma_kws.search.matching import NO_MATCH, EditCosts
+from onoma_kws.search.matching import EditCosts
 from onoma_kws.search.variants import Variants
 
 LATTICE_FEATURES = (
     Feature("lattice_likelihood", "lattice", 1),
     Feature("lattice_ratio", "lattice", 1),
 )
+WORST_SCORE = -100.0  # of a stretch that no alignment covers
 _BEAM = 12.0  # nats below the best alignment: what is lower adds under 0.01 to a log sum
 _BATCH = 2_000_000  # arcs times frames in one call of k2, which bounds its memory
 
@@ -87,7 +88,7 @@ def phone_lattice_scores(
     Returns:
         Two natural logs of shape [N]. Each is a sum over the word sequences W that start and end
         near the stretch's ends, and over the keyword's pronunciations and their alignments with W.
-        They are at least `NO_MATCH`, and NaN with no lattice, no pronunciation or no k2.
+        They are at least `WORST_SCORE`, and NaN with no lattice, no pronunciation or no k2.
 
         lattice_likelihood: of P(W | audio) P(W's phones | keyword).
         lattice_ratio: of the same over W's probability under the language model. Times the
@@ -116,7 +117,7 @@ def phone_lattice_scores(
         totals[batch] = _intersect(graphs, graph[batch], emissions[said.values], said.offsets)
     totals = np.logaddexp.reduceat(totals + pronunciations.log_prob[rows, None], first_row[:-1])
     for feature, column in zip(LATTICE_FEATURES, totals.T, strict=True):
-        columns[feature.name][usable] = np.maximum(column, NO_MATCH)
+        columns[feature.name][usable] = np.maximum(column, WORST_SCORE)
     columns["lattice_ratio"][~lattices.has_lm[lattice_index]] = np.nan
     return columns
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
+from onoma_kws.arrays import Bools, Floats, Ints, offsets_of
 from onoma_kws.kernels import kernel
 from onoma_kws.lattice.fsa import FINAL
 from onoma_kws.lattice.paths import forward_backward
@@ -44,8 +44,9 @@ class PhoneLattices:
     log_posterior: Floats  # [arc] float32
     log_onward: Floats  # [arc] float32: the log posterior, given that a path reached its source
     lm: Floats  # [arc] float32, unscaled
-    word: Ints  # [arc] int32: a row of `phones`, which is empty for epsilon and fillers
-    phones: Ragged  # each word's likeliest pronunciation
+    word: Ints  # [arc] int32: 0, which has no phones, for epsilon and fillers
+    first_phone: Ints  # [word + 1]
+    phones: Ints  # each word's likeliest pronunciation, end to end
 
     @staticmethod
     def from_lattices(
@@ -64,7 +65,7 @@ class PhoneLattices:
         first_arc, num_states, states, scores = _stretch_graphs(
             (self.first_arc, self.source, self.target, self.word),
             (self.start, self.end, self.log_posterior, self.log_onward, self.lm),
-            (self.phones.values, self.phones.offsets),
+            (self.phones, self.first_phone),
             (lattice, start.astype(np.float64), end.astype(np.float64)),
             insert,
         )
@@ -102,7 +103,8 @@ class PhoneLatticeBuilder:
             offsets_of([len(part[0]) for part in self._parts]),
             np.array([part[-2].any() for part in self._parts]),
             *map(np.concatenate, zip(*self._parts, strict=True)),
-            phones=Ragged(said.phones.values, offsets_of(lengths)),
+            offsets_of(lengths),
+            said.phones.values,
         )
 
 

@@ -6,10 +6,8 @@ import numpy as np
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
 from onoma_kws.kernels import kernel
-from onoma_kws.lattice.paths import forward_backward, spoken_arcs
+from onoma_kws.lattice.paths import forward_backward, hash_with_word, spoken_arcs
 from onoma_kws.lattice.record import Lattice
-
-_HASH = 1_000_003
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ def _walk(
                 continue
             if spoken[arc]:
                 sequence[length] = word[arc]
-                length, key = length + 1, key * _HASH + word[arc] + 1
+                length, key = length + 1, hash_with_word(key, word[arc])
                 place = places.setdefault((key, start, arc_end[arc]), len(lengths))
                 if place == len(lengths):
                     words.extend(sequence[:length])

@@ -55,9 +55,11 @@ def command(
 
     from onoma_kws.keywords.evaluation import evaluate
     from onoma_kws.keywords.occurrences import Splitting
+    from onoma_kws.outputs import claim
 
     if det and det.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise click.BadParameter("name a .png, .svg or .pdf file", param_hint="--det")
+    claim("score-kws", [det], inputs=(ecf, rttm, kwlist, kwslist))
     split = Splitting(split_characters, split_hyphens)
     evaluation = evaluate(ecf, rttm, kwlist, kwslist, split, sources)
     groups = evaluation.groups(by) if by else {}

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from onoma.cli.corpus_options import encoding_option
 from onoma.cli.speech_options import speech_options
 from onoma_kws.inputs import SpeechInputs
 
@@ -13,12 +14,14 @@ _DIRECTORY = click.Path(file_okay=False, path_type=Path)
 @click.option(
     "--keywords", type=_FILE, required=True, help="A word or phrase a line, or a NIST kwlist."
 )
+@encoding_option
 @speech_options
+@click.option("--language", help="Of the speech, as an ISO 639 code.  [default: en]")
 @click.option(
     "--lexicon",
     type=_FILE,
     help="The recogniser's phone lexicon, to learn pronunciations from.  "
-    "[default: the lang dir's, or CMU's]",
+    "[default: the lang dir's, or the language's]",
 )
 @click.option(
     "--index",
@@ -40,7 +43,9 @@ _DIRECTORY = click.Path(file_okay=False, path_type=Path)
 @click.option("--out", type=_DIRECTORY, required=True)
 def command(
     keywords: Path,
+    encoding: str | None,
     inputs: SpeechInputs,
+    language: str | None,
     lexicon: Path | None,
     index: Path | None,
     ecf: Path | None,
@@ -60,25 +65,27 @@ def command(
 
     The exit status is 1 if a segment could not be read; the rest are still searched.
     """
-    from onoma.keyword_search import keep_index, read_keywords, search_all
-    from onoma.resume import locked
-    from onoma_kws.keywords.index import Index
+    from onoma.keyword_search import KeywordSearch, search_keywords
 
     has_speech = inputs != SpeechInputs()
-    if not has_speech and (lexicon or not (index or (out / "index").exists())):
-        raise click.UsageError("give --lattices, --posteriors or --ctm to index, or only --index")
+    if not has_speech and (lexicon or language or not (index or (out / "index").exists())):
+        raise click.UsageError(
+            "give --lattices, --posteriors, --transcript or --ctm to index, or only --index"
+        )
     if keyword_thresholds and threshold is not None:
         raise click.UsageError("give --threshold or --keyword-thresholds, not both")
     if threshold is None and not keyword_thresholds:
         threshold = 0.5
-    index, listed = index or out / "index", read_keywords(keywords)
+    index = index or out / "index"
     if out.resolve().is_relative_to(index.resolve()):
         raise click.UsageError("--out cannot lie inside --index")
-    with locked(out):
-        problems = keep_index(inputs, lexicon, index) if has_speech else []
-        accepted = search_all(Index.load(index), listed, out, threshold, ecf)
+    speech = inputs if has_speech else None
+    search = KeywordSearch(
+        keywords, speech, index, lexicon, language or "en", ecf, threshold, encoding
+    )
+    searched, accepted, problems = search_keywords(search, out)
     where = out / "detections.jsonl"
-    click.echo(f"{accepted} detections of {len(listed.keywords)} keywords: {where}", err=True)
+    click.echo(f"{accepted} detections of {searched} keywords: {where}", err=True)
     for problem in problems:
         click.echo(problem, err=True)
     if problems:

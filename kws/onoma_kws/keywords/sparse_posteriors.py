@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, offsets_of
+from onoma_kws.arrays import Floats, Ints, code_points, offsets_of
 from onoma_kws.kernels import kernel
-from onoma_kws.search.ctc import FLOOR, ctc_scores, letters_of, silence, spelt
-from onoma_kws.search.variants import code_points
-from onoma_kws.speech.record import Posteriors, TokenSet
+from onoma_kws.posteriors import Posteriors, TokenSet
+from onoma_kws.search.ctc import FLOOR, IMPOSSIBLE, ctc_scores, letters_of, silence, spelt
 
 _LOWEST = -14.0  # less likely tokens are dropped
 _STEP = 1 / 16
@@ -20,7 +19,7 @@ _HALF = float(np.log(0.5))
 
 
 @dataclass(frozen=True)
-class Frames:
+class SparseFrames:
     first_frame: Ints  # [segment + 1]
     first_entry: Ints  # [frame + 1]
     quiet: Floats  # [frame] float32: the log probability that it writes no letter
@@ -28,7 +27,7 @@ class Frames:
     cost: Ints  # [entry] uint8: minus the log probability, in steps of `_STEP`
 
     @staticmethod
-    def from_posteriors(posteriors: Posteriors | None) -> "Frames":
+    def from_posteriors(posteriors: Posteriors | None) -> "SparseFrames":
         log_probs: Floats = np.zeros((0, 1), np.float32)
         silent: Ints = np.zeros(0, np.int64)
         if posteriors is not None:
@@ -39,7 +38,7 @@ class Frames:
         order = np.lexsort((-log_probs[frame, token], frame))
         order = order[np.arange(len(order)) - np.searchsorted(frame, frame) < _MOST_TOKENS]
         frame, token = frame[order], token[order]
-        return Frames(
+        return SparseFrames(
             offsets_of([len(log_probs)]),
             offsets_of(np.bincount(frame, minlength=len(log_probs))),
             np.log(silence(log_probs, silent)).astype(np.float32),
@@ -48,8 +47,8 @@ class Frames:
         )
 
     @staticmethod
-    def concatenate(parts: Sequence["Frames"]) -> "Frames":
-        return Frames(
+    def concatenate(parts: Sequence["SparseFrames"]) -> "SparseFrames":
+        return SparseFrames(
             offsets_of([len(part.quiet) for part in parts]),
             offsets_of(np.concatenate([np.diff(part.first_entry) for part in parts])),
             np.concatenate([part.quiet for part in parts]),
@@ -59,8 +58,8 @@ class Frames:
 
 
 @dataclass(frozen=True)
-class Listener:
-    frames: Frames
+class SparsePosteriors:
+    frames: SparseFrames
     tokens: TokenSet
     frame_shift: float
 
@@ -74,7 +73,7 @@ class Listener:
         # Only the tokens that occur in the text get a column; column 0 is silence.
         used = [token for token, part in enumerate(self._letters) if part and part in spelling]
         if not used:
-            return np.full(len(segment), -np.inf)
+            return np.full(len(segment), IMPOSSIBLE)
         column = np.zeros(len(self._letters), np.int64)
         column[used] = np.arange(1, len(used) + 1)
         low, high = frames.first_frame[segment], frames.first_frame[segment + 1]

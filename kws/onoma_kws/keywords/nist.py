@@ -18,7 +18,14 @@ from xopen import xopen
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.files import atomic_text, read_lines
 from onoma_kws.formats.fields import channel_number
-from onoma_kws.keywords.record import Detection, Excerpt, Findings, Keyword, KeywordList, Lexeme
+from onoma_kws.keywords.record import (
+    Detection,
+    Excerpt,
+    Keyword,
+    KeywordList,
+    KeywordResult,
+    Lexeme,
+)
 
 _AUDIO_SUFFIX = re.compile(r"\.(sph|wav|flac|mp3|opus|ogg|m4a)$", re.IGNORECASE)
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -59,16 +66,16 @@ def write_kwlist(path: Path, keywords: KeywordList, ecf_name: str = "") -> None:
     _write(path, root)
 
 
-def read_kwslist(path: Path) -> list[Findings]:
+def read_kwslist(path: Path) -> list[KeywordResult]:
     with _document(path, "kwslist", "detected_kwlist") as (_, elements):
-        findings = [_findings(element) for element in elements]
-        _check_distinct(each.keyword for each in findings)
-        return findings
+        results = [_result(element) for element in elements]
+        _check_distinct(each.keyword for each in results)
+        return results
 
 
-def _findings(element: Element) -> Findings:
+def _result(element: Element) -> KeywordResult:
     unknown = element.get("oov_count", "NA")
-    return Findings(
+    return KeywordResult(
         element.attrib["kwid"],
         [_detection(each.attrib) for each in element.iterfind("kw")],
         None if unknown == "NA" else int(unknown),
@@ -86,13 +93,13 @@ def _detection(fields: dict[str, str]) -> Detection:
 
 
 def write_kwslist(
-    path: Path, findings: Iterable[Findings], kwlist_name: str = "", language: str = ""
+    path: Path, results: Iterable[KeywordResult], kwlist_name: str = "", language: str = ""
 ) -> None:
     root = Element("kwslist", kwlist_filename=kwlist_name, language=language, system_id="onoma")
-    for each in findings:
+    for each in results:
         element = SubElement(root, "detected_kwlist", kwid=each.keyword)
         element.set("search_time", f"{each.seconds:.4f}")
-        element.set("oov_count", "NA" if each.unknown_words is None else str(each.unknown_words))
+        element.set("oov_count", "NA" if each.oov_count is None else str(each.oov_count))
         for found in each.detections:
             verdict = {"score": f"{found.score:.6g}", "decision": "YES" if found.accepted else "NO"}
             SubElement(element, "kw", {"file": found.recording} | _place(found) | verdict)

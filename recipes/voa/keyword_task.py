@@ -19,10 +19,10 @@ from onoma_kws.formats.segments import group_segments, read_segments
 from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.formats.tokens import read_tokens
 from onoma_kws.keywords.occurrences import WHOLE_WORDS, TimedReference
-from onoma_kws.keywords.record import Excerpt, Findings, Keyword, Lexeme
+from onoma_kws.keywords.record import Excerpt, Keyword, KeywordResult, Lexeme
 from onoma_kws.keywords.trials import pair_all, scored_seconds
 from onoma_kws.keywords.twv import BETA, det_curve, keyword_value, summarise
-from onoma_kws.speech.record import Segment
+from onoma_kws.utterance import Segment
 
 CONTENT_WORDS = 300
 
@@ -40,16 +40,16 @@ class Task:
     def seconds(self) -> float:
         return scored_seconds(self.excerpts)
 
-    def score(self, keywords: list[Keyword], findings: list[Findings]) -> dict[str, Any]:
-        trials = list(pair_all(keywords, findings, self.reference, self.excerpts))
+    def score(self, keywords: list[Keyword], results: list[KeywordResult]) -> dict[str, Any]:
+        trials = list(pair_all(keywords, results, self.reference, self.excerpts))
         values = [keyword_value(each, self.seconds)["twv"] for each in trials]
         return summarise(trials, self.seconds) | {"values": values}
 
     def values_at(
-        self, keywords: list[Keyword], findings: list[Findings], thresholds: Sequence[float]
+        self, keywords: list[Keyword], results: list[KeywordResult], thresholds: Sequence[float]
     ) -> Floats:
         curve = det_curve(
-            list(pair_all(keywords, findings, self.reference, self.excerpts)), self.seconds
+            list(pair_all(keywords, results, self.reference, self.excerpts)), self.seconds
         )
         values = np.append(0, 1 - curve.miss - BETA * curve.false_alarm)
         return values[np.searchsorted(-curve.threshold, -np.array(thresholds), "right")]
