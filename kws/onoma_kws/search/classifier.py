@@ -61,7 +61,7 @@ class Classifier:
             "feature_fraction": boosting.feature_share,
             "lambda_l2": boosting.l2,
             "monotone_constraints": [each.direction for each in features],
-            "max_bin": 63,
+            "boost_from_average": False,  # with rare positives, its first steps overshoot
             "num_threads": 1,
             "force_col_wise": True,
             "verbosity": -1,
