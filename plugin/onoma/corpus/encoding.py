@@ -1,1 +1,0 @@
-from onoma.corpus.word_ids import encode_articles, encode_corpus  # noqa: F401
