@@ -225,9 +225,9 @@ class Queries:
         for said in range(len(phones)):
             yield 0, 0, said + 1, 0, costs.delete[said] if learnt else 1
             yield 0, 0, 0, said + 1, costs.insert[said] if learnt else 1
-            for heard in range(len(phones)):
-                cost = max(0, costs.substitute[said, heard] - costs.substitute[said, said])
-                yield 0, 0, said + 1, heard + 1, cost if learnt else int(said != heard)
+            for written in range(len(phones)):
+                cost = max(0, costs.substitute[said, written] - costs.substitute[said, said])
+                yield 0, 0, said + 1, written + 1, cost if learnt else int(said != written)
 
 
 def search_keywords(

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -33,6 +34,7 @@ from onoma_kws.speech.sources import open_inputs
 from onoma_kws.utterance import Segment, Speech
 
 FILES = ("detections.jsonl", "kwslist.xml", "searched.kwlist.xml", "searched.ecf.xml")
+_NUMBER = re.compile(r"\d[\d.,/ -]{0,30}%?")
 _LAST_FRAME = 0.1  # seconds by which a word may outlast its segment
 
 logger = logging.getLogger(__name__)
@@ -44,9 +46,12 @@ def read_keywords(path: Path, encoding: str | None = None) -> KeywordList:
     if first.lstrip().startswith(("<?xml", "<kwlist", "<!")) or ".xml" in path.suffixes:
         return read_kwlist(path)
     listed = read_names(path, encoding)
-    for line, text, reason in listed.unusable:
-        logger.warning("%s:%d: %r is not searched: %s", path, line, text, reason)
     texts = dict.fromkeys(text for name in listed.names for text in (name.written, *name.aliases))
+    for line, text, reason in listed.unusable:
+        if _NUMBER.fullmatch(text):  # no name, but a keyword
+            texts[text] = None
+        else:
+            logger.warning("%s:%d: %r is not searched: %s", path, line, text, reason)
     return KeywordList([Keyword(f"KW-{number:04d}", text) for number, text in enumerate(texts, 1)])
 
 

@@ -60,6 +60,16 @@ def test_the_index_is_kept_until_the_speech_changes(here):
     assert (found["recording"], found["posterior"], found["accepted"]) == ("other", 0.4, False)
 
 
+def test_a_transcript_is_searched_for_numbers_from_a_list_in_another_encoding(here):
+    (here / "talk.srt").write_text("1\n00:00:01,000 --> 00:00:03,000\nCafé, in 1984.\n", "utf-8")
+    (here / "list").write_text("1984\ncafé\nnineteen eighty-four\n", "cp1252")
+    assert (
+        search("--transcript", "talk.srt", "--encoding", "cp1252", keywords="list").exit_code == 0
+    )
+    found = {each["keyword"] for each in detections(here) if each["posterior"] == 1}
+    assert found == {"1984", "café", "nineteen eighty-four"}
+
+
 def test_a_kwlist_keeps_its_ids_and_an_ecf_limits_the_search(here, manual):
     nist.write_kwlist(
         here / "list", KeywordList([Keyword("a", "spoke"), Keyword("b", "goodnight")])
