@@ -102,7 +102,9 @@ def phone_lattice_scores(
         return columns
     spans = np.stack([lattice_index[usable], start[usable], end[usable]], axis=1)
     spans, stretch = np.unique(spans, axis=0, return_inverse=True)
-    graphs = lattices.stretches(spans[:, 0].astype(np.int64), *spans.T[1:], costs.insert)
+    graphs = lattices.stretches(
+        spans[:, 0].astype(np.int64), spans[:, 1], spans[:, 2], costs.insert
+    )
 
     # One intersection a pronunciation of a candidate; k2 wants the longest first.
     rows, first_row = runs(pronunciations.first_row[item[usable]], counts[usable])
@@ -149,7 +151,7 @@ def _to_fsa_vec(graphs: StretchGraphs, graph: Ints) -> Any:
 
     arcs, first_arc = runs(graphs.first_arc[graph], np.diff(graphs.first_arc)[graph])
     # As `Fsa.as_dict` packs an FsaVec: its size, the row splits of states and of arcs, the arcs.
-    header = [[len(graph), 0], offsets_of(graphs.num_states[graph]), first_arc]
+    header = [np.array([len(graph), 0]), offsets_of(graphs.num_states[graph]), first_arc]
     packed = np.concatenate([*header, graphs.arcs[arcs].ravel()], dtype=np.int32)
     tensors = {"arcs": torch.from_numpy(packed), "lm_scores": torch.from_numpy(graphs.lm[arcs])}
     return k2.Fsa.from_dict(tensors)

@@ -99,12 +99,12 @@ class PhoneLatticeBuilder:
     def finish(self, pronouncer: Pronouncer) -> PhoneLattices:
         said = pronouncer.pronounce(list(self._ids), 1)
         lengths = np.bincount(said.word, said.phones.lengths, len(self._ids)).astype(np.int64)
+        arcs = map(np.concatenate, zip(*self._parts, strict=True))
+        columns = [*arcs, offsets_of(lengths), said.phones.values]
         return PhoneLattices(
             offsets_of([len(part[0]) for part in self._parts]),
             np.array([part[-2].any() for part in self._parts]),
-            *map(np.concatenate, zip(*self._parts, strict=True)),
-            offsets_of(lengths),
-            said.phones.values,
+            *columns,
         )
 
 
@@ -142,11 +142,11 @@ def _words_within(
 ) -> Ints:
     """Of arcs [low, high), the likeliest that overlap the stretch or lie wholly near it."""
     starts, ends, log_posterior = measures[:3]
-    high = low + np.searchsorted(starts[low:high], end + NEAR)
+    stop = low + np.searchsorted(starts[low:high], end + NEAR)
     words = np.array(
         [
             arc
-            for arc in range(low, high)
+            for arc in range(low, stop)
             if (ends[arc] > start or starts[arc] >= start - NEAR)
             and (starts[arc] < end or ends[arc] <= end + NEAR)
         ]
