@@ -20,9 +20,9 @@ from pathlib import Path
 from typing import Any
 
 from onoma.first_pass.saver import Saver
+from onoma.recovery.engine import Engine
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.recovery.record import RecoveredDocument
-from onoma.recovery.recoverer import Recoverer
 from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.inputs import SpeechInputs, find_lexicon, words_path
 from onoma_kws.spelling import fold, is_filler, lower
@@ -52,7 +52,7 @@ class NameRecovery(Saver):
         self._vocabulary = read_vocabulary(words) if (words := words_path(inputs)) else None
         given = (None if path is None else Path(path) for path in (model, names))
         sources = Sources(*given, lexicon=find_lexicon(inputs))  # type: ignore[misc]
-        self._recoverer = Recoverer(sources, options, self._vocabulary)
+        self._engine = Engine(sources, options, self._vocabulary)
         scratch = tempfile.mkdtemp(prefix="onoma-")
         weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
         super().__init__(lang_dir, scratch, **decode)
@@ -62,7 +62,7 @@ class NameRecovery(Saver):
         """Words with times and confidences, names as they are written, and hits with evidence."""
         speech = self.close()
         return [
-            self._recoverer.recover(document, map(speech.load, segments))
+            self._engine.recover(document, map(speech.load, segments))
             for document, segments in speech.documents.items()
         ]
 

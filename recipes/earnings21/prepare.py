@@ -1,4 +1,4 @@
-"""Unpack Earnings-21 into OUT/{dev,test}/{text,librispeech.ctm,rev.ctm}.
+"""Unpack Earnings-21 into OUT/{dev,test}/{text,librispeech.ctm,rev.ctm,contexts/}.
 
 The test set is the eval10 calls, and dev is the rest.
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import click
 
-from onoma_kws.files import atomic_text
+from onoma_kws.files import atomic_text, write_text
 
 SYSTEMS = {"librispeech": "output-kaldi-librispeech.tar.xz", "rev": "output-rev-kaldi.tar.xz"}
 NUMBERS = {"CARDINAL", "ORDINAL", "PERCENT", "MONEY", "YEAR", "RANGE", "TIME"}
@@ -25,6 +25,16 @@ def read_members(archive, suffix):
             Path(each.name).name.removesuffix(suffix): members.extractfile(each).read().decode()
             for each in members
             if each.isfile() and each.name.endswith(suffix)
+        }
+
+
+def read_contexts(archive):
+    """The text files of each call's slides, release and participants, by call and file name."""
+    with tarfile.open(archive) as members:
+        return {
+            Path(each.name).parts[-2:]: members.extractfile(each).read().decode()
+            for each in members
+            if each.isfile() and each.name.endswith(".txt")
         }
 
 
@@ -56,10 +66,14 @@ def main(data, out):
         call: " ".join([call, *spoken_words(nlp, json.loads(readings[call]))])
         for call, nlp in read_members(data / "references.tar.xz", ".nlp").items()
     }
+    contexts = read_contexts(data / "contexts.tar.xz")
     for name, calls in (("dev", files["text"].keys() - test), ("test", test)):
         for file, texts in files.items():
             with atomic_text(out / name / file) as joined:
                 joined.writelines(texts[call].strip() + "\n" for call in sorted(calls))
+        for (call, file), text in contexts.items():
+            if call in calls:
+                write_text(out / name / "contexts" / call / file, text)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from onoma_kws.posteriors import Posteriors, TokenSet
 from onoma_kws.search.ctc import IMPOSSIBLE, CtcScorer, ctc_scores
-from onoma_kws.search.spelling_out import greedy_words, likely_spellings
-from onoma_kws.search.variants import code_points
+from onoma_kws.search.greedy import greedy_words, likely_spellings
+from onoma_kws.arrays import code_points
 
 PIECES = TokenSet(("<blk>", "a", "▁a", "b", "ab", "▁"), blank=0)
 

@@ -10,16 +10,12 @@ from typing import Any
 import numpy as np
 
 from onoma_kws.arrays import Floats, Ints
-from onoma_kws.errors import InputError
 from onoma_kws.pronounce import Pronouncer
 from onoma_kws.search.letters import LETTERS
 from onoma_kws.search.matching import EditCosts, extend_column, start_column
 from onoma_kws.search.sounds import SoundCosts, Sounds
 
-SHIPPED_MODEL = Path(__file__).with_name("confusion_model.json")
 SHIPPED = Path(__file__).with_name("confusions.json")
-# A closed vocabulary drops much of a name that a free spelling keeps, so it has its own tables.
-TABLES = ("letters", "phones", "lattice_letters", "lattice_phones")
 _NOTHING = ""
 _PRIOR_COUNT = 40.0  # how many observations of a symbol the prior is worth
 _ROUNDS = 3
@@ -76,7 +72,7 @@ class ConfusionModel:
 
     @staticmethod
     def shipped() -> "ConfusionModel":
-        return ConfusionModel.from_json(json.loads(SHIPPED_MODEL.read_text(encoding="utf-8")))
+        return ConfusionModel.from_json(json.loads(SHIPPED.read_text(encoding="utf-8")))
 
     def costs(self, phones: Sequence[str]) -> SoundCosts:
         """Return the edit costs of both alphabets. `phones` are a pronouncer's, by id."""
@@ -144,17 +140,3 @@ def _edits(said: Ints, heard: Ints, costs: EditCosts) -> list[tuple[int, int]]:
             j -= 1
             edits.append((-1, heard[j]))
     return edits
-
-
-def read_confusions(path: Path = SHIPPED) -> dict[str, Confusions]:
-    """Each of `TABLES`."""
-    try:
-        tables = json.loads(path.read_text(encoding="utf-8"))
-        return {name: Confusions(dict(tables[name])) for name in TABLES}
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(path, f"damaged confusion tables ({error})") from error
-
-
-def write_confusions(path: Path, tables: Mapping[str, Confusions]) -> None:
-    counts = {name: table.counts for name, table in tables.items()}
-    path.write_text(json.dumps(counts, sort_keys=True) + "\n", encoding="utf-8")

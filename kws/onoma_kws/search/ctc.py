@@ -9,10 +9,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged
+from onoma_kws.arrays import Bools, Floats, Ints, Ragged, code_points
 from onoma_kws.kernels import kernel
 from onoma_kws.posteriors import Posteriors, TokenSet
-from onoma_kws.search.variants import code_points
 from onoma_kws.spelling import fold
 
 FLOOR = -20.0  # no token is less likely: models disagree wildly on how unlikely the unlikely is

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onoma_kws.arrays import Ragged, offsets_of
+from onoma_kws.arrays import Ragged, code_points, offsets_of
 from onoma_kws.search.ctc import spelt
-from onoma_kws.search.variants import code_points
 
 # Other letters share symbols. Two of one alphabet seldom collide, and a collision only lets a
 # keyword be scored.

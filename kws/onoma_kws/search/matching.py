@@ -10,8 +10,6 @@ from onoma_kws.kernels import kernel
 from onoma_kws.search.trie import Trie
 from onoma_kws.search.variants import Variants
 
-NO_MATCH = -100.0
-
 
 @dataclass(frozen=True)
 class EditCosts:

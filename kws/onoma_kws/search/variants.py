@@ -51,11 +51,6 @@ class Variants:
         rows, first_row = runs(starts, self.first_row[items + 1] - starts)
         return Variants(self.strings.take(rows), self.log_prob[rows], first_row)
 
-    def or_else(self, other: "Variants") -> "Variants":
-        """Each item's own strings or, if it has none, those that it has in `other`."""
-        lacking = np.diff(self.first_row) == 0
-        return Variants.concatenate([self, other]).take(np.arange(len(self)) + len(self) * lacking)
-
     def above(self, log_prob: float) -> "Variants":
         rows = np.flatnonzero(self.log_prob > log_prob)
         first_row = np.searchsorted(rows, self.first_row)
@@ -106,8 +101,3 @@ def join(pieces: Ragged, sequences: Ragged) -> Ragged:
     """For each sequence of piece numbers, those pieces end to end."""
     chosen = pieces.take(sequences.values)
     return Ragged(chosen.values, chosen.offsets[sequences.offsets])
-
-
-def code_points(texts: Sequence[str]) -> Ragged:
-    values = np.frombuffer("".join(texts).encode("utf-32-le"), np.int32).copy()
-    return Ragged(values, offsets_of(list(map(len, texts))))

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from onoma.cli.corpus_options import encoding_option
 from onoma.cli.speech_options import speech_options
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma_kws.inputs import SpeechInputs, find_lexicon
@@ -18,7 +19,17 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add options that reach the command as `inputs`, `sources` and `options`."""
 
     @click.option("--model", type=click.Path(path_type=Path), help="From `onoma train`.")
-    @click.option("--names", type=_FILE, help="Your own names: one a line, or CSV or TSV.")
+    @click.option("--names", type=_FILE, help="Your own names: one a line, or a table.")
+    @click.option(
+        "--context",
+        type=click.Path(path_type=Path),
+        help="The recordings' scripts, agendas or slides: a file or a folder, or a folder that has "
+        "one of these for each document, named by its id.",
+    )
+    @encoding_option
+    @click.option(
+        "--language", help="Of the speech, such as en, fr or es.  [default: the model's, or en]"
+    )
     @speech_options
     @click.option(
         "--lexicon",
@@ -40,6 +51,9 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_recovery(
         model: Path | None,
         names: Path | None,
+        context: Path | None,
+        encoding: str | None,
+        language: str | None,
         inputs: SpeechInputs,
         lexicon: Path | None,
         calibration: Path | None,
@@ -49,7 +63,9 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
         language_model: Any,
         **arguments: Any,
     ) -> None:
-        sources = Sources(model, names, lexicon or find_lexicon(inputs), calibration)
+        sources = Sources(
+            model, names, lexicon or find_lexicon(inputs), calibration, context, language, encoding
+        )
         options = RecoveryOptions(top_n, not no_unlisted, threshold, language_model)
         command(inputs=inputs, sources=sources, options=options, **arguments)
 

@@ -23,7 +23,7 @@ from onoma.names.lists import ListedName, read_names
 from onoma.parallel import Failure, Jobs, per_worker, try_jobs
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.recovery.record import RecoveredDocument
-from onoma.recovery.recoverer import Recoverer
+from onoma.recovery.task import RecoveryTask, SpeechRecovery
 from onoma.resume import locked
 from onoma_kws.errors import OnomaError
 from onoma_kws.files import atomic_text, file_stem
@@ -53,25 +53,27 @@ class _ExportJob:
 class _Exporter:
     def __init__(self, job: _ExportJob) -> None:
         self._job = job
-        self._recoverer = Recoverer(job.sources, job.recovery, job.speech.vocabulary)
-        knowledge = self._knowledge = self._recoverer.knowledge
-        self._vocabulary = Vocabulary(knowledge.known.words)
-        self._normaliser = Normaliser(knowledge.pronouncer.language, knowledge.known.words)
-        self._unusable = knowledge.listed.unusable if knowledge.listed else []
-        listed = read_names(job.sources.names).names if job.sources.names else []
+        self._recovery = SpeechRecovery(RecoveryTask(job.speech, job.sources, job.recovery))
+        engine = self._recovery.engine
+        self._vocabulary = Vocabulary(engine.vocabulary.words)
+        self._normaliser = Normaliser(engine.pronouncer.language, engine.vocabulary.words)
+        self._unusable = self._recovery.unusable()
+        listed = (
+            read_names(job.sources.names, job.sources.encoding).names if job.sources.names else []
+        )
         self._listed = {(name.written, name.document): name for name in listed}
         if "kaldi" in job.options.formats:
-            self._entries = EntryWriter.for_lexicon(job.sources.lexicon, knowledge.pronouncer)
+            self._entries = EntryWriter.for_lexicon(job.sources.lexicon, engine.pronouncer)
 
     def take_unusable(self) -> list[str]:
         rows, self._unusable = self._unusable, []
-        return [f"{self._job.sources.names}:{row.line}: {row.text}: {row.reason}" for row in rows]
+        return rows
 
     def export(self, document: str) -> list[str]:
         job = self._job
-        utterances = map(job.speech.load, job.speech.documents[document])
-        recovered = self._recoverer.recover(document, utterances)
-        probabilities = top_names(recovered, self._knowledge, job.options.top)
+        engine, hints = self._recovery.engine, self._recovery.hints(document)
+        recovered = engine.finish(document, *self._recovery.search(document, hints), hints)
+        probabilities = top_names(recovered, engine, hints, job.options.top)
         names = [self._look_up(written, document) for written in probabilities]
         speller = self._speller(recovered)
         for form in job.options.formats:

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from onoma.ranking.windows import story_windows
-from onoma.recovery.catalogue.knowledge import Knowledge
-from onoma.recovery.catalogue.known import key_of, stem
+from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.record import RecoveredDocument
 from onoma_kws.arrays import Floats
-from onoma_kws.spelling import lower
+from onoma_kws.spelling import key_of, lower, stem
 
 
-def top_names(recovered: RecoveredDocument, knowledge: Knowledge, count: int) -> dict[str, float]:
+def top_names(
+    recovered: RecoveredDocument, engine: Engine, hints: Hints, count: int
+) -> dict[str, float]:
     """Written names, best first, with the probability that each is in the document.
 
     That is its prior or the confidence of its best hit, whichever is higher.
@@ -25,18 +26,18 @@ def top_names(recovered: RecoveredDocument, knowledge: Knowledge, count: int) ->
     ]
     written: dict[str, str] = {}
     probability: dict[str, float] = {}
-    for name, value in (*_priors(recovered, knowledge, count), *hits):
+    for name, value in (*_priors(recovered, engine, hints, count), *hits):
         name = written.setdefault(key_of(name), name)
         probability[name] = max(probability.get(name, 0.0), value)
     return dict(sorted(probability.items(), key=lambda item: -item[1])[:count])
 
 
 def _priors(
-    recovered: RecoveredDocument, knowledge: Knowledge, count: int
+    recovered: RecoveredDocument, engine: Engine, hints: Hints, count: int
 ) -> Iterator[tuple[str, float]]:
-    for catalogue in knowledge.listed.catalogues(recovered.id) if knowledge.listed else ():
-        yield from _best(catalogue.index.names.written, catalogue.priors, count)
-    if (trained := knowledge.trained) is not None:
+    for each in (*hints.names, *engine.lists.keywords(recovered.id)):
+        yield from _best(each.written, each.index.priors[: each.parts.start], count)
+    if (trained := engine.pool) is not None:
         counts = [Counter(lower(each.word) for each in s.words) for s in recovered.segments]
         for window in story_windows(counts):
             total = sum(counts[window.start : window.stop], Counter[str]())

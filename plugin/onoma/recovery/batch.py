@@ -1,29 +1,32 @@
 """Recovery over a set of documents: in parallel, resumable, and past a bad utterance."""
 
-import datetime
 import logging
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from onoma.parallel import Failure, Jobs, per_worker
-from onoma.recovery.options import RecoveryOptions, Sources
-from onoma.recovery.outputs import FILES, output_texts
-from onoma.recovery.provenance import Provenance
+from onoma.recovery.candidates.one_best import first_pass
+from onoma.recovery.candidates.record import Candidates
+from onoma.recovery.engine import timed
+from onoma.recovery.outputs import CHANGES, CHANGES_HEADER, FILES, output_texts
+from onoma.recovery.provenance import PROVENANCE, Provenance
 from onoma.recovery.record import RecoveredDocument, RecoveredSegment
-from onoma.recovery.recoverer import Recoverer
-from onoma.recovery.search.findings import read_findings, write_findings
+from onoma.recovery.task import RecoveryTask, SpeechRecovery
 from onoma.resume import fingerprint, resumable, resume_jobs
 from onoma_kws.errors import OnomaError
 from onoma_kws.files import atomic_directory, atomic_text
 from onoma_kws.formats.segments import write_segments
 from onoma_kws.lattice.archive import LatticeArchive, write_archive
-from onoma_kws.lattice.building import empty_lattice
-from onoma_kws.lattice.paths import best_words
+from onoma_kws.lattice.record import Lattice
+from onoma_kws.outputs import claim
 from onoma_kws.speech.sources import OpenSpeech
-from onoma_kws.utterance import Segment, Speech, Utterance
+from onoma_kws.transcripts.writer import edited_paths, write_edited
+from onoma_kws.utterance import Edit, Segment, Speech, Utterance
+
+CANDIDATES = "findings"  # the folder, under the name that released experiments have
 
 logger = logging.getLogger(__name__)
 
@@ -34,104 +37,89 @@ class Summary:
     segments: int = 0
     empty: int = 0  # segments with no words
     accepted: int = 0  # hits
+    edits: int = 0
     failed: list[str] = field(default_factory=list)  # what went wrong, a line each
 
 
 @dataclass(frozen=True, eq=False)
 class _Job:
-    speech: Speech
-    sources: Sources
-    options: RecoveryOptions
-    dates: Mapping[str, datetime.date]
-    findings: Path | None = None
+    task: RecoveryTask
+    candidates: Path | None = None
     keep_lattices: bool = False
     work: Path = Path()
 
     def key(self) -> str:
-        documents = [(key, list(segments)) for key, segments in self.speech.documents.items()]
-        dates = {key: str(date) for key, date in self.dates.items()}
-        inputs = list(self.speech.files), self.sources, self.options, self.findings
+        task = self.task
+        documents = [(key, list(segments)) for key, segments in task.speech.documents.items()]
+        dates = {key: str(date) for key, date in task.dates.items()}
+        inputs = list(task.speech.files), task.sources, task.options, self.candidates
         return fingerprint(inputs, documents, dates, self.keep_lattices)
 
     def search(self, item: tuple[int, str]) -> dict[str, Any]:
-        recoverer, document = per_worker(_load, self), item[1]
-        utterances = map(self.speech.load, self.speech.documents[document])
-        seen, findings = recoverer.search_keeping_lattices(
-            document, utterances, self.dates.get(document)
-        )
-        write_findings(self.work / "findings", document, findings)
+        recovery, (number, document) = per_worker(_load, self), item
+        seen, found = recovery.search(document, recovery.hints(document))
+        found.save(self.work / CANDIDATES, document)
         return {
-            "empty": sum(not draft.words for draft in findings.drafts),
+            "empty": sum(not each.words for each in found.one_bests),
             "failed": [f"{each.segment.id}: {each.problem}" for each in seen if each.problem],
-            "unusable": self._unusable(recoverer, item[0]),
+            "unusable": [] if number else recovery.unusable(),  # only workers read the list
         }
 
     def recover(self, item: tuple[int, str]) -> dict[str, Any]:
-        recoverer, (number, document) = per_worker(_load, self), item
-        segments = self.speech.documents[document]
-        if self.findings is None:
-            utterances = map(self.speech.load, segments)
-            recovered = recoverer.recover(document, utterances, self.dates.get(document))
+        recovery, (number, document) = per_worker(_load, self), item
+        if self.candidates is None:
+            recovered = recovery.recover(document)
         else:
-            lattices = [self._first_pass(segment) for segment in segments]
-            recovered = recoverer.finish(document, lattices, read_findings(self.findings, document))
-        return self._result(number, recovered) | {"unusable": self._unusable(recoverer, number)}
+            found, speech = Candidates.load(self.candidates, document), self.task.speech
+            utterances = [without_posteriors(speech, each) for each in speech.documents[document]]
+            recovered = recovery.engine.finish(
+                document, utterances, found, recovery.hints(document)
+            )
+        return self._result(number, recovered) | {"unusable": [] if number else recovery.unusable()}
 
     def pass_through(self, number: int, document: str, cause: str) -> dict[str, Any]:
         """The first pass alone, for a document on which recovery failed."""
-        segments = []
-        for each in map(self._first_pass, self.speech.documents[document]):
-            lattice = each.lattice or empty_lattice()
-            words = best_words(lattice)
-            segments.append(RecoveredSegment(each.segment, words, words, lattice))
+        segments, speech = [], self.task.speech
+        for each in speech.documents[document]:
+            try:
+                utterance = speech.load(each)
+            except OnomaError:
+                utterance = Utterance(each)
+            words = timed(first_pass(utterance))
+            segments.append(RecoveredSegment(each, words, words, utterance.lattice))
         result = self._result(number, RecoveredDocument(document, segments, []))
         return result | {"failed": [f"{document}: {cause}"]}
-
-    def _first_pass(self, segment: Segment) -> Utterance:
-        try:
-            return Utterance(segment, self.speech.load_lattice(segment))
-        except OnomaError as error:
-            return Utterance(segment, problem=str(error))
 
     def _result(self, number: int, recovered: RecoveredDocument) -> dict[str, Any]:
         segments = recovered.segments
         if self.keep_lattices:
             with write_archive(self.work / f"lattices-{number}") as archive:
                 for each in segments:
-                    archive.add(each.segment.id, each.lattice)
+                    archive.add(each.segment.id, each.lattice or Lattice.from_words(each.words))
         return output_texts(recovered) | {
             "empty": sum(not each.words for each in segments),
             "accepted": sum(hit.accepted for hit in recovered.hits),
+            "edits": list(map(astuple, recovered.edits)),
             "failed": [f"{each.segment.id}: {each.problem}" for each in segments if each.problem],
         }
 
-    def _unusable(self, recoverer: Recoverer, number: int) -> list[str]:
-        """The first document brings back what is wrong with the list: only workers read it."""
-        listed = recoverer.knowledge.listed
-        if listed is None or number > 0:
-            return []
-        path = self.sources.names
-        lines = [f"{path}:{each.line}: {each.text}: {each.reason}" for each in listed.unusable]
-        strays = (key for key in listed.by_document if key not in self.speech.documents)
-        return lines + [
-            f"{path}: the names for {key} are unused: no such document" for key in strays
-        ]
+
+def _load(job: _Job) -> SpeechRecovery:
+    return SpeechRecovery(job.task)
 
 
-def _load(job: _Job) -> Recoverer:
-    return Recoverer(job.sources, job.options, job.speech.vocabulary)
+def without_posteriors(speech: Speech, segment: Segment) -> Utterance:
+    """Return what rescoring needs of a segment."""
+    try:
+        return Utterance(segment, speech.load_lattice(segment))
+    except OnomaError as error:
+        return Utterance(segment, problem=str(error))
 
 
-def search_all(
-    speech: Speech,
-    sources: Sources,
-    options: RecoveryOptions,
-    out_dir: Path,
-    jobs: Jobs = Jobs(),  # noqa: B008
-    dates: Mapping[str, datetime.date] | None = None,
-) -> Summary:
-    """Write `out_dir/findings`, for `recover_all` and `calibrate`. It needs no language model."""
-    job, summary = _Job(speech, sources, options, dates or {}), Summary()
+def search_all(task: RecoveryTask, out_dir: Path, jobs: Jobs = Jobs()) -> Summary:  # noqa: B008
+    """Write the candidates, for `recover_all` and `calibrate`. It needs no language model."""
+    job, summary, speech = _Job(task), Summary(), task.speech
+    claim("recover", [out_dir / CANDIDATES], (speech.files, task.sources))
     with resumable(out_dir, job.key()) as work:
         items = list(enumerate(speech.documents))
         results = resume_jobs(replace(job, work=work).search, items, work, jobs, "document")
@@ -139,47 +127,51 @@ def search_all(
             if isinstance(result, Failure):
                 result = {"failed": [f"{document}: {result.cause}"]}
             _count(summary, len(speech.documents[document]), result)
-        with atomic_directory(out_dir / "findings") as findings:
-            for path in work.glob("findings/[0-9a-f]*"):
-                (findings / path.name).hardlink_to(path)
+        with atomic_directory(out_dir / CANDIDATES) as directory:
+            for path in work.glob(f"{CANDIDATES}/[!.]*"):
+                (directory / path.name).hardlink_to(path)
     return summary
 
 
 def recover_all(
-    speech: Speech,
-    sources: Sources,
-    options: RecoveryOptions,
+    task: RecoveryTask,
     out_dir: Path,
     jobs: Jobs = Jobs(),  # noqa: B008
-    dates: Mapping[str, datetime.date] | None = None,
-    findings: Path | None = None,
+    candidates: Path | None = None,
     keep_lattices: bool = False,
 ) -> Summary:
-    """Write `outputs.FILES`; with `keep_lattices`, also `lattices` and `segments`."""
-    job, summary = _Job(speech, sources, options, dates or {}, findings, keep_lattices), Summary()
-    _refuse_to_overwrite(speech, out_dir, [*FILES, *["lattices", "segments"] * keep_lattices])
+    """Write `outputs.FILES` and the user's transcripts with their edits.
+
+    Args:
+        candidates: a folder that `search_all` wrote, to spare searching again.
+        keep_lattices: also write `lattices`, with the hits in them, and `segments`.
+    """
+    job, summary, speech = _Job(task, candidates, keep_lattices), Summary(), task.speech
+    opened = speech if isinstance(speech, OpenSpeech) else None
+    transcripts = opened.transcripts if opened else None
+    edited, edits = edited_paths(transcripts, out_dir), list[Edit]()
+    names = [*FILES, PROVENANCE, *["lattices", "segments"] * keep_lattices]
+    inputs = speech.files, task.sources, opened and opened.inputs
+    claim("recover", [*(out_dir / name for name in names), *edited], inputs)
     with resumable(out_dir, job.key()) as work, ExitStack() as stack:
         job, items = replace(job, work=work), list(enumerate(speech.documents))
-        files = {name: stack.enter_context(atomic_text(out_dir / name)) for name in FILES}
+        own = (name for name in FILES if out_dir / name not in edited)
+        files = {name: stack.enter_context(atomic_text(out_dir / name)) for name in own}
+        files[CHANGES].write(CHANGES_HEADER)
         results = resume_jobs(job.recover, items, work, jobs, "document")
         for (number, document), result in zip(items, results, strict=True):
             if isinstance(result, Failure):
                 result = job.pass_through(number, document, result.cause)
             for name, file in files.items():
                 file.write(result[name])
+            edits += [Edit(*each) for each in result["edits"] if edited]
             _count(summary, len(speech.documents[document]), result)
+        write_edited(transcripts, edits, out_dir)
         if keep_lattices:
             _gather_lattices(speech, work, out_dir)
-        if isinstance(speech, OpenSpeech):
-            Provenance(speech.inputs, sources, options, dict(job.dates)).save(out_dir)
+        if opened:
+            Provenance(opened.inputs, task.sources, task.options, dict(task.dates)).save(out_dir)
     return summary
-
-
-def _refuse_to_overwrite(speech: Speech, out_dir: Path, names: list[str]) -> None:
-    inputs = {path.resolve() for path in speech.files}
-    for name in names:
-        if (out_dir / name).resolve() in inputs:
-            raise OnomaError(f"{out_dir / name} is an input; give another output directory")
 
 
 def _gather_lattices(speech: Speech, work: Path, out_dir: Path) -> None:
@@ -195,6 +187,7 @@ def _count(summary: Summary, segments: int, result: Mapping[str, Any]) -> None:
     summary.segments += segments
     summary.empty += result.get("empty", 0)
     summary.accepted += result.get("accepted", 0)
+    summary.edits += len(result.get("edits", ()))
     summary.failed += result["failed"]
     for line in (*result.get("unusable", ()), *result["failed"]):
         logger.warning("%s", line)

@@ -1,75 +1,68 @@
-"""The fitted numbers of recovery: decision networks, confusions and second-pass weights."""
+"""The fitted numbers of recovery: the confusion model, the classifier and the weights."""
 
-import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from onoma.recovery.decision.decider import Decider, Rounds
-from onoma.recovery.decision.network import Network
-from onoma_kws.errors import InputError
-from onoma_kws.files import atomic_text
-from onoma_kws.search.confusions import Confusions, read_confusions
+from onoma.recovery.options import Weights
+from onoma_kws.search.classifier import Classifier
+from onoma_kws.search.confusions import ConfusionModel
+from onoma_kws.versions import read_versioned, write_versioned
 
-FORMAT_VERSION = 1
-SHIPPED = Path(__file__).with_name("calibration.json")
-_TRANSCRIPT = SHIPPED.with_name("transcript.json")  # fitted apart, by recipes/earnings21/fit.py
-KINDS = ("posteriors", "words", "transcript")
-
-
-@dataclass(frozen=True)
-class Weights:
-    """Of a hypothesis's scores, against its acoustic score on the scale of the first pass's LM."""
-
-    threshold: float = 0.35  # the confidence at which a hit neither gains nor loses
-    hit: float = 20.0  # of a hit's log odds over the threshold's
-    first_pass_lm: float = 0.5
-    new_lm: float = 0.5
-    word: float = 0.0  # for each word
+FORMAT_VERSION = 2
+SHIPPED_CLASSIFIER = Path(__file__).with_name("classifier.json")
+# Version 1 held every kind of input, though only one was fitted: that which differs from these.
+# By kind: the prefix of its confusion tables, the sum of its letter table, and its weights.
+_VERSION_1 = {
+    "posteriors": ("", 5462, Weights(0.35, 10.0, 0.5, 0.75)),
+    "words": ("lattice_", 29930, Weights(0.3, 10.0, 0.5, 0.5)),
+    "transcript": ("transcript_", 110211, Weights(0.15, 20.0, 0.5, 0.5)),
+}
 
 
 @dataclass(frozen=True)
 class Calibration:
-    decider: Decider
-    weights: Mapping[str, Weights]  # by kind of input
-    confusions: Mapping[str, Confusions]
-
-    def save(self, path: Path) -> None:
-        content: dict[str, Any] = {
-            "format_version": FORMAT_VERSION,
-            "weights": {kind: asdict(each) for kind, each in self.weights.items()},
-            "decider": {
-                kind: [each.first.to_json(), each.second.to_json()]
-                for kind, each in self.decider.items()
-            },
-        }
-        if path == SHIPPED:  # the confusions and the transcript's part ship in files of their own
-            del content["weights"]["transcript"], content["decider"]["transcript"]
-        else:
-            content["confusions"] = {name: each.counts for name, each in self.confusions.items()}
-        with atomic_text(path) as file:
-            file.write(json.dumps(content, separators=(",", ":")) + "\n")
+    confusions: ConfusionModel
+    classifier: Classifier
+    weights: Weights
 
     @staticmethod
-    def load(path: Path = SHIPPED) -> "Calibration":
-        try:
-            content = json.loads(path.read_text(encoding="utf-8"))
-            if content["format_version"] != FORMAT_VERSION:
-                raise InputError(
-                    path, f"format version {content['format_version']} needs a newer onoma"
-                )
-            for part, shipped in json.loads(_TRANSCRIPT.read_text(encoding="utf-8")).items():
-                content[part] = shipped | content.get(part, {})
-            own = {
-                name: Confusions(counts) for name, counts in content.get("confusions", {}).items()
-            }
+    @cache
+    def shipped() -> "Calibration":
+        with read_versioned(SHIPPED_CLASSIFIER) as content:
+            return Calibration(ConfusionModel.shipped(), Classifier.from_json(content), Weights())
+
+    def save(self, path: Path) -> None:
+        content = {
+            "weights": asdict(self.weights),
+            "confusions": self.confusions.to_json(),
+            "classifier": self.classifier.to_json(),
+        }
+        write_versioned(path, content, FORMAT_VERSION)
+
+    @staticmethod
+    def load(path: Path) -> "Calibration":
+        with read_versioned(path, FORMAT_VERSION) as content:
+            if content["format_version"] < FORMAT_VERSION:
+                return _from_version_1(content)
             return Calibration(
-                {kind: Rounds(*map(Network.from_json, content["decider"][kind])) for kind in KINDS},
-                {kind: Weights(**content["weights"][kind]) for kind in KINDS},
-                read_confusions() | own,
+                ConfusionModel.from_json(content["confusions"]),
+                Classifier.from_json(content["classifier"]),
+                Weights(**content["weights"]),
             )
-        except OSError as error:
-            raise InputError(path, error.strerror or str(error)) from error
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(path, f"not a calibration file ({error!r})") from error
+
+
+def _from_version_1(content: Mapping[str, Any]) -> Calibration:
+    """Keep the confusions, threshold and weights. The networks read features that are gone."""
+    calibration, tables = Calibration.shipped(), content.get("confusions", {})
+    for kind, (prefix, shipped_total, shipped_weights) in _VERSION_1.items():
+        weights = Weights(**content["weights"].get(kind, asdict(shipped_weights)))
+        total = sum(sum(row.values()) for row in tables.get(f"{prefix}letters", {}).values())
+        if total not in (0, shipped_total):
+            own = {each: tables[prefix + each] for each in ("letters", "phones")}
+            calibration = replace(calibration, confusions=ConfusionModel.from_json(own))
+        if total not in (0, shipped_total) or weights != shipped_weights:
+            calibration = replace(calibration, weights=weights)
+    return calibration

@@ -8,19 +8,16 @@ from onoma_kws.errors import OnomaError
 
 
 @dataclass(frozen=True)
-class SoundOptions:
-    lexicon: Path | None = None  # pronunciations to train G2P on; CMU's dictionary by default
-    pronunciations: int = 3  # of each name
-
-
-@dataclass(frozen=True)
 class Sources:
-    """A model, a list of names, or both."""
+    """Where names come from: a model, a list, the recordings' context, or several of these."""
 
     model: Path | None = None
     names: Path | None = None
     lexicon: Path | None = None  # the recogniser's phone lexicon; a model brings its own
     calibration: Path | None = None  # from `onoma calibrate`; else the shipped one
+    context: Path | None = None  # scripts, slides or releases, for all documents or for each
+    language: str | None = None  # by default the model's, or English
+    encoding: str | None = None  # of the list and the context
 
 
 @dataclass(frozen=True)
@@ -38,3 +35,14 @@ class RecoveryOptions:
             raise OnomaError(f"threshold is {self.threshold}; it must lie between 0 and 1")
         if not 1 <= self.n_best <= 10_000:
             raise OnomaError(f"n_best is {self.n_best}; it must lie between 1 and 10,000")
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The threshold, and the weights of a hypothesis's scores as multiples of the LM scale."""
+
+    threshold: float = 0.35  # the probability at which a hit neither gains nor loses
+    hit: float = 10.0  # of a hit's log odds over the threshold's
+    first_pass_lm: float = 0.5
+    new_lm: float = 0.6
+    word: float = 0.0  # for each word

@@ -7,7 +7,9 @@ from onoma.recovery.record import RecoveredDocument, RecoveredSegment
 from onoma_kws.formats.ctm import ctm_lines
 from onoma_kws.lattice.record import TimedWord
 
-FILES = ("first-pass.ctm", "transcript.ctm", "text", "hits.jsonl")
+CHANGES = "changes.tsv"
+CHANGES_HEADER = "document\tstart\tend\told\tnew\tprobability\treason\n"
+FILES = ("first-pass.ctm", "transcript.ctm", "text", "hits.jsonl", CHANGES)
 
 
 def output_texts(document: RecoveredDocument) -> dict[str, str]:
@@ -18,6 +20,10 @@ def output_texts(document: RecoveredDocument) -> dict[str, str]:
         "".join(_ctm(each, each.words) for each in segments),
         "".join(_text_line(each) for each in segments),
         "".join(json.dumps(vars(hit), ensure_ascii=False) + "\n" for hit in document.hits),
+        "".join(
+            f"{document.id}\t{e.start}\t{e.end}\t{e.old}\t{e.new}\t{e.probability}\t{e.reason}\n"
+            for e in document.edits
+        ),
     )
     return dict(zip(FILES, texts, strict=True))
 

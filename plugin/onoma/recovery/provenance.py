@@ -1,7 +1,6 @@
 """`recovery.json`: what an output directory was made from, so that it can be explained."""
 
 import datetime
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -11,11 +10,10 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma_kws.errors import InputError
-from onoma_kws.files import atomic_text
 from onoma_kws.inputs import SpeechInputs
+from onoma_kws.versions import read_versioned, write_versioned
 
-NAME = "recovery.json"
+PROVENANCE = "recovery.json"
 _Record = TypeVar("_Record", Sources, SpeechInputs)
 
 
@@ -34,8 +32,7 @@ class Provenance:
                 return os.path.relpath(value.resolve(), directory.resolve())
             return value.isoformat()
 
-        with atomic_text(directory / NAME) as file:
-            json.dump(asdict(self), file, default=write, indent=1)
+        write_versioned(directory / PROVENANCE, asdict(self), default=write, indent=1)
 
     @staticmethod
     def load(directory: Path) -> "Provenance":
@@ -44,12 +41,8 @@ class Provenance:
             moved: dict = {key: (directory / each).resolve() for key, each in paths.items()}
             return replace(record, **moved)
 
-        try:
-            stored = TypeAdapter(Provenance).validate_json((directory / NAME).read_bytes())
-        except FileNotFoundError as error:
-            raise InputError(directory, f"not the output of recovery: it has no {NAME}") from error
-        except ValueError as error:
-            raise InputError(directory / NAME, "damaged") from error
+        with read_versioned(directory / PROVENANCE, kind="the output of recovery") as content:
+            stored = TypeAdapter(Provenance).validate_python(content)
         # Opening a file must not run the commands of an scp, whatever the file says.
         inputs = replace(located(stored.inputs), allow_commands=False)
         return replace(stored, inputs=inputs, sources=located(stored.sources))

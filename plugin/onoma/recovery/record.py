@@ -1,12 +1,14 @@
 """What recovery gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from onoma_kws.lattice.record import Lattice, TimedWord
-from onoma_kws.speech.record import Segment
+from onoma_kws.utterance import Edit, Segment
 
-Origin = Literal["pool", "list", "unlisted"]
+Origin = Literal["pool", "list", "context", "unlisted"]
+GIVEN = ("list", "context")  # the origins that the user chose for these recordings
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,9 @@ class RecoveredSegment:
     segment: Segment
     first_pass: list[TimedWord]  # seconds from the start of the segment
     words: list[TimedWord]
-    lattice: Lattice  # the first pass's, with hits spliced in; `words` is its best path
+    lattice: Lattice | None = None  # with hits spliced in, and `words` as its best path
     problem: str | None = None  # what went wrong, if the segment was passed through
+    edits: Sequence[Edit] = ()  # that turn `first_pass` into `words`
 
 
 @dataclass(frozen=True)
@@ -40,3 +43,7 @@ class RecoveredDocument:
     id: str
     segments: list[RecoveredSegment]
     hits: list[Hit]
+
+    @property
+    def edits(self) -> list[Edit]:
+        return [edit for segment in self.segments for edit in segment.edits]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from onoma.recovery.catalogue.known import KnownWords
+from onoma.recovery.priors.vocabulary import Vocabulary
 from onoma.scoring import words
 from onoma.scoring.judging import Reference
 from onoma.scoring.references import NameRule, ReferenceText, read_reference_texts
@@ -11,11 +11,11 @@ from onoma_kws.errors import InputError
 from onoma_kws.utterance import Speech
 
 
-def scoring_vocabulary(known: KnownWords) -> words.KnownWords | None:
+def scoring_vocabulary(known: Vocabulary) -> words.KnownWords | None:
     return words.KnownWords(known.words) if known.is_closed else None
 
 
-def document_references(path: Path, speech: Speech, known: KnownWords) -> list[Reference]:
+def document_references(path: Path, speech: Speech, known: Vocabulary) -> list[Reference]:
     """A passage of the file belongs to a document by its id, its segment's, or its recording's."""
     passages = read_reference_texts(path)
     places: dict[str, tuple[str, float]] = {}

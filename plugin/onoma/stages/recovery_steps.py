@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from onoma.recovery.batch import recover_all, search_all
+from onoma.recovery.batch import CANDIDATES, recover_all, search_all
 from onoma.recovery.options import Sources
 from onoma.recovery.outputs import FILES
+from onoma.recovery.task import RecoveryTask
 from onoma.stages.stage import Stage
 from onoma.stages.steps import Outcome, Step
 from onoma.stages.workspace import SpeechSet, Workspace
@@ -41,28 +42,27 @@ def _uncalibrated(speech: SpeechSet) -> Sources:
     return replace(speech.sources, calibration=speech.workspace.config.calibration.file)
 
 
-def _findings(speech: SpeechSet) -> Path:
-    return speech.directory / "findings"
+def _task(speech: SpeechSet, sources: Sources) -> RecoveryTask:
+    return RecoveryTask(speech.speech, sources, speech.workspace.config.recovery, speech.dates)
+
+
+def _candidates(speech: SpeechSet) -> Path:
+    return speech.directory / CANDIDATES
 
 
 def _search(speech: SpeechSet) -> Step:
-    workspace, options = speech.workspace, speech.workspace.config.recovery
-
     def inputs() -> Any:
         return recovery_inputs(speech, _uncalibrated(speech), _SEARCH_PARTS)
 
     def run() -> Outcome:
         summary = search_all(
-            speech.speech,
-            _uncalibrated(speech),
-            options,
-            speech.directory,
-            workspace.jobs,
-            speech.dates,
+            _task(speech, _uncalibrated(speech)), speech.directory, speech.workspace.jobs
         )
         return Outcome(failed=summary.failed)
 
-    return Step(Stage.SEARCH, f"search {speech.name}", inputs, run, [_findings(speech)], "recover")
+    return Step(
+        Stage.SEARCH, f"search {speech.name}", inputs, run, [_candidates(speech)], "recover"
+    )
 
 
 def _calibrate(speech: SpeechSet) -> Step:
@@ -71,21 +71,18 @@ def _calibrate(speech: SpeechSet) -> Step:
     assert out_file
 
     def inputs() -> Any:
-        own = references, _findings(speech), config.calibration
+        own = references, _candidates(speech), config.calibration
         return second_pass_inputs(speech, _uncalibrated(speech)), own
 
     def run() -> Outcome:
-        from onoma.recovery.calibrating import calibrate
+        from onoma.recovery.training.calibrate import calibrate
 
         assert references
         results = calibrate(
-            speech.speech,
+            _task(speech, _uncalibrated(speech)),
             references,
-            _uncalibrated(speech),
-            config.recovery,
             out_file,
-            speech.dates,
-            _findings(speech),
+            _candidates(speech),
             config.calibration.refit,
         )
         return Outcome({"calibration": results})
@@ -96,17 +93,11 @@ def _calibrate(speech: SpeechSet) -> Step:
 def _recover(speech: SpeechSet) -> Step:
     workspace, config = speech.workspace, speech.workspace.config
     # Refitted confusions change what the search finds.
-    findings = None if config.calibration.refit else _findings(speech)
+    candidates = None if config.calibration.refit else _candidates(speech)
 
     def run() -> Outcome:
         summary = recover_all(
-            speech.speech,
-            speech.sources,
-            config.recovery,
-            speech.directory,
-            workspace.jobs,
-            speech.dates,
-            findings,
+            _task(speech, speech.sources), speech.directory, workspace.jobs, candidates
         )
         logger.info("%d names written in %d documents", summary.accepted, summary.documents)
         return Outcome({speech.name: {"failed": summary.failed}}, summary.failed)
@@ -114,7 +105,7 @@ def _recover(speech: SpeechSet) -> Step:
     return Step(
         Stage.SECOND_PASS,
         f"recover {speech.name}",
-        inputs=lambda: (second_pass_inputs(speech, speech.sources), findings),
+        inputs=lambda: (second_pass_inputs(speech, speech.sources), candidates),
         paths=[speech.directory / name for name in (*FILES, "recovery.json")],
         command="recover",
         run=run,

@@ -9,6 +9,7 @@ from typing import Any
 
 from onoma.model.store import read_parts, revise
 from onoma.recovery.batch import recover_all
+from onoma.recovery.task import RecoveryTask
 from onoma.scoring.files import score_files
 from onoma.scoring.list_sizes import f1_against_n, plot_f1_against_n
 from onoma.stages.config import RANKERS_FOLDER
@@ -63,7 +64,9 @@ def _list_sizes(speech: SpeechSet, references: Path) -> Step:
                 sources = replace(speech.sources, model=model)
                 options = replace(config.recovery, top_n=size)
                 failed += recover_all(
-                    speech.speech, sources, options, out_dir, workspace.jobs, speech.dates
+                    RecoveryTask(speech.speech, sources, options, speech.dates),
+                    out_dir,
+                    workspace.jobs,
                 ).failed
                 transcripts.setdefault(label, {})[size] = out_dir / "transcript.ctm"
         words = read_vocabulary(workspace.vocabulary)

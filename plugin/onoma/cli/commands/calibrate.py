@@ -13,7 +13,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.command("calibrate")
 @recovery_options
 @click.option("--reference", type=_FILE, required=True, help="In any form that `score` reads.")
-@click.option("--weights-only", is_flag=True, help="Keep the decision and the confusions.")
+@click.option("--weights-only", is_flag=True, help="Keep the classifier and the confusions.")
 @click.option("--out", type=_FILE, required=True, help="The file to give to --calibration.")
 def command(
     inputs: SpeechInputs,
@@ -25,12 +25,15 @@ def command(
 ) -> None:
     """Fit recovery to your own dev set.
 
-    Adapts the phone and letter confusions and the decision, then chooses the threshold and the
+    Adapts the phone and letter confusions and the classifier, then chooses the threshold and the
     rescoring weights. Prints them as JSON, with the dev set's F1 and WER before and after.
     """
-    from onoma.recovery.calibrating import calibrate
+    from onoma.recovery.task import RecoveryTask
+    from onoma.recovery.training.calibrate import calibrate
     from onoma_kws.speech.sources import open_inputs
 
     speech = open_inputs(inputs)
-    result = calibrate(speech, reference, sources, options, out, refit=not weights_only)
+    result = calibrate(
+        RecoveryTask(speech, sources, options), reference, out, refit=not weights_only
+    )
     click.echo(json.dumps(result, indent=1))

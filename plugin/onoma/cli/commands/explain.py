@@ -23,7 +23,7 @@ def command(name: str, exp_dir: Path, reference: Path | None) -> None:
     matches and the evidence for and against them. The inputs must still be in place.
     """
     from onoma.experiment import MANIFEST, Experiment
-    from onoma.recovery.explaining import Explainer
+    from onoma.recovery.explanation import Explainer
 
     runs = [(exp_dir, reference)]
     if (exp_dir / MANIFEST).exists():

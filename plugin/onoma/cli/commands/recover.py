@@ -27,9 +27,12 @@ def command(
 ) -> None:
     """Put new names into a recogniser's output.
 
-    Give --model, --names or both, and --lattices, --posteriors or --ctm. OUT receives:
+    Give --names, --context or --model, and --transcript, --ctm, --lattices or --posteriors.
+    OUT receives:
 
     \b
+    transcripts/    each file of --transcript, with only its names changed
+    changes.tsv     each edit: its time, old and new words, probability and reason
     transcript.ctm  recording, channel, start, duration, word, confidence
     text            a segment's id, then its words
     hits.jsonl      each place where a name may have been said, with its evidence
@@ -38,14 +41,17 @@ def command(
     The exit status is 1 if a segment failed; that segment keeps its first-pass words.
     """
     from onoma.recovery.batch import recover_all
+    from onoma.recovery.task import RecoveryTask
     from onoma_kws.speech.sources import open_inputs
 
     out.mkdir(parents=True, exist_ok=True)
     speech = open_inputs(inputs, scratch=out if jobs.scheduler else None)
-    summary = recover_all(speech, sources, options, out, jobs, keep_lattices=keep_lattices)
+    summary = recover_all(
+        RecoveryTask(speech, sources, options), out, jobs, keep_lattices=keep_lattices
+    )
     click.echo(
-        f"{summary.accepted} names written in {summary.documents} documents "
-        f"({summary.segments} segments, {summary.empty} empty): {out / 'transcript.ctm'}",
+        f"{summary.accepted} names and {summary.edits} edits in {summary.documents} documents "
+        f"({summary.segments} segments, {summary.empty} empty): {out}",
         err=True,
     )
     if summary.failed:

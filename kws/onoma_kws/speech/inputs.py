@@ -1,3 +1,0 @@
-"""Moved."""
-
-from onoma_kws.inputs import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""From utterances to candidates: a name, a span of words, and their features."""

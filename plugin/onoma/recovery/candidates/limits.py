@@ -1,0 +1,59 @@
+"""How far from each span a name may sound and still be scored.
+
+These bound the work, and nothing else. They were set on dev, as tight as leaves F1 unchanged.
+"""
+
+import numpy as np
+
+from onoma.recovery.candidates.block import Block
+from onoma.recovery.candidates.spans import Spans
+from onoma_kws.arrays import Floats
+from onoma_kws.search.shortlist import Limits
+
+# All are in nats.
+_LEAST_SCORE = -11.0  # of a name's prior less its edits, where there is no sign of an error
+_MOST_COST = 5.0  # of its edits there
+_MOST_SLACK = 13.0  # that signs of an error add to the cost. A third of it comes off the score
+_PLAIN_WORD = 3.0  # off both, for each common and clear word but one
+_FURTHER_WORD = 2.0  # off the score, for each word after the second
+_LEEWAY = 0.3  # for each symbol of a long string, which chance does not match
+_MENTION = 2.0  # by which a name's prior and edits must outscore the words themselves
+_CONTEXT = 2.5  # what a word after the first typically gains from its context
+_COMMON = -8.0  # the log probability from which a word is
+_USUAL_SURPRISAL = 0.1  # of a word whose confidence is not stated
+_GAP = -10.0  # the log probability that nothing was said between two words
+
+
+def _signs_of_error(block: Block) -> Floats:
+    """[word] the editing that its confidence, its audio and its OOV letters allow."""
+    surprisal = np.fmax(np.nan_to_num(block.surprisal, nan=_USUAL_SURPRISAL), block.ctc_cost)
+    return (
+        np.minimum(3 * surprisal, 5)
+        + 3.5 * np.log1p(np.nan_to_num(block.acoustic_cost))
+        + 1.2 * block.letters * block.is_oov
+    )
+
+
+def span_limits(block: Block, spans: Spans) -> Limits:
+    """A name must explain a span better than its words do, and sound enough like it."""
+    signs = _signs_of_error(block)
+    # Posteriors spell what they heard. A decoder's words may all be some way from it.
+    everywhere = 0.0 if block.posteriors else 2 + min(8 * np.minimum(signs, 1).mean(), 4)
+    slack = np.minimum(spans.total(signs) + everywhere, _MOST_SLACK)
+    further = np.maximum(spans.words - 1, 0)
+    is_plain = (signs < 0.5) & (block.log_prob > _COMMON)
+    plain = _PLAIN_WORD * np.minimum(spans.total(is_plain), further)
+    own = spans.total(np.where(block.is_oov, block.log_prob - block.letters, block.log_prob))
+    own = np.where(spans.words > 0, own + _CONTEXT * further, _GAP)
+    least = _LEAST_SCORE - slack / 3 + plain + _FURTHER_WORD * np.maximum(further - 1, 0)
+    return Limits(
+        # A listed phrase of plain words is still found where it was heard just so.
+        least_score=np.maximum(own + _MENTION - slack, np.minimum(least, -7.0)),
+        least_odds=0.7 * further,
+        most_cost=np.maximum(
+            _MOST_COST + slack - plain - np.maximum(further - 2, 0) - 2 * np.maximum(least + 7, 0),
+            0.5,
+        ),
+        leeway=_LEEWAY,
+        beam=6.0,
+    )

@@ -1,1 +1,0 @@
-"""From candidates and their evidence to the probability that each name was said."""

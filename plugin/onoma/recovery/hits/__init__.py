@@ -1,0 +1,1 @@
+"""From candidates to hits, and from hits to edits."""

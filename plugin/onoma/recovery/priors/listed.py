@@ -1,0 +1,134 @@
+"""A user's list of names, made searchable."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from onoma.names.lists import ListedName, Unusable
+from onoma.recovery.priors.keywords import Keywords
+from onoma.recovery.priors.vocabulary import Vocabulary
+from onoma.recovery.record import Origin
+from onoma_kws.arrays import Ragged
+from onoma_kws.errors import OnomaError
+from onoma_kws.pronounce import Pronouncer
+from onoma_kws.pronounce.readings import spoken_forms
+from onoma_kws.search.letters import spellings_of
+from onoma_kws.search.shortlist import WeightedIndex
+from onoma_kws.search.sounds import SoundIndex, Sounds
+from onoma_kws.search.variants import Variants
+from onoma_kws.spelling import lower, stem
+
+MAX_WORDS = 6  # that one name can take the place of
+NAMES_A_STORY = 5.0  # how many of a list's names a story is expected to say
+_PRONUNCIATIONS = 3
+_SAID_ALONE = 0.5  # the odds that a word of a name is said without the rest, over the name's
+_TELLING = -10.5  # the log probability below which a word alone can stand for a name
+
+
+@dataclass(frozen=True)
+class NameLists:
+    """The names for every document, under the key None, and those for single documents."""
+
+    by_document: dict[str | None, Keywords] = field(default_factory=dict)
+    unusable: list[Unusable] = field(default_factory=list)
+
+    @staticmethod
+    def from_names(
+        names: Sequence[ListedName], pronouncer: Pronouncer, vocabulary: Vocabulary
+    ) -> "NameLists":
+        groups: dict[str | None, list[ListedName]] = {}
+        for name in names:
+            groups.setdefault(name.document, []).append(name)
+        lists = NameLists()
+        for document, group in groups.items():
+            lists.by_document[document] = listed_keywords(
+                group, NAMES_A_STORY / len(group), pronouncer, vocabulary, lists.unusable
+            )
+        return lists
+
+    def keywords(self, document: str) -> list[Keywords]:
+        return [self.by_document[key] for key in (document, None) if key in self.by_document]
+
+
+def listed_keywords(
+    names: Sequence[ListedName],
+    unit_odds: float,
+    pronouncer: Pronouncer,
+    vocabulary: Vocabulary,
+    unusable: list[Unusable],
+    origin: Origin = "list",
+) -> Keywords:
+    """Index some names, and the words of theirs that may be said alone, such as surnames.
+
+    Args:
+        unit_odds: the odds that a story says a name of weight 1.
+        unusable: gains an entry for each name that cannot be sought as it is given.
+    """
+    whole = {lower(name.written): name for name in names}
+    listed = _with_parts(whole, vocabulary)
+    sounds = Sounds(_spellings(listed, pronouncer, unusable), _phones(listed, pronouncer, unusable))
+    odds = unit_odds * np.array([name.weight for name in listed])
+    return Keywords(
+        origin,
+        [name.written for name in listed],
+        WeightedIndex(SoundIndex.from_sounds(sounds), np.log(odds / (1 + odds)).astype(np.float32)),
+        {item: name.aliases for item, name in enumerate(listed) if name.aliases},
+        range(len(whole), len(listed)),
+    )
+
+
+def _with_parts(names: dict[str, ListedName], vocabulary: Vocabulary) -> list[ListedName]:
+    listed = dict(names)
+    for name in names.values():
+        for word in name.written.split() if " " in name.written else ():
+            word = stem(word.strip('.,;:"()'))
+            key = lower(word)
+            if len(word) > 2 and word[0].isalpha() and vocabulary.log_prob(key) < _TELLING:
+                old = listed.get(key) or ListedName(word, 0.0)
+                listed[key] = old._replace(weight=old.weight + _SAID_ALONE * name.weight)
+    return list(listed.values())
+
+
+def _spellings(
+    listed: Sequence[ListedName], pronouncer: Pronouncer, unusable: list[Unusable]
+) -> Variants:
+    """Each name and alias as it is written, and as it is said: H&M is "h and m"."""
+    texts, owner = [], []
+    for item, name in enumerate(listed):
+        for form in (name.written, *name.aliases):
+            said = [] if form.isalpha() else spoken_forms(form, pronouncer.language)[:2]
+            if said and min(len(words) for words, _ in said) > MAX_WORDS:
+                reason = f"has over {MAX_WORDS} words, so only its rarer words are sought"
+                unusable.append(Unusable(name.line, form, reason))
+            forms = dict.fromkeys("".join(words) for words, _ in said) or [form]
+            texts += forms
+            owner += [item] * len(forms)
+    weights = np.zeros(len(texts))
+    return Variants.from_rows(spellings_of(texts), weights, np.array(owner, np.int64), len(listed))
+
+
+def _phones(
+    listed: Sequence[ListedName], pronouncer: Pronouncer, unusable: list[Unusable]
+) -> Variants:
+    forms = [form for name in listed for form in (name.written, *name.aliases)]
+    owner = np.repeat(np.arange(len(listed)), [1 + len(name.aliases) for name in listed])
+    guessed, given, given_owner = pronouncer.pronounce(forms, _PRONUNCIATIONS), [], []
+    for item, name in enumerate(listed):
+        for stated in name.pronunciations:
+            try:
+                given.append(pronouncer.phone_ids(stated))
+                given_owner.append(item)
+            except OnomaError as error:
+                reason = f"pronunciation ignored: {error}"
+                unusable.append(Unusable(name.line, name.written, reason))
+    phones = Variants.from_rows(
+        Ragged.concatenate([Ragged.from_rows(given), guessed.phones]),
+        np.concatenate([np.zeros(len(given)), guessed.log_prob]),
+        np.concatenate([np.array(given_owner, np.int64), owner[guessed.word]]),
+        len(listed),
+    )
+    reason = "cannot be pronounced; give it a pronunciation, or an alias in the lexicon's script"
+    silent = (listed[item] for item in np.flatnonzero(np.diff(phones.first_row) == 0).tolist())
+    unusable += [Unusable(name.line, name.written, reason) for name in silent if name.line]
+    return phones

@@ -1,0 +1,63 @@
+"""A model's pool of names, with the ranker that gives their priors."""
+
+import datetime
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from onoma.corpus.storage import load_pool
+from onoma.model.pool_index import PoolIndex
+from onoma.model.store import read_parts
+from onoma.ranking import load_ranker
+from onoma.recovery.priors.keywords import Keywords
+from onoma_kws.arrays import Floats
+from onoma_kws.errors import InputError
+from onoma_kws.search.shortlist import WeightedIndex
+from onoma_kws.search.sounds import SoundIndex
+from onoma_kws.spelling import fold
+
+
+class RankedPool:
+    def __init__(self, model: Path) -> None:
+        parts = read_parts(model)
+        if missing := [part for part in ("corpus", "ranker", "sounds") if part not in parts]:
+            raise InputError(model, f"has no {' or '.join(missing)}; run `onoma train` again")
+        self.pool = load_pool(parts["corpus"])
+        self.ranker = load_ranker(parts["ranker"])
+        self.sounds = PoolIndex.load(parts["sounds"])
+        self.ids = dict(zip(map(fold, self.pool.words), range(len(self.pool.words)), strict=True))
+
+    def keywords(
+        self, counts: Mapping[str, float], date: datetime.date | None, top_n: int | None
+    ) -> Keywords:
+        """Return the pool's words and phrases for a story, given as its words' counts.
+
+        A phrase has the prior of its rarest word, times its share of that word's mentions.
+        """
+        priors, sounds = self.ranker.log_priors(counts, date).astype(np.float32), self.sounds
+        if top_n is not None and top_n < len(priors):
+            priors[np.argpartition(-priors, top_n)[top_n:]] = -np.inf
+        priors = priors[sounds.pool_word] + sounds.log_share
+        if top_n is None:
+            return Keywords("pool", sounds.written, WeightedIndex(sounds.index, priors))
+        # Indexing a few names is quicker than weighing the index of them all.
+        kept = np.flatnonzero(priors > -np.inf)
+        index = SoundIndex.from_sounds(sounds.index.sounds.take(kept))
+        written = [sounds.written[each] for each in kept.tolist()]
+        return Keywords("pool", written, WeightedIndex(index, priors[kept]))
+
+    def statistics(self, keys: Sequence[str]) -> tuple[Floats, Floats]:
+        """Return the count and the capitalised share of each name's rarest pool word, or 0, NaN."""
+        count, capitalised = np.zeros(len(keys)), np.full(len(keys), np.nan)
+        for index, key in enumerate(keys):
+            if members := [self.ids[word] for word in key.split() if word in self.ids]:
+                rarest = min(members, key=self.pool.count.__getitem__)
+                count[index] = self.pool.count[rarest]
+                capitalised[index] = self.pool.capitalised[rarest]
+        return count, capitalised
+
+    def neighbour_lifts(self, words: Sequence[str]) -> Floats:
+        """Return how much likelier each word is just before and just after a name, shape [N, 2]."""
+        ids = np.array([self.sounds.word_ids.get(word, -1) for word in words], np.int64)
+        return np.where(ids[:, None] >= 0, self.sounds.word_statistics[ids, 1:], 0.0)

@@ -1,0 +1,56 @@
+"""The words that the recogniser knows, and how common any word is in its language."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache, cached_property
+
+import numpy as np
+
+from onoma_kws.arrays import Floats
+from onoma_kws.search.letters import letter_symbols, spellings_of
+from onoma_kws.search.matching import WeightedTrie
+from onoma_kws.search.trie import Trie
+from onoma_kws.spelling import is_filler, lower, stem
+
+UNSEEN = -20.0  # the log probability of a word that the counts lack; their rarest have -18.4
+RARE = -13.8  # that of about the 30,000th word
+
+
+@cache
+def word_frequencies(language: str) -> Mapping[str, float]:
+    import wordfreq
+
+    is_counted = language in wordfreq.available_languages()
+    return wordfreq.get_frequency_dict(language) if is_counted else {}
+
+
+class Vocabulary:
+    """Where the recogniser's words are not stated, it is taken to know all but the rare ones."""
+
+    def __init__(self, words: Collection[str] | None, frequencies: Mapping[str, float]) -> None:
+        self.is_closed = words is not None
+        self.words = sorted({lower(word) for word in words or () if not is_filler(word)})
+        self._set, self._frequencies = set(self.words), frequencies
+
+    def __contains__(self, word: object) -> bool:
+        assert isinstance(word, str)
+        if self.is_closed:
+            return word in self._set or stem(word) in self._set
+        return self.log_prob(stem(word)) > RARE
+
+    def log_prob(self, word: str) -> float:
+        """Return the natural log probability of a lower-case word, out of context."""
+        if frequency := self._frequencies.get(word):
+            return math.log(frequency)
+        if word != stem(word):
+            return max(self.log_prob(stem(word)) - 3, UNSEEN)
+        return RARE if word in self._set else UNSEEN
+
+    def log_probs(self, words: Sequence[str]) -> Floats:
+        return np.fromiter(map(self.log_prob, words), np.float64, len(words))
+
+    @cached_property
+    def trie(self) -> WeightedTrie:
+        """The spellings of `words`, weighted by a flattened frequency."""
+        trie = Trie.from_strings(letter_symbols(spellings_of(self.words)))
+        return WeightedTrie.from_priors(trie, 0.5 * self.log_probs(self.words))

@@ -1,1 +1,0 @@
-"""From a document's first pass to candidates: names at places, with their evidence."""

@@ -1,0 +1,70 @@
+"""An engine together with the documents of one run."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from onoma.recovery.candidates.record import Candidates
+from onoma.recovery.engine import Engine, Hints
+from onoma.recovery.options import RecoveryOptions, Sources
+from onoma.recovery.record import RecoveredDocument
+from onoma_kws.errors import OnomaError
+from onoma_kws.utterance import Speech, Utterance
+
+if TYPE_CHECKING:
+    from onoma.names.context import Context
+
+
+@dataclass(frozen=True, eq=False)
+class RecoveryTask:
+    """It pickles cheaply, to go to workers."""
+
+    speech: Speech
+    sources: Sources
+    options: RecoveryOptions
+    dates: Mapping[str, datetime.date] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not (self.sources.model or self.sources.names or self.sources.context):
+            raise OnomaError("there are no names to look for: give a model, a list or a context")
+
+
+class SpeechRecovery:
+    def __init__(self, task: RecoveryTask) -> None:
+        self.task = task
+        self.engine = Engine(task.sources, task.options, task.speech.vocabulary)
+
+    def hints(self, document: str) -> Hints:
+        hints = Hints(self.task.dates.get(document))
+        if self.task.sources.context is None:
+            return hints
+        return self.engine.with_context(hints, self._context, document)
+
+    def search(self, document: str, hints: Hints) -> tuple[list[Utterance], Candidates]:
+        speech = self.task.speech
+        return self.engine.search(document, map(speech.load, speech.documents[document]), hints)
+
+    def recover(self, document: str) -> RecoveredDocument:
+        hints = self.hints(document)
+        return self.engine.finish(document, *self.search(document, hints), hints)
+
+    def unusable(self) -> list[str]:
+        """Return a line for each thing that is wrong with the list."""
+        lists, path = self.engine.lists, self.task.sources.names
+        lines = [f"{path}:{each.line}: {each.text}: {each.reason}" for each in lists.unusable]
+        strays = (key for key in lists.by_document if key and key not in self.task.speech.documents)
+        return lines + [
+            f"{path}: the names for {key} are unused: no such document" for key in strays
+        ]
+
+    @cached_property
+    def _context(self) -> "Context":
+        from onoma.names.context import read_context
+
+        sources, documents = self.task.sources, list(self.task.speech.documents)
+        assert sources.context
+        return read_context(
+            sources.context, self.engine.pronouncer.language, sources.encoding, documents
+        )

@@ -1,0 +1,1 @@
+"""Fitting the confusions, the classifier and the weights to references."""

@@ -1,0 +1,97 @@
+"""Training the one classifier, for both of its rounds."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from onoma.recovery.candidates.record import Candidates
+from onoma.recovery.hits.document import with_document_features
+from onoma.recovery.hits.features import FEATURES
+from onoma_kws.arrays import Bools, Floats, Ints
+from onoma_kws.search.classifier import Boosting, Classifier, Feature
+
+FOLDS = 3
+FULL = Boosting(trees=400, leaves=24, learning_rate=0.06, feature_share=0.35, least_leaf_weight=3)
+ADAPTING = Boosting(trees=40, leaves=4, learning_rate=0.1, least_leaf_weight=3)
+_FIRST_ROUND = replace(FULL, trees=120, learning_rate=0.18)
+_EASY_KEPT = 0.1  # the least share of the wrong candidates that is trained on
+_HIDDEN_SHARE = 0.15  # of the cases, in which each optional kind of evidence is made missing
+_OPTIONAL = (("lattice_likelihood", "lattice_ratio"), ("name_lift", "rival_lift"), ("pace",))
+
+
+@dataclass(frozen=True)
+class LabelledDocument:
+    """Labelled candidates, with their sentence features."""
+
+    candidates: Candidates
+    story: str  # documents of one story are held out together
+    weight: float = 1.0
+
+    @property
+    def fold(self) -> int:
+        return zlib.crc32(self.story.encode()) % FOLDS
+
+
+@dataclass(frozen=True)
+class Cases:
+    features: Floats  # [case, feature]
+    labels: Bools
+    weights: Floats
+    fold: Ints
+
+    @staticmethod
+    def concatenate(parts: Sequence["Cases"]) -> "Cases":
+        return Cases(
+            *map(np.concatenate, zip(*(vars(each).values() for each in parts), strict=True))
+        )
+
+    def without(self, fold: int) -> "Cases":
+        return Cases(*(column[self.fold != fold] for column in vars(self).values()))
+
+    def fit(
+        self,
+        boosting: Boosting,
+        start: Classifier | None = None,
+        features: Sequence[Feature] = FEATURES,
+    ) -> Classifier:
+        columns = dict(zip((each.name for each in FEATURES), self.features.T, strict=True))
+        return Classifier.fit(features, columns, self.labels, self.weights, boosting, start)
+
+
+def training_cases(documents: Sequence[LabelledDocument], start: Classifier | None = None) -> Cases:
+    """Return the cases of both rounds. Those of the first lack the document's features.
+
+    The second round must learn from first rounds that had not seen the story. They are `start`'s,
+    or else those of classifiers trained on the other folds.
+    """
+    documents = [each for each in documents if each.candidates.rows]
+    random = np.random.default_rng(0)
+    first = Cases.concatenate(
+        [_cases(each, each.candidates, "placed", random) for each in documents]
+    )
+    unseen = [start or first.without(fold).fit(_FIRST_ROUND) for fold in range(FOLDS)]
+    second = []
+    for each in documents:
+        probability = unseen[each.fold].probabilities(each.candidates.features)
+        second.append(
+            _cases(each, with_document_features(each.candidates, probability), "said", random)
+        )
+    return Cases.concatenate([replace(first, weights=first.weights / 2), *second])
+
+
+def _cases(
+    document: LabelledDocument, candidates: Candidates, label: str, random: np.random.Generator
+) -> Cases:
+    labels = candidates.column(label) > 0
+    # Most wrong candidates sound far off, and a weighted sample teaches as much as all of them.
+    nearness = np.exp(np.nan_to_num(candidates.column("prior_match") + 8) / 3)
+    share = np.where(labels | (label == "said"), 1, np.clip(nearness, _EASY_KEPT, 1))
+    kept = np.flatnonzero(random.random(len(labels)) < share)
+    features = np.stack([candidates.column(each.name)[kept] for each in FEATURES], axis=1)
+    for names in _OPTIONAL:
+        hidden = random.random((len(kept), 1)) < _HIDDEN_SHARE
+        features[hidden & np.array([each.name in names for each in FEATURES])] = np.nan
+    weights = document.weight * candidates.column("weight") / share
+    return Cases(features, labels[kept], weights[kept], np.full(len(kept), document.fold))

@@ -1,0 +1,1 @@
+"""Fitting everything that onoma ships."""

@@ -1,0 +1,105 @@
+"""The conditions under which dev is searched, so that one classifier suits every kind of input."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Condition:
+    weight: float
+    # A VOA acoustic model, a folder of Whisper's transcripts, an Earnings-21 system, or the right
+    # text itself: VOA's "script", or "npr" articles.
+    recogniser: str
+    # Of an acoustic model: "both", "posteriors", "lattices", or the "ctm" or "greedy" transcript.
+    # Of Whisper: "text", or "posteriors" to add Parakeet's. Of NPR: "text", or "misheard".
+    evidence: str = "text"
+    # "true": the story's OOV names. "full": all its names, as phrases. "long": those of all
+    # stories, among others. "unsaid": only others. "decoys": others that sound like its words.
+    # "context": those of a call's slides and press release.
+    listed: Literal["", "true", "full", "long", "unsaid", "decoys", "context"] = ""
+    others: int = 1500  # names that nobody says, in a long or unsaid list
+    with_model: bool = False
+    forgotten: float = 0.0  # the share of dev's names that are taken out of the pool
+    hidden: bool = False  # 500 more of dev's words are OOVs
+    blank_penalty: float = 0.0
+    bare: bool = False  # a transcript has no confidences, and by turns no times or no case
+    short: bool = False  # each sentence or segment is a document
+
+    @property
+    def name(self) -> str:
+        fields = self.__dataclass_fields__.values()
+        given = ((each.name, getattr(self, each.name), each.default) for each in fields)
+        return "-".join(
+            str(value) if isinstance(value, str) else name if value is True else f"{name}{value:g}"
+            for name, value, default in given
+            if value != default and name != "weight"
+        )
+
+
+def _pool(*arguments, **keywords) -> Condition:
+    return Condition(*arguments, with_model=True, **keywords)
+
+
+CONDITIONS = [
+    _pool(1.0, "parakeet", "both"),
+    _pool(1.0, "parakeet", "posteriors", forgotten=0.4),
+    _pool(0.7, "parakeet", "both", forgotten=0.9),
+    _pool(0.4, "parakeet", "both", forgotten=0.4, hidden=True),
+    _pool(0.3, "parakeet", "both", "true"),
+    Condition(0.5, "parakeet", "posteriors", "true"),
+    Condition(0.3, "parakeet", "posteriors", "full", short=True),
+    Condition(0.3, "parakeet", "posteriors", "decoys"),
+    Condition(0.3, "parakeet", "both", "long"),
+    _pool(1.0, "wav2vec2", "both"),
+    _pool(0.7, "wav2vec2", "posteriors", forgotten=0.6),
+    _pool(0.4, "wav2vec2", "both", forgotten=0.4, hidden=True),
+    Condition(0.5, "wav2vec2", "both", "true"),
+    Condition(0.3, "wav2vec2", "posteriors", "full"),
+    _pool(1.0, "parakeet", "lattices"),
+    _pool(0.7, "parakeet", "lattices", blank_penalty=4, forgotten=0.3),
+    _pool(0.4, "parakeet", "lattices", forgotten=0.4, hidden=True),
+    Condition(0.5, "parakeet", "lattices", "true"),
+    Condition(0.3, "parakeet", "lattices", "long", blank_penalty=4),
+    _pool(1.0, "wav2vec2", "lattices"),
+    _pool(0.4, "wav2vec2", "lattices", forgotten=0.4, hidden=True),
+    Condition(0.5, "wav2vec2", "lattices", "true"),
+    _pool(0.4, "parakeet", "ctm", blank_penalty=4),
+    _pool(0.4, "wav2vec2", "ctm"),
+    Condition(0.4, "wav2vec2", "ctm", "true"),
+    Condition(0.3, "parakeet", "ctm", "true", blank_penalty=4, short=True),
+    Condition(0.2, "wav2vec2", "ctm", "full", bare=True),
+    _pool(0.5, "parakeet", "greedy"),
+    Condition(0.4, "parakeet", "greedy", "true", bare=True),
+    Condition(0.3, "wav2vec2", "greedy", "long"),
+    *(
+        condition
+        for whisper, weight in (("small", 1.0), ("small-noisy", 0.7), ("base", 0.6))
+        for condition in (
+            _pool(weight, whisper),
+            _pool(weight, whisper, "posteriors", forgotten=0.2),
+            Condition(weight, whisper, listed="true"),
+            Condition(weight / 2, whisper, listed="full", bare=True),
+            Condition(weight / 2, whisper, listed="long"),
+            Condition(weight / 3, whisper, listed="true", short=True),
+        )
+    ),
+    _pool(0.5, "small", forgotten=0.7),
+    _pool(0.3, "base", bare=True),
+    _pool(0.3, "base", listed="full"),
+    Condition(0.5, "base", "posteriors", "true"),
+    Condition(0.5, "small", listed="decoys"),
+    Condition(0.5, "small", listed="unsaid", others=10_000),
+    _pool(1.5, "script", bare=True, forgotten=0.3),
+    Condition(1.0, "script", listed="unsaid", others=30_000, bare=True),
+    Condition(0.5, "script", listed="decoys", bare=True),
+    _pool(0.7, "npr", bare=True),
+    Condition(0.7, "npr", listed="unsaid", others=10_000, bare=True),
+    Condition(0.2, "npr", "misheard", "full", bare=True),
+    Condition(0.4, "npr", "misheard", "true", bare=True, short=True),
+    Condition(0.5, "npr", listed="decoys", bare=True, short=True),
+    Condition(0.3, "librispeech", listed="long"),
+    Condition(0.4, "rev", listed="long"),
+    Condition(0.3, "rev", listed="context"),
+    Condition(0.15, "librispeech", listed="context"),
+    Condition(0.15, "rev", listed="true", bare=True),
+]
