@@ -1,1 +1,47 @@
-"""Gets new proper names into speech transcripts."""
+"""Gets new proper names into speech transcripts. Start with `Recoverer`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from onoma.api.recoverer import Recoverer
+    from onoma.api.result import Result
+    from onoma.api.stream import Stream
+    from onoma.names.lists import ListedName
+    from onoma.recovery.options import RecoveryOptions
+    from onoma.recovery.record import Hit
+    from onoma_kws.errors import OnomaError
+    from onoma_kws.utterance import Edit
+
+__all__ = [
+    "Edit",
+    "Hit",
+    "ListedName",
+    "OnomaError",
+    "Recoverer",
+    "RecoveryOptions",
+    "Result",
+    "Stream",
+]
+
+# Each is imported when first asked for, so that the command line starts quickly.
+_MODULES = {
+    "Edit": "onoma_kws.utterance",
+    "Hit": "onoma.recovery.record",
+    "ListedName": "onoma.names.lists",
+    "OnomaError": "onoma_kws.errors",
+    "Recoverer": "onoma.api.recoverer",
+    "RecoveryOptions": "onoma.recovery.options",
+    "Result": "onoma.api.result",
+    "Stream": "onoma.api.stream",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'onoma' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -28,6 +28,7 @@ _LOG_PROBS = (np.arange(256) / -_STEPS_PER_NAT).astype(np.float32)
 _PROBS = np.exp(_LOG_PROBS)
 _FLOOR = -1000.0  # stands for log 0, so that sums and differences stay finite
 _PAD = -20.0  # a frame that is this low throughout pads: lhotse's -23, torch's -100, -inf
+_ROUNDING = 0.07  # of a frame's sum, where its logs were once rounded to an eighth of a nat
 _SAMPLE_FRAMES = 64  # of each segment, by which its numbers are judged
 
 
@@ -101,7 +102,7 @@ def _fault(sample: NDArray[Any], blank: int) -> str | None:
         is_right = 0.3 < np.median(totals) < 1.6  # rounding and pruning move the sum
         return None if is_right else "is uint8, but not -8 times the log probabilities"
     scores = sample.astype(np.float64)
-    if _are_probabilities(scores) or _sum_to_one(np.exp(np.minimum(scores, 1))):
+    if _are_probabilities(scores) or _sum_to_one(np.exp(np.minimum(scores, 1)), _ROUNDING):
         return None
     if (scores >= 0).all():
         if _sum_to_one(np.exp(-scores)):
@@ -118,8 +119,8 @@ def _fault(sample: NDArray[Any], blank: int) -> str | None:
     return None
 
 
-def _sum_to_one(probabilities: NDArray[Any]) -> bool:
-    return bool(np.allclose(probabilities.sum(axis=1), 1, atol=0.02))
+def _sum_to_one(probabilities: NDArray[Any], tolerance: float = 0.02) -> bool:
+    return bool(np.allclose(probabilities.sum(axis=1), 1, atol=tolerance))
 
 
 def _are_probabilities(scores: NDArray[Any]) -> bool:

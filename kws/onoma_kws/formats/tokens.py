@@ -1,6 +1,7 @@
 """`tokens.txt`: the outputs of a CTC model, as a symbol and its id a line."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from onoma_kws.errors import InputError
@@ -14,14 +15,19 @@ _DISAMBIGUATION = re.compile(r"#\d+")
 
 def read_tokens(path: Path) -> TokenSet:
     """Read a token list, less the disambiguation symbols (#0, #1) that icefall appends."""
-    symbols = read_symbols(path)
+    return token_set(read_symbols(path), path)
+
+
+def token_set(listed: Sequence[str], source: Path | str) -> TokenSet:
+    """As `read_tokens`, of symbols in the order of their ids. Errors name the `source`."""
+    symbols = list(listed)
     while symbols and _DISAMBIGUATION.fullmatch(symbols[-1]):
         symbols.pop()
     lowered = [symbol.lower() for symbol in symbols]
     for name in _BLANKS:
         if name in lowered:
             return TokenSet(tuple(symbols), lowered.index(name))
-    raise InputError(path, "no token is the blank; name it <blk>")
+    raise InputError(source, "no token is the blank; name it <blk>")
 
 
 def write_tokens(path: Path, tokens: TokenSet, marks: int = 0) -> None:

@@ -69,15 +69,26 @@ def share_time(words: Sequence[str], start: float, end: float) -> list[tuple[flo
 def apply_edits(tokens: Sequence[Token], edits: Iterable[Edit]) -> list[Token]:
     """Return a segment's tokens after its edits.
 
-    New words share the time of those they replace, and have the edit's probability as confidence.
+    New words share the time of those they replace, or of the gap that they fill, and have the
+    edit's probability as confidence.
     """
     result, texts = list(tokens), [each.text for each in tokens]
-    parts = [part for edit in edits for part in split_edit(edit, texts, range(len(texts)))]
-    for part in sorted(parts, key=lambda part: -part.numbers[0]):
-        old = tokens[part.numbers[0] : part.numbers[-1] + 1]
-        times = share_time(part.new, old[0].start, max(each.end for each in old))
-        result[part.numbers[0] : part.numbers[-1] + 1] = [
-            replace(old[0], text=text, start=start, end=end, confidence=part.probability)
-            for text, (start, end) in zip(part.new, times, strict=True)
-        ]
+    for edit in sorted(edits, key=lambda each: (each.first, each.stop), reverse=True):
+        if edit.first == edit.stop:
+            start = tokens[edit.first - 1].end if edit.first else 0.0
+            end = tokens[edit.first].start if edit.first < len(tokens) else start
+            gap = Token("", start, max(start, end))
+            result[edit.first : edit.stop] = _in_place_of([gap], edit.new.split(), edit.probability)
+            continue
+        for part in reversed(list(split_edit(edit, texts, range(len(texts))))):
+            place = slice(part.numbers[0], part.numbers[-1] + 1)
+            result[place] = _in_place_of(tokens[place], part.new, part.probability)
     return result
+
+
+def _in_place_of(old: Sequence[Token], words: Sequence[str], confidence: float) -> list[Token]:
+    times = share_time(words, old[0].start, max(each.end for each in old))
+    return [
+        replace(old[0], text=text, start=start, end=end, confidence=confidence)
+        for text, (start, end) in zip(words, times, strict=True)
+    ]

@@ -26,6 +26,12 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
         help="The recordings' scripts, agendas or slides: a file or a folder, or a folder that has "
         "one of these for each document, named by its id.",
     )
+    @click.option(
+        "--corrections",
+        type=_FILE,
+        multiple=True,
+        help="A changes.tsv with your verdicts, of these recordings or earlier ones. Repeatable.",
+    )
     @encoding_option
     @click.option(
         "--language", help="Of the speech, such as en, fr or es.  [default: the model's, or en]"
@@ -52,6 +58,7 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
         model: Path | None,
         names: Path | None,
         context: Path | None,
+        corrections: tuple[Path, ...],
         encoding: str | None,
         language: str | None,
         inputs: SpeechInputs,
@@ -63,8 +70,9 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
         language_model: Any,
         **arguments: Any,
     ) -> None:
+        lexicon = lexicon or find_lexicon(inputs)
         sources = Sources(
-            model, names, lexicon or find_lexicon(inputs), calibration, context, language, encoding
+            model, names, lexicon, calibration, context, language, encoding, corrections
         )
         options = RecoveryOptions(top_n, not no_unlisted, threshold, language_model)
         command(inputs=inputs, sources=sources, options=options, **arguments)

@@ -3,22 +3,23 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from onoma.corpus.spreadsheets import HEADER_LINES, THOUSANDS_OR_DECIMAL, Row
 from onoma.names.headings import column_of
 from onoma.names.table import Table, read_tables
 from onoma.names.typed import check_one_name_each, is_enumeration, is_suffix
-from onoma_kws.errors import InputError
+from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.pronounce.pronouncer import LONGEST_NAME
 from onoma_kws.spelling import lower
 
 MAX_ROWS = 5_000_000
+_HIGHEST_WEIGHT = 1e9
 _TYPOGRAPHY = str.maketrans("’", "'", "\ufeff\u200b\u200e\u200f\u00ad\u2060")
 _ITEM_BREAK = re.compile(r"[|;,\n]")
 _DOCUMENT_BREAK = re.compile(r"[|;\n]")
@@ -95,6 +96,53 @@ def read_names(path: Path, encoding: str | None = None) -> NameList:
         total = listed.pop()
         bad.append(Unusable(total.line, total.written, "the sum of the weights above it"))
     return NameList(listed, sorted(notes + bad))
+
+
+def parse_names(given: Iterable[Any]) -> NameList:
+    """Check a list that is in memory. It may be empty.
+
+    Args:
+        given: strings, `ListedName`s, or dicts with a table's headings as keys; or one dict from
+            each name to its weight.
+
+    Returns:
+        The names, and those left out. A `line` counts the items from 1.
+    """
+    names: dict[tuple[str, str | None], ListedName] = {}
+    bad = []
+    for number, item in enumerate(given.items() if isinstance(given, Mapping) else given, 1):
+        try:
+            name = _parse_item(item, number)
+        except _BadRowError as error:
+            bad.append(Unusable(number, str(item)[:LONGEST_NAME], str(error)))
+        except (TypeError, ValueError, AttributeError) as error:
+            expected = "a string, or a name with a weight, aliases and pronunciations"
+            raise OnomaError(f"item {number} of the names is not {expected}: {item!r}") from error
+        else:
+            key = lower(name.written), name.document
+            names[key] = _merge(names[key], name) if key in names else name
+    return NameList(list(names.values()), bad)
+
+
+def _parse_item(item: Any, number: int) -> ListedName:
+    if isinstance(item, str):
+        return ListedName(_parse_name(item), line=number)
+    if isinstance(item, Mapping):
+        cells = {column_of(key): value for key, value in item.items() if value is not None}
+        name = ListedName(cells.pop("name", None) or cells.pop("phrase", None), **cells)  # type: ignore[misc]
+    else:
+        name = ListedName(*item)
+    if not 0 < float(name.weight) <= _HIGHEST_WEIGHT:
+        raise _BadRowError(f"the weight must be a number above 0, not {name.weight}")
+    aliases, said = ([each] if isinstance(each, str) else each for each in name[2:4])
+    return ListedName(
+        _parse_name(name.written),
+        float(name.weight),
+        tuple(map(_parse_name, aliases)),
+        tuple(tuple(each.split() if isinstance(each, str) else each) for each in said),
+        name.document,
+        number,
+    )
 
 
 def _parse_table(path: Path, table: Table, bad: list[Unusable]) -> Iterator[ListedName]:
@@ -245,7 +293,7 @@ def _parse_weight(cell: str, decimal_mark: str) -> float:
         text = whole
     match = _WEIGHT.fullmatch(_GROUPING.sub("", text))
     weight = float(match[1].replace(",", ".")) / (100 if match[2] else 1) if match else 0.0
-    if not 0 < weight <= 1e9:
+    if not 0 < weight <= _HIGHEST_WEIGHT:
         raise _BadRowError(f"the weight must be a number above 0, such as 2.5, not {text!r}")
     return weight
 

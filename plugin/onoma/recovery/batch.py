@@ -1,7 +1,7 @@
 """Recovery over a set of documents: in parallel, resumable, and past a bad utterance."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
@@ -10,8 +10,9 @@ from typing import Any
 from onoma.parallel import Failure, Jobs, per_worker
 from onoma.recovery.candidates.one_best import first_pass
 from onoma.recovery.candidates.record import Candidates
+from onoma.recovery.changes import CHANGES, HEADER, Change, changes_path, read_changes
 from onoma.recovery.engine import timed
-from onoma.recovery.outputs import CHANGES, CHANGES_HEADER, FILES, output_texts
+from onoma.recovery.outputs import FILES, output_texts
 from onoma.recovery.provenance import PROVENANCE, Provenance
 from onoma.recovery.record import RecoveredDocument, RecoveredSegment
 from onoma.recovery.task import RecoveryTask, SpeechRecovery
@@ -38,6 +39,7 @@ class Summary:
     empty: int = 0  # segments with no words
     accepted: int = 0  # hits
     edits: int = 0
+    changes: Path | None = None  # the file that lists them
     failed: list[str] = field(default_factory=list)  # what went wrong, a line each
 
 
@@ -72,10 +74,10 @@ class _Job:
         else:
             found, speech = Candidates.load(self.candidates, document), self.task.speech
             utterances = [without_posteriors(speech, each) for each in speech.documents[document]]
-            recovered = recovery.engine.finish(
-                document, utterances, found, recovery.hints(document)
-            )
-        return self._result(number, recovered) | {"unusable": [] if number else recovery.unusable()}
+            recovered = recovery.finish(document, utterances, found, recovery.hints(document))
+        review = recovery.review(document)
+        result = self._result(number, recovered, review.changes(recovered))
+        return result | {"unusable": [*([] if number else recovery.unusable()), *review.strays]}
 
     def pass_through(self, number: int, document: str, cause: str) -> dict[str, Any]:
         """The first pass alone, for a document on which recovery failed."""
@@ -87,16 +89,18 @@ class _Job:
                 utterance = Utterance(each)
             words = timed(first_pass(utterance))
             segments.append(RecoveredSegment(each, words, words, utterance.lattice))
-        result = self._result(number, RecoveredDocument(document, segments, []))
+        result = self._result(number, RecoveredDocument(document, segments, []), [])
         return result | {"failed": [f"{document}: {cause}"]}
 
-    def _result(self, number: int, recovered: RecoveredDocument) -> dict[str, Any]:
+    def _result(
+        self, number: int, recovered: RecoveredDocument, changes: Sequence[Change]
+    ) -> dict[str, Any]:
         segments = recovered.segments
         if self.keep_lattices:
             with write_archive(self.work / f"lattices-{number}") as archive:
                 for each in segments:
                     archive.add(each.segment.id, each.lattice or Lattice.from_words(each.words))
-        return output_texts(recovered) | {
+        return output_texts(recovered, changes) | {
             "empty": sum(not each.words for each in segments),
             "accepted": sum(hit.accepted for hit in recovered.hits),
             "edits": list(map(astuple, recovered.edits)),
@@ -150,14 +154,18 @@ def recover_all(
     opened = speech if isinstance(speech, OpenSpeech) else None
     transcripts = opened.transcripts if opened else None
     edited, edits = edited_paths(transcripts, out_dir), list[Edit]()
-    names = [*FILES, PROVENANCE, *["lattices", "segments"] * keep_lattices]
+    for path in task.sources.corrections:  # so that a bad file stops the run before it starts
+        read_changes(path, task.sources.encoding)
+    summary.changes = changes_path(out_dir, task.sources.corrections)
+    paths = {name: out_dir / name for name in FILES} | {CHANGES: summary.changes}
+    names = [PROVENANCE, *["lattices", "segments"] * keep_lattices]
     inputs = speech.files, task.sources, opened and opened.inputs
-    claim("recover", [*(out_dir / name for name in names), *edited], inputs)
+    claim("recover", [*paths.values(), *(out_dir / name for name in names), *edited], inputs)
     with resumable(out_dir, job.key()) as work, ExitStack() as stack:
         job, items = replace(job, work=work), list(enumerate(speech.documents))
-        own = (name for name in FILES if out_dir / name not in edited)
-        files = {name: stack.enter_context(atomic_text(out_dir / name)) for name in own}
-        files[CHANGES].write(CHANGES_HEADER)
+        own = (name for name in FILES if paths[name] not in edited)
+        files = {name: stack.enter_context(atomic_text(paths[name])) for name in own}
+        files[CHANGES].write(HEADER)
         results = resume_jobs(job.recover, items, work, jobs, "document")
         for (number, document), result in zip(items, results, strict=True):
             if isinstance(result, Failure):
@@ -171,6 +179,8 @@ def recover_all(
             _gather_lattices(speech, work, out_dir)
         if opened:
             Provenance(opened.inputs, task.sources, task.options, dict(task.dates)).save(out_dir)
+    if summary.changes.name != CHANGES:
+        logger.info("%s stays as it is; the edits are now listed in %s", CHANGES, summary.changes)
     return summary
 
 

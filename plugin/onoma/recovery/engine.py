@@ -53,6 +53,7 @@ class Hints:
     sentences: Sequence[Sequence[str]] = ()  # of its script or slides, spoken and in lower case
     refused: Collection[tuple[str, str]] = ()  # `key_of` some words, and of a name never put there
     earlier_words: Mapping[str, float] = field(default_factory=dict)  # counts, for the ranker
+    ranked: Keywords | None = None  # the pool as ranked already, which spares ranking it again
 
 
 @dataclass(frozen=True)
@@ -160,6 +161,7 @@ class Engine:
             self._costs,
             self.options,
             hints.earlier_words,
+            hints.ranked,
         )
         return light, search.run(remembered())
 

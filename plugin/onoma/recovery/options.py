@@ -17,7 +17,8 @@ class Sources:
     calibration: Path | None = None  # from `onoma calibrate`; else the shipped one
     context: Path | None = None  # scripts, slides or releases, for all documents or for each
     language: str | None = None  # by default the model's, or English
-    encoding: str | None = None  # of the list and the context
+    encoding: str | None = None  # of the list, the context and the corrections
+    corrections: tuple[Path, ...] = ()  # copies of changes.tsv that an editor has marked
 
 
 @dataclass(frozen=True)

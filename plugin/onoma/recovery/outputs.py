@@ -3,16 +3,15 @@
 import json
 from collections.abc import Sequence
 
+from onoma.recovery.changes import CHANGES, Change, change_lines
 from onoma.recovery.record import RecoveredDocument, RecoveredSegment
 from onoma_kws.formats.ctm import ctm_lines
 from onoma_kws.lattice.record import TimedWord
 
-CHANGES = "changes.tsv"
-CHANGES_HEADER = "document\tstart\tend\told\tnew\tprobability\treason\n"
 FILES = ("first-pass.ctm", "transcript.ctm", "text", "hits.jsonl", CHANGES)
 
 
-def output_texts(document: RecoveredDocument) -> dict[str, str]:
+def output_texts(document: RecoveredDocument, changes: Sequence[Change]) -> dict[str, str]:
     """The document's share of each of `FILES`."""
     segments = document.segments
     texts = (
@@ -20,10 +19,7 @@ def output_texts(document: RecoveredDocument) -> dict[str, str]:
         "".join(_ctm(each, each.words) for each in segments),
         "".join(_text_line(each) for each in segments),
         "".join(json.dumps(vars(hit), ensure_ascii=False) + "\n" for hit in document.hits),
-        "".join(
-            f"{document.id}\t{e.start}\t{e.end}\t{e.old}\t{e.new}\t{e.probability}\t{e.reason}\n"
-            for e in document.edits
-        ),
+        change_lines(changes),
     )
     return dict(zip(FILES, texts, strict=True))
 

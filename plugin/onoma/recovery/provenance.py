@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -36,10 +36,13 @@ class Provenance:
 
     @staticmethod
     def load(directory: Path) -> "Provenance":
+        def moved(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(moved, value))
+            return (directory / value).resolve() if isinstance(value, Path) else value
+
         def located(record: _Record) -> _Record:
-            paths = {key: each for key, each in vars(record).items() if isinstance(each, Path)}
-            moved: dict = {key: (directory / each).resolve() for key, each in paths.items()}
-            return replace(record, **moved)
+            return replace(record, **{key: moved(each) for key, each in vars(record).items()})
 
         with read_versioned(directory / PROVENANCE, kind="the output of recovery") as content:
             stored = TypeAdapter(Provenance).validate_python(content)

@@ -1,12 +1,14 @@
 """An engine together with the documents of one run."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
+from onoma.recovery.candidates.one_best import first_pass
 from onoma.recovery.candidates.record import Candidates
+from onoma.recovery.corrections import Corrections, Review
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.recovery.record import RecoveredDocument
@@ -27,7 +29,8 @@ class RecoveryTask:
     dates: Mapping[str, datetime.date] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if not (self.sources.model or self.sources.names or self.sources.context):
+        sources = self.sources
+        if not (sources.model or sources.names or sources.context or sources.corrections):
             raise OnomaError("there are no names to look for: give a model, a list or a context")
 
 
@@ -35,9 +38,17 @@ class SpeechRecovery:
     def __init__(self, task: RecoveryTask) -> None:
         self.task = task
         self.engine = Engine(task.sources, task.options, task.speech.vocabulary)
+        self._corrections = Corrections.read(task.sources, self.engine)
+        self.review = lru_cache(maxsize=1)(self._review)
+
+    def _review(self, document: str) -> Review:
+        """Return what the editor has said that bears on a document."""
+        speech = self.task.speech
+        words = (w.text for s in speech.documents[document] for w in first_pass(speech.load(s)))
+        return self._corrections.review(document, words)
 
     def hints(self, document: str) -> Hints:
-        hints = Hints(self.task.dates.get(document))
+        hints = self.review(document).added_to(Hints(self.task.dates.get(document)))
         if self.task.sources.context is None:
             return hints
         return self.engine.with_context(hints, self._context, document)
@@ -48,7 +59,12 @@ class SpeechRecovery:
 
     def recover(self, document: str) -> RecoveredDocument:
         hints = self.hints(document)
-        return self.engine.finish(document, *self.search(document, hints), hints)
+        return self.finish(document, *self.search(document, hints), hints)
+
+    def finish(
+        self, document: str, utterances: Sequence[Utterance], found: Candidates, hints: Hints
+    ) -> RecoveredDocument:
+        return self.review(document).apply(self.engine.finish(document, utterances, found, hints))
 
     def unusable(self) -> list[str]:
         """Return a line for each thing that is wrong with the list."""

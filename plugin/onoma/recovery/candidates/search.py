@@ -31,6 +31,7 @@ from onoma_kws.spelling import POSSESSIVE, key_of, lower
 from onoma_kws.utterance import Utterance
 
 _SEGMENTS_WITH_POSTERIORS, _SEGMENTS_WITHOUT = 100, 500  # that are in memory at once
+_MOST_ODDS = 16.0  # in logs: a match that good is as good as any
 _CHANCE = 2.8  # the cost of a letter drawn at random
 
 
@@ -46,6 +47,7 @@ class DocumentSearch:
     costs: SoundCosts
     options: RecoveryOptions
     earlier_words: Mapping[str, float]  # said before these utterances, and still telling the topic
+    ranked: Keywords | None = None  # stands for the pool
 
     def run(self, utterances: Iterable[Utterance]) -> Candidates:
         parts, done = [], 0
@@ -83,7 +85,9 @@ class DocumentSearch:
     ) -> Iterator[tuple[Keywords, range]]:
         yield from ((each, range(len(counts))) for each in self.lists)
         for story in stories if self.options.top_n != 0 else ():
-            if self.pool is not None:
+            if self.ranked is not None:
+                yield self.ranked, story
+            elif self.pool is not None:
                 words = total_counts([self.earlier_words, *counts[story.start : story.stop]])
                 yield self.pool.keywords(words, self.date, self.options.top_n), story
 
@@ -101,6 +105,7 @@ class DocumentSearch:
         features |= recogniser_features(block, spans, self.pool)
         features |= spelling_features(block, changes, self.model, self.pronouncer, self.pool)
         features |= edit_features(heard, pairs, self.costs)
+        features["name_odds"] = _odds_elsewhere(pairs, spans, features["odds"])
         features |= k2_features(block, heard, pairs, self.pronouncer, self.costs)
         endings = [each.ending for each in changes]
         if block.posteriors:
@@ -153,6 +158,15 @@ class DocumentSearch:
             count, capitalised = self.pool.statistics(keys)
             features |= {"corpus_count": np.log1p(count), "capitalised": capitalised}
         return features
+
+
+def _odds_elsewhere(pairs: Pairs, spans: Spans, odds: Floats) -> Floats:
+    """The log of each name's summed odds against chance, in the block's other segments."""
+    size = spans.utterance.max() + 1
+    places, place = np.unique(pairs.name * size + spans.utterance, return_inverse=True)
+    best = np.zeros(len(places))
+    np.maximum.at(best, place, np.exp(np.clip(np.nan_to_num(odds), 0, _MOST_ODDS)))
+    return np.log1p(np.maximum(np.bincount(places // size, best)[pairs.name] - best[place], 0))
 
 
 def _blocks(utterances: Iterable[Utterance]) -> Iterator[list[Utterance]]:

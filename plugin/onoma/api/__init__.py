@@ -1,0 +1,1 @@
+"""Recovery from Python: objects in memory, whole or as a stream."""
