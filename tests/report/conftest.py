@@ -14,7 +14,7 @@ from onoma.model.store import revise
 
 MARKUP = '</script><img src=x onerror="document.title=1">'
 HEARD = {
-    "one": "they met luca shank oh in the city of who hand " + " ".join(topic_words(0)[:8]),
+    "one": "they met luka shen koh in the city of who hand " + " ".join(topic_words(0)[:8]),
     "two": "we saw the astra zen ecka plant a<b>c " + " ".join(topic_words(1)[:8]),
 }
 SAID = {
@@ -49,7 +49,10 @@ def experiment(tmp_path_factory):
     }
     for name, lines in files.items():
         (root / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
-    soundfile.write(root / "one.wav", np.sin(np.arange(80_000)[:, None] * [0.2, 0.3]) / 2, 8000)
+    # While word k is said, the recording is a tone of 200 (k + 1) Hz.
+    seconds = np.arange(80_000) / 8000
+    tones = np.sin(2 * np.pi * 200 * (seconds // 0.5 + 1) * seconds) / 2
+    soundfile.write(root / "one.wav", np.stack([tones, tones], axis=1), 8000)
     with revise(root / "model") as revision:
         options = FocusingOptions(units=20, dimensions=64)
         train_focusing(corpus_of(topical_articles()), options, revision.new_part("lm"))

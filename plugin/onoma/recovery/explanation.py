@@ -1,7 +1,8 @@
 """Where a name was lost, or why it won."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -17,18 +18,20 @@ from onoma.recovery.provenance import Provenance
 from onoma.recovery.record import Hit, RecoveredDocument
 from onoma.recovery.references import document_references, scoring_vocabulary
 from onoma.recovery.task import RecoveryTask, SpeechRecovery
-from onoma.scoring.judging import Reference, judge
+from onoma.scoring.judging import Reference, Scored, judge
+from onoma.scoring.words import scored_parts
 from onoma_kws.arrays import Floats
 from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.speech.sources import open_inputs
 from onoma_kws.spelling import key_of, stem
 
-NOT_IN_POOL = "not in the pool"
+NOT_IN_POOL = "not in the list or the training text"
 OUTSIDE_TOP = "outside the top N"
-NO_MATCH = "no match by sound"
+NO_MATCH = "no phonetic match"
 LOST = "lost to another name"
-LOW_RANK = "unlikely for the topic"
-WEAK = "too little evidence"
+LOW_RANK = "low prior for the topic"
+WEAK = "below the threshold"
+FOUND_NOW = "found by a new run"
 REMEDIES = {
     NOT_IN_POOL: "add text that mentions it, or list it with --names",
     OUTSIDE_TOP: "raise top_n, or search the whole pool",
@@ -36,6 +39,7 @@ REMEDIES = {
     LOST: "list it with --names, with a weight",
     LOW_RANK: "add recent text on this topic, or list it with --names",
     WEAK: "give it a pronunciation, or lower the threshold",
+    FOUND_NOW: "onoma or its inputs have changed; recover again",
 }
 _SLACK = 0.05  # seconds
 
@@ -56,7 +60,7 @@ class _Replay:
     recovered: RecoveredDocument
     candidates: Candidates
     lists: Sequence[Keywords]
-    ranks: dict[str, int]  # of the names asked about, among the pool's words; the first is 1
+    priors: Floats  # [word of the pool] natural logs
 
 
 class Explainer:
@@ -70,7 +74,8 @@ class Explainer:
         self._recovery = SpeechRecovery(
             RecoveryTask(self._speech, made.sources, made.options, made.dates)
         )
-        self._engine = engine = self._recovery.engine
+        self._replay = lru_cache(1)(self._recover_again)
+        self.engine = engine = self._recovery.engine
         self._known = known = (
             Vocabulary(read_vocabulary(vocabulary), {}) if vocabulary else engine.vocabulary
         )
@@ -78,9 +83,23 @@ class Explainer:
         self._references = {each.id: each for each in references}
 
     def misses(self) -> Iterator[Miss]:
+        """The cause of every missed name of the references."""
         for document, reference in self._references.items():
-            if names := [stem(reference.words[index]) for index in reference.names]:
-                yield from self._misses(self._replay(document, names), reference, reference.names)
+            if reference.names:
+                yield from self._misses(self._replay(document), reference, reference.names)
+
+    def cause(
+        self, recordings: Collection[str], name: str, gap: tuple[float, float]
+    ) -> tuple[str, str]:
+        """A key of REMEDIES and its details, for a name said within some seconds of a recording."""
+        near = (
+            (max(each.start - gap[1], gap[0] - each.end), document)
+            for document, segments in self._speech.documents.items()
+            for each in segments
+            if each.recording in recordings
+        )
+        _, document = min(near, default=(0.0, None))
+        return self._cause(self._replay(document), name, gap, recordings) if document else ("", "")
 
     def describe(self, name: str) -> Iterator[str]:
         """Lines about one name: what is known of it, and its fate in each document."""
@@ -88,7 +107,7 @@ class Explainer:
         yield from self._entry(name)
         nearest = (0.0, "", "")
         for document in self._speech.documents:
-            replay, reference = self._replay(document, words), self._references.get(document)
+            replay, reference = self._replay(document), self._references.get(document)
             lines = [
                 f"  {hit.start:.2f} s: {self._verdict(hit)}"
                 for hit in replay.recovered.hits
@@ -102,7 +121,11 @@ class Explainer:
                     for miss in self._misses(replay, reference, said)
                 ]
             if lines:
-                ranks = "".join(f", {word} ranks {rank:,}" for word, rank in replay.ranks.items())
+                ranks = "".join(
+                    f", {word} ranks {rank:,}"
+                    for word in words
+                    if (rank := self._rank(replay, word))
+                )
                 yield from (f"{document}{ranks}", *lines)
                 nearest = (np.inf, "", "")
             nearest = max(nearest, (*_nearest_words(replay.candidates, "".join(words)), document))
@@ -110,7 +133,7 @@ class Explainer:
             yield f"No hit anywhere. The nearest words are '{nearest[1]}', in {nearest[2]}."
 
     def _entry(self, name: str) -> Iterator[str]:
-        engine, key = self._engine, key_of(name)
+        engine, key = self.engine, key_of(name)
         trained = engine.pool
         if trained is not None and key in trained.ids:
             index = trained.ids[key]
@@ -130,76 +153,86 @@ class Explainer:
         spoken = [" ".join(phones[each] for each in said[row]) for row in range(len(said))]
         yield f"Pronounced {' or '.join(spoken)}." if spoken else "It cannot be pronounced."
 
-    def _replay(self, document: str, names: Sequence[str]) -> _Replay:
-        engine, hints, ranks = self._engine, self._recovery.hints(document), {}
+    def _recover_again(self, document: str) -> _Replay:
+        engine, hints, priors = self.engine, self._recovery.hints(document), np.zeros(0)
         utterances, found = self._recovery.search(document, hints)
         if (pool := engine.pool) is not None:
-            priors = pool.ranker.log_priors(
-                document_counts(utterances, found.one_bests), hints.date
-            )
-            in_pool = (name for name in names if name in pool.ids)
-            ranks = {name: 1 + int((priors > priors[pool.ids[name]]).sum()) for name in in_pool}
+            counts = document_counts(utterances, found.one_bests)
+            priors = pool.ranker.log_priors(counts, hints.date)
         recovered = engine.finish(document, utterances, found, hints)
         found = with_sentence_features(found, engine.sentence_model(hints))
-        return _Replay(recovered, found, [*hints.names, *engine.lists.keywords(document)], ranks)
+        return _Replay(recovered, found, [*hints.names, *engine.lists.keywords(document)], priors)
+
+    def _rank(self, replay: _Replay, word: str) -> int:
+        """Among the pool's words, from 1; 0 if it is not one of them."""
+        if (pool := self.engine.pool) is None or word not in pool.ids:
+            return 0
+        return 1 + int((replay.priors > replay.priors[pool.ids[word]]).sum())
 
     def _misses(self, replay: _Replay, reference: Reference, said: Sequence[int]) -> Iterator[Miss]:
-        timed = [
-            (each.segment.start, word) for each in replay.recovered.segments for word in each.words
+        segments = replay.recovered.segments
+        words = [
+            replace(word, start=each.segment.start + word.start, end=each.segment.start + word.end)
+            for each in segments
+            for word in each.words
         ]
-        known = scoring_vocabulary(self._known)
-        judged = judge(reference, [word.word for _, word in timed], known)
-        pairs = judged.alignment
-        pins, pinned = (
-            pairs.reference[pairs.correct],
-            judged.origin[pairs.hypothesis[pairs.correct]],
-        )
-        ends = [0.0, *(timed[each][0] + timed[each][1].end for each in pinned)]
-        starts = [*(timed[each][0] + timed[each][1].start for each in pinned), np.inf]
-        for index in said:
-            if not judged.found[index]:
-                gap, name = np.searchsorted(pins, index), stem(reference.words[index])
-                cause, detail = self._cause(replay, name, ends[gap] + _SLACK, starts[gap] - _SLACK)
-                yield Miss(reference.id, name, round(ends[gap], 2), cause, detail)
+        judged = judge(reference, [each.word for each in words], scoring_vocabulary(self._known))
+        missed = [index for index in said if not judged.found[index]]
+        recordings = {each.segment.recording for each in segments}
+        for index, gap in zip(missed, Scored(words, judged).gaps(missed), strict=True):
+            name = stem(reference.words[index])
+            cause = self._cause(replay, name, gap, recordings)
+            yield Miss(reference.id, name, round(gap[0], 2), *cause)
 
-    def _cause(self, replay: _Replay, name: str, low: float, high: float) -> tuple[str, str]:
-        found, segments = replay.candidates, replay.recovered.segments
-        top_n = self._engine.options.top_n
+    def _cause(
+        self, replay: _Replay, name: str, gap: tuple[float, float], recordings: Collection[str]
+    ) -> tuple[str, str]:
+        found, rank = replay.candidates, self._rank(replay, name)
+        segments = [each.segment for each in replay.recovered.segments]
+
+        def is_there(recording: str, start: float, end: float, offset: float = 0.0) -> bool:
+            overlaps = offset + end > gap[0] + _SLACK and offset + start < gap[1] - _SLACK
+            return overlaps and recording in recordings
+
         heard = " ".join(
             word.text
             for each, one_best in zip(segments, found.one_bests, strict=True)
             for word in one_best.words
-            if each.segment.start + word.end > low and each.segment.start + word.start < high
+            if is_there(each.recording, word.start, word.end, each.start)
         )
-        detail = f"heard as '{heard}'" if heard else "nothing was heard"
-        detail += f"; rank {replay.ranks[name]:,}" if name in replay.ranks else ""
-        if name not in replay.ranks and not any(
-            name in key_of(written).split() for each in replay.lists for written in each.written
+        detail = f"recognised as '{heard}'" if heard else "nothing was recognised"
+        detail += f"; rank {rank:,}" if rank else ""
+        if not rank and not any(
+            name in scored_parts(written) for each in replay.lists for written in each.written
         ):
             return NOT_IN_POOL, detail
         rows = [
             row
             for row, each in enumerate(found.rows)
             if name in each.spoken
-            and each.end > low - segments[each.segment].segment.start
-            and each.start < high - segments[each.segment].segment.start
+            and is_there((at := segments[each.segment]).recording, each.start, each.end, at.start)
         ]
         if not rows:
-            is_cut = top_n is not None and replay.ranks.get(name, 0) > top_n
-            return OUTSIDE_TOP if is_cut else NO_MATCH, detail
-        for hit in replay.recovered.hits:
-            if hit.accepted and hit.end > low and hit.start < high and name not in key_of(hit.name):
+            top_n = self.engine.options.top_n
+            return OUTSIDE_TOP if top_n is not None and rank > top_n else NO_MATCH, detail
+        hits = [h for h in replay.recovered.hits if is_there(h.recording, h.start, h.end)]
+        own = [hit for hit in hits if name in map(stem, scored_parts(hit.name))]
+        if any(hit.accepted for hit in own):
+            return FOUND_NOW, detail
+        for hit in hits:
+            if hit.accepted:
                 return LOST, f"{detail}; {hit.name} won at {hit.confidence:.2f}"
+        detail += f"; probability {max(hit.confidence for hit in own):.2f}" if own else ""
         gains = self._gains(found.take(np.array(rows)).features)
         worst = min(gains, key=gains.__getitem__)
         return LOW_RANK if worst == "topic" else WEAK, f"{detail}; {_listed(gains)}"
 
     def _gains(self, features: dict[str, Floats]) -> dict[str, float]:
         """What each kind of evidence adds to the log odds of the best of some candidates."""
-        classifier = self._engine.calibration.classifier
+        classifier = self.engine.calibration.classifier
         best, shares = np.argmax(classifier.log_odds(features)), classifier.contributions(features)
         gains: dict[str, float] = {}
-        for each in FEATURES:
+        for each in (each for each in FEATURES if each.name in shares):
             gains[each.group] = gains.get(each.group, 0.0) + float(shares[each.name][best])
         return gains
 

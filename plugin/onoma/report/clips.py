@@ -17,7 +17,8 @@ from onoma_kws.errors import InputError
 
 MOST_CLIPS = 2000  # about 30 MB
 _CONTEXT = 1.0  # seconds on each side
-_LONGEST = 8.0  # seconds; nearby marks share a clip up to this length
+_SHARED = 6.0  # seconds within which marks share a clip
+_LONGEST = 30.0  # seconds; a miss may lie anywhere in a long run of errors
 _RATE = 16_000
 
 logger = logging.getLogger(__name__)
@@ -34,7 +35,9 @@ def attach_clips(marks: Mapping[Path, Sequence[Mark]]) -> list[str]:
                     logger.warning("The page holds only the first %d clips", MOST_CLIPS)
                     return clips
                 start = max(group[0].start - _CONTEXT, 0)
-                end = min(group[-1].end + _CONTEXT, start + _LONGEST, audio.duration)
+                end = min(
+                    max(mark.end for mark in group) + _CONTEXT, start + _LONGEST, audio.duration
+                )
                 if len(samples := audio.read(start, end, "1", _RATE)):
                     for mark in group:
                         mark.clip = len(clips)
@@ -47,10 +50,7 @@ def attach_clips(marks: Mapping[Path, Sequence[Mark]]) -> list[str]:
 def _nearby(marks: Sequence[Mark]) -> Iterator[list[Mark]]:
     group: list[Mark] = []
     for mark in sorted(marks, key=lambda each: each.start):
-        if group and (
-            mark.start > group[-1].end + _CONTEXT
-            or mark.end - group[0].start > _LONGEST - 2 * _CONTEXT
-        ):
+        if group and (mark.start > group[-1].end + _CONTEXT or mark.end - group[0].start > _SHARED):
             yield group
             group = []
         group.append(mark)

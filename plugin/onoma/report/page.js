@@ -14,28 +14,72 @@ function fold(text) {
 
 function applyFilter() {
   const wanted = filter.value.split(/[\s-]+/).map(fold).filter(Boolean);
-  const matches = (node) => wanted.some((part) => fold(node.dataset.name).includes(part));
   const filtering = wanted.length > 0;
+  const hasAll = (...nodes) => {
+    const text = fold(nodes.map((node) => node.textContent).join(" "));
+    return wanted.every((part) => text.includes(part));
+  };
   const set = document.querySelector(".set:not([hidden])");
   if (!set) return;
+  const chosenNames = new Set();
   let total = 0;
   for (const story of all(".story", set)) {
     let count = 0;
     for (const paragraph of all(".paragraph:not(.heading)", story)) {
+      // Only the OOV words of a name are marked, so its other words are sought around them.
       const marks = all("[data-name]", paragraph);
-      const chosen = marks.filter((mark) => mark.classList.toggle("chosen", matches(mark))).length;
-      paragraph.hidden = filtering ? !chosen : namesOnly.checked && !marks.length;
-      count += chosen;
+      const isWanted = filtering && hasAll(paragraph.querySelector(".after"));
+      const chosen = marks.filter((mark) => {
+        const matches = wanted.some((part) => fold(mark.dataset.name).includes(part));
+        return mark.classList.toggle("chosen", isWanted && matches);
+      });
+      for (const mark of chosen) chosenNames.add(mark.dataset.name);
+      paragraph.hidden = filtering ? !chosen.length : namesOnly.checked && !marks.length;
+      count += Math.min(chosen.length, 1);
     }
     story.hidden = filtering && !count;
     if (filtering || story.dataset.filtered) story.open = filtering;
     story.dataset.filtered = filtering ? "yes" : "";
-    set.querySelector(`.map a[href="#${story.id}"]`)?.classList.toggle("faded", story.hidden);
     total += count;
   }
-  for (const row of all("tr[data-name]", set)) row.hidden = filtering && !matches(row);
-  const places = `${total} ${total === 1 ? "place" : "places"}`;
-  document.getElementById("found").textContent = filtering ? places : "";
+  for (const dot of all(".map a", set)) {
+    dot.classList.toggle("faded", targetOf(dot.getAttribute("href")).hidden);
+  }
+  for (const row of all("tr[data-name]", set)) {
+    row.hidden = filtering && !chosenNames.has(row.dataset.name);
+  }
+  for (const row of all(".changes tbody tr", set)) row.hidden = !hasAll(...all(".old, .new", row));
+  const found = `${total} ${total === 1 ? "paragraph" : "paragraphs"}`;
+  document.getElementById("found").textContent = filtering ? found : "";
+}
+
+function targetOf(hash) {
+  try {
+    return document.getElementById(decodeURIComponent(hash.slice(1)));
+  } catch {
+    return null; // a mistyped address
+  }
+}
+
+// The address names a set, its map, its table of changes, a transcript or a paragraph.
+function followAddress() {
+  const target = targetOf(location.hash) ?? all(".set").at(-1);
+  const set = target?.closest(".set");
+  if (!set) return;
+  for (const each of all(".set")) each.hidden = each !== set;
+  for (const tab of all("nav a")) tab.setAttribute("aria-current", targetOf(tab.hash) === set);
+  applyFilter();
+  if (target.closest("[hidden]")) {
+    [filter.value, namesOnly.checked] = ["", false];
+    applyFilter();
+  }
+  target.closest(".story")?.setAttribute("open", "");
+  if (target !== set) target.scrollIntoView({ block: "start" });
+}
+
+// Name the reader's place in the address, for Back and for copying.
+function stayAt(node) {
+  history.replaceState(null, "", `#${encodeURIComponent(node.id).replaceAll("%2F", "/")}`);
 }
 
 function showStories() {
@@ -47,14 +91,12 @@ function stopMarking() {
 }
 
 document.addEventListener("click", ({ target }) => {
-  const tab = target.closest("nav button");
+  const link = target.closest("main a");
   const name = target.closest("tr[data-name] button");
   const mark = target.closest("[data-clip]");
-  const dot = target.closest(".map a");
-  if (tab) {
-    for (const each of all("nav button")) each.setAttribute("aria-pressed", each === tab);
-    for (const set of all(".set")) set.hidden = set.id !== tab.value;
-    applyFilter();
+  const closed = target.closest(".story:not([open])");
+  if (link || closed) {
+    stayAt(target.closest("[id]"));
   } else if (name) {
     filter.value = name.closest("tr").dataset.name;
     applyFilter();
@@ -64,17 +106,11 @@ document.addEventListener("click", ({ target }) => {
     mark.classList.add("playing");
     player.src = `data:audio/mpeg;base64,${clips[mark.dataset.clip]}`;
     player.play().catch(() => {}); // a second click interrupts the first
-  } else if (dot) {
-    const story = document.querySelector(dot.getAttribute("href"));
-    if (story.hidden) {
-      filter.value = "";
-      applyFilter();
-    }
-    story.open = true;
   }
 });
 player.addEventListener("ended", stopMarking);
 filter.addEventListener("input", applyFilter);
 filter.addEventListener("keydown", ({ key }) => key === "Enter" && showStories());
 namesOnly.addEventListener("change", applyFilter);
-applyFilter();
+addEventListener("hashchange", followAddress);
+followAddress();

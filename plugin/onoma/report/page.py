@@ -15,13 +15,12 @@ from onoma.focusing.model import FocusingModel
 from onoma.model.store import read_parts
 from onoma.report import charts, topics
 from onoma.report.clips import attach_clips
-from onoma.report.sets import AFTER, SetView, view_set
+from onoma.report.runs import AFTER, Run, open_experiment
+from onoma.report.sets import SetView, view_set
 from onoma.report.stories import Mark
 from onoma.scoring.table import score_rows
-from onoma.scoring.words import KnownWords
 from onoma_kws.errors import InputError
 from onoma_kws.files import write_text
-from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.outputs import claim
 from onoma_kws.spelling import fold
 
@@ -30,14 +29,28 @@ _HERE = Path(__file__).parent
 _PLAIN = {letter: fold(letter) for letter in "’‘ʼøłđıæœßς"}
 
 
-def write_report(directory: Path, out: Path, audio: bool = True) -> None:
-    experiment, results = Experiment.load(directory), _read_results(directory / RESULTS)
+def write_report(
+    directory: Path,
+    out: Path,
+    audio: bool = True,
+    reference: Path | None = None,
+    vocabulary: Path | None = None,
+) -> None:
+    """Write the page.
+
+    Args:
+        directory: an experiment, or the output of one recovery.
+        audio: whether to put in clips, where the directory names its recordings.
+        reference: for the output of a recovery, by which to judge it.
+        vocabulary: the recogniser's words, in place of those that the directory names.
+    """
+    experiment = open_experiment(directory, reference, vocabulary)
+    results = _read_results(directory / RESULTS)
     claim("report", [out], experiment)
     parts = read_parts(experiment.model) if experiment.model else {}
     focusing = FocusingModel.load(parts["lm"]) if "lm" in parts else None
-    known = KnownWords(read_vocabulary(experiment.vocabulary)) if experiment.vocabulary else None
     sets = [
-        view_set(experiment, name, known, focusing, results.get(name, {}))
+        view_set(name, Run(files, experiment.vocabulary), focusing, results.get(name, {}))
         for name, files in experiment.sets.items()
         if (files.directory / AFTER).exists()
     ]
@@ -83,6 +96,12 @@ def _audible(experiment: Experiment, sets: Sequence[SetView]) -> dict[Path, list
     return marks
 
 
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(int(seconds * 10), 600)
+    hours = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
+    return f"{hours}:{tenths / 10:04.1f}"
+
+
 def _render(**values: Any) -> str:
     environment = Environment(
         loader=FileSystemLoader(_HERE),
@@ -98,6 +117,7 @@ def _render(**values: Any) -> str:
         "map_width": topics.WIDTH,
         "score_rows": score_rows,
         "plain": _PLAIN,
+        "clock": _clock,
     }
     template = environment.get_template("page.html", globals=helpers)
     return template.render(style=style, script=script, digest=digest, **values)

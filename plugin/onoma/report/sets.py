@@ -1,28 +1,24 @@
 """What the page shows of one set of speech."""
 
-import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from onoma.experiment import Experiment, ExperimentSet
 from onoma.focusing.model import FocusingModel
-from onoma.recovery.explaining import REMEDIES, Miss, explain_misses
-from onoma.report.stories import Mark, Shown, Story, judged, marked, paragraphs
+from onoma.recovery.explanation import REMEDIES
+from onoma.recovery.hits.edits import RESCORED
+from onoma.report.changes import Difference, find_changes
+from onoma.report.runs import AFTER, BEFORE, HITS, Run
+from onoma.report.stories import Story, judged, paragraphs, unjudged
 from onoma.scoring.files import judge_files, score_documents
-from onoma.scoring.hits import read_hits
 from onoma.scoring.measures import totals
 from onoma.scoring.transcripts import Sides
-from onoma.scoring.words import KnownWords, scored_parts, stem
-from onoma_kws.errors import OnomaError
+from onoma.scoring.words import PUNCTUATION, CommonWords, stem
 from onoma_kws.formats.ctm import read_ctm
 from onoma_kws.lattice.record import TimedWord
 from onoma_kws.spelling import lower
-
-BEFORE, AFTER, HITS = "first-pass.ctm", "transcript.ctm", "hits.jsonl"
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -44,16 +40,29 @@ class SetView:
         """The names with the most errors first."""
         rows: dict[str, NameRow] = {}
         for mark in (mark for story in self.stories for mark in story.marks):
+            if not mark.name or (mark.kind == "change" and mark.change.reason == RESCORED):  # type: ignore[union-attr]
+                continue
             row = rows.setdefault(mark.name, NameRow(mark.name, mark.name))
             row.counts[mark.kind] += 1
             row.causes.update([mark.cause] if mark.cause else [])
             if mark.kind != "miss":
-                row.written = stem(mark.text)
+                row.written = stem(mark.text.strip(PUNCTUATION))
 
         def rank(row: NameRow) -> tuple[int, int, str]:
             return -row.counts["miss"] - row.counts["false-alarm"], -row.counts.total(), row.name
 
         return sorted(rows.values(), key=rank)
+
+    @property
+    def changes(self) -> list[tuple[Difference, Story, int]]:
+        """Each change with its story and the number of its paragraph, the least probable first."""
+        rows = [
+            (change, story, number)
+            for story in self.stories
+            for number, paragraph in enumerate(story.paragraphs, 1)
+            for change in paragraph.changes
+        ]
+        return sorted(rows, key=lambda row: (row[0].reason == RESCORED, row[0].probability or 0))
 
     @property
     def causes(self) -> list[tuple[str, int, str]]:
@@ -68,63 +77,54 @@ class SetView:
 
 
 def view_set(
-    experiment: Experiment,
-    name: str,
-    known: KnownWords | None,
-    focusing: FocusingModel | None,
-    stored: Mapping[str, Any],
+    name: str, run: Run, focusing: FocusingModel | None, stored: Mapping[str, Any]
 ) -> SetView:
     """`stored` is the set's part of results.json."""
-    files = experiment.sets[name]
+    files = run.files
     if files.references is None:
-        return SetView(name, _unjudged(files, focusing), {})
-    paths = [files.directory / AFTER, files.directory / BEFORE]
-    after, before = judge_files(files.references, paths, known, files.segments)
+        return SetView(name, list(_unjudged(run, focusing)), {})
+    paths, hits = [files.directory / AFTER, files.directory / BEFORE], files.directory / HITS
+    after, before = judge_files(
+        files.references, paths, run.known, files.segments, run.language, run.is_written_text
+    )
+    ids = {each.judgement.reference.id for each in after}
     stories = []
+    # A reference is a recording, a channel ID:CHANNEL of one, or the recordings ID-PART.
+    recordings = defaultdict(set, {id: {id, id.rpartition(":")[0]} for id in ids})
+    for recording in {each for each, _ in read_ctm(paths[1])} - ids:
+        recordings[recording.rpartition("-")[0]].add(recording)
     for new, old in zip(after, before, strict=True):
         reference = new.judgement.reference
+        own = recordings[reference.id]
+        own_hits = [hit for each in sorted(own) for hit in run.edits.get(each, ())]
+        changes = find_changes(old.words, new.words, own_hits)
+        shown = judged(new, changes, partial(_cause, run, own))
+        text = paragraphs(old.words, new.words, changes, shown)
         wer = totals([old.judgement.counts])["wer"], totals([new.judgement.counts])["wer"]
-        text = paragraphs(old.words, new.words, judged(new))
         stories.append(Story(reference.id, reference.title, text, wer, _units(focusing, old.words)))
-    if any(story.count("miss") for story in stories):
-        try:
-            _add_causes(stories, explain_misses(experiment.directory, name))
-        except OnomaError as error:
-            logger.warning("The misses of %s are shown without their causes: %s", name, error)
-    scores = score_documents(after, known, before, files.directory / HITS)
-    return SetView(name, stories, scores | {"f1_against_n": stored.get("f1_against_n")})
+    scores = score_documents(after, run.known, before, hits, run.threshold) | {
+        "f1_against_n": stored.get("f1_against_n"),
+        "threshold": run.threshold,
+        "top_n": run.options.top_n,
+        "has_vocabulary": not isinstance(run.known, CommonWords),
+    }
+    return SetView(name, stories, scores)
 
 
-def _unjudged(files: ExperimentSet, focusing: FocusingModel | None) -> list[Story]:
-    before, after = (read_ctm(files.directory / name) for name in (BEFORE, AFTER))
-    claims, sides = read_hits(files.directory / HITS), Sides(after)
-    stories = []
-    for (recording, channel), words in after.items():
-        accepted = (each.name for each in claims.get(recording, ()) if each.accepted)
-        names = {word for name in accepted for word in name.split()}
-        shown: Shown = [
-            marked(each, ["written"] * len(scored_parts(each.word)))
-            if each.word in names
-            else [each.word]
-            for each in words
-        ]
-        old, id = before.get((recording, channel), []), sides.document(recording, channel)
-        stories.append(Story(id, "", paragraphs(old, words, shown), units=_units(focusing, old)))
-    return stories
+def _cause(run: Run, recordings: set[str], name: str, gap: tuple[float, float]) -> tuple[str, str]:
+    return run.explainer.cause(recordings, name, gap) if run.explainer else ("", "")
+
+
+def _unjudged(run: Run, focusing: FocusingModel | None) -> Iterator[Story]:
+    before, after = (read_ctm(run.files.directory / name) for name in (BEFORE, AFTER))
+    sides = Sides(before | after)
+    for channel in before | after:
+        old, new = before.get(channel, []), after.get(channel, [])
+        changes = find_changes(old, new, run.edits.get(channel[0], ()))
+        text = paragraphs(old, new, changes, unjudged(new, changes))
+        yield Story(sides.document(*channel), "", text, units=_units(focusing, old))
 
 
 def _units(focusing: FocusingModel | None, first_pass: Sequence[TimedWord]) -> list[int]:
-    return focusing.focus([[lower(each.word) for each in first_pass]]).units if focusing else []
-
-
-def _add_causes(stories: Sequence[Story], misses: Iterable[Miss]) -> None:
-    """Give the misses of each name in each story their causes, in the order spoken."""
-    waiting: dict[tuple[str, str], list[Mark]] = defaultdict(list)
-    for story in stories:
-        for mark in reversed(story.marks):
-            if mark.kind == "miss":
-                waiting[story.id, mark.name].append(mark)
-    for miss in misses:
-        if marks := waiting[miss.document, stem(miss.name)]:
-            mark = marks.pop()
-            mark.cause, mark.note = miss.cause, f"{miss.cause}: {miss.detail}"
+    words = [lower(each.word.strip(PUNCTUATION)) for each in first_pass]
+    return focusing.focus([words]).units if focusing else []

@@ -1,19 +1,22 @@
 """A story's transcript before and after recovery, cut into paragraphs, with its names marked."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from typing import Literal
 
 import numpy as np
 
-from onoma.scoring.alignment import ABSENT, align
+from onoma.report.changes import Difference, error_runs
+from onoma.scoring.alignment import ABSENT
 from onoma.scoring.judging import Scored
 from onoma.scoring.words import scored_parts, stem, written_parts
 from onoma_kws.lattice.record import TimedWord
 
-Kind = Literal["hit", "miss", "false-alarm", "written"]  # "written" has no reference to judge it
+Kind = Literal["hit", "miss", "false-alarm", "change"]  # a change has no reference to judge it
+# Gives the cause of a miss and its details, from the name and the seconds between which it lies.
+Cause = Callable[[str, tuple[float, float]], tuple[str, str]]
 
 _PAUSE = 0.6  # seconds that end a paragraph
 _FEWEST_WORDS, _MOST_WORDS = 14, 45
@@ -26,8 +29,10 @@ class Mark:
     text: str
     start: float  # seconds in the recording
     end: float
-    note: str = ""
+    change: Difference | None = None  # that wrote it
+    said: str = ""  # the reference's words for a false alarm
     cause: str = ""  # of a miss
+    detail: str = ""
     clip: int | None = None
 
 
@@ -36,6 +41,7 @@ class Paragraph:
     start: float
     before: list[tuple[str, bool]]  # runs of words, and whether recovery changed them
     after: list[str | Mark]
+    changes: list[Difference]
 
     @property
     def marks(self) -> list[Mark]:
@@ -61,67 +67,89 @@ class Story:
 Shown = list[list[str | Mark]]  # what stands for each word of the transcript
 
 
-def judged(document: Scored) -> Shown:
-    """Hits and false alarms take their word's place. A miss follows the words recognised for it."""
-    judgement, words = document.judgement, document.words
+def unjudged(words: Sequence[TimedWord], changes: Sequence[Difference]) -> Shown:
+    """Each change is one mark. That of a deletion has no text."""
     shown: Shown = [[each.word] for each in words] or [[]]
-    kinds: dict[int, list[Kind | None]] = defaultdict(list)
-    for origin, hit, false in zip(
-        judgement.origin, judgement.hit, judgement.false_alarm, strict=True
-    ):
-        kinds[origin].append("hit" if hit else "false-alarm" if false else None)
-    for origin, of_parts in kinds.items():
-        if any(of_parts):
-            shown[origin] = marked(words[origin], of_parts)
-
-    steps, reference = judgement.alignment, judgement.reference
-    origin = np.append(judgement.origin, 0)[np.maximum.accumulate(steps.hypothesis)]
-    step = np.append(np.flatnonzero(steps.reference != ABSENT), len(origin))
-    for index in reference.names:
-        if not judgement.found[index]:
-            # Words inserted after the name's own step most likely stand for it too.
-            first, place = int(origin[step[index]]), int(origin[step[index + 1] - 1])
-            start, end = (words[first].start, words[place].end) if words else (0.0, 0.0)
-            name = reference.words[index]
-            shown[place].append(Mark("miss", stem(name), name, start, end))
+    for each in changes:
+        name = " ".join(map(stem, scored_parts(each.new)))
+        mark = Mark("change", name, each.new, each.start, each.end, each)
+        for index in each.after:
+            shown[index] = []
+        shown[_place(each)].append(mark)
     return shown
 
 
-def marked(word: TimedWord, kinds: Sequence[Kind | None]) -> list[str | Mark]:
-    """The parts of a word such as Jae-in are judged, and so marked, one by one."""
-    note = "" if word.confidence is None else f"confidence {word.confidence:.2f}"
-    parts = zip(written_parts(word.word), scored_parts(word.word), kinds, strict=True)
-    return [
-        text if kind is None else Mark(kind, stem(name), text, word.start, word.end, note)
-        for text, name, kind in parts
-    ]
+def judged(document: Scored, changes: Sequence[Difference], cause: Cause) -> Shown:
+    """Hits and false alarms take their word's place. A miss follows the words recognised for it."""
+    judgement, words = document.judgement, document.words
+    steps, reference = judgement.alignment, judgement.reference
+    shown: Shown = [[each.word] for each in words] or [[]]
+    change_of = {index: each for each in changes for index in each.after}
+    said = {
+        part: " ".join(reference.words[old.start : old.stop])
+        for old, new in error_runs(steps)
+        for part in new
+    }
+    parts: dict[int, list[int]] = defaultdict(list)
+    for part, index in enumerate(judgement.origin.tolist()):
+        parts[index].append(part)
+    # The parts of a word such as Jae-in are judged, and so marked, one by one.
+    for index in set(judgement.origin[judgement.hit | judgement.false_alarm].tolist()):
+        word, shown[index] = words[index], []
+        for part, text in zip(parts[index], written_parts(word.word), strict=True):
+            kind: Kind = "hit" if judgement.hit[part] else "false-alarm"
+            name, change = stem(judgement.words[part]), change_of.get(index)
+            mark = Mark(kind, name, text, word.start, word.end, change, said.get(part, ""))
+            shown[index].append(mark if kind == "hit" or judgement.false_alarm[part] else text)
+
+    origin = np.append(judgement.origin, 0)[np.maximum.accumulate(steps.hypothesis)]
+    step = np.append(np.flatnonzero(steps.reference != ABSENT), len(origin))
+    missed = [index for index in reference.names if not judgement.found[index]]
+    for index, gap in zip(missed, document.gaps(missed), strict=True):
+        # Words inserted after the name's own step most likely stand for it too.
+        place, name = int(origin[step[index + 1] - 1]), reference.words[index]
+        # It was said somewhere between two right words, and its clip must hold it.
+        end = gap[1] if np.isfinite(gap[1]) else max([gap[0], *(w.end for w in words[-1:])])
+        mark = Mark("miss", stem(name), name, min(gap[0], end), end)
+        mark.cause, mark.detail = cause(mark.name, gap)
+        shown[place].append(mark)
+    return shown
 
 
 def paragraphs(
-    before: Sequence[TimedWord], after: Sequence[TimedWord], shown: Shown
+    before: Sequence[TimedWord],
+    after: Sequence[TimedWord],
+    changes: Sequence[Difference],
+    shown: Shown,
 ) -> list[Paragraph]:
-    steps = align(*([scored_parts(each.word) for each in side] for side in (before, after)))
-    changed = ~steps.correct[steps.reference != ABSENT]
-    cuts = list(_cuts(after))
-    times = [(after[cut - 1].end + after[cut].start) / 2 for cut in cuts]
-    middles = [(each.start + each.end) / 2 for each in before]
-    old = pairwise([0, *np.searchsorted(middles, times).tolist(), len(before)])
+    """Both sides are cut at the same word, and never inside a change."""
+    changed = {index for each in changes for index in each.before}
+    new = sorted(set(range(len(after))) - {index for each in changes for index in each.after})
+    same = dict(zip(new, sorted(set(range(len(before))) - changed), strict=True))
+    cuts = list(_cuts(after, new))
+    old = pairwise([0, *(same[cut] for cut in cuts), len(before)])
     result = []
     for (first, stop), (low, high) in zip(pairwise([0, *cuts, len(shown)]), old, strict=True):
-        runs = groupby(range(low, high), key=lambda index: bool(changed[index]))
+        runs = groupby(range(low, high), key=changed.__contains__)
         result.append(
             Paragraph(
                 after[first].start if after else 0.0,
                 [(" ".join(before[index].word for index in run), flag) for flag, run in runs],
                 [item for word in shown[first:stop] for item in word],
+                [each for each in changes if first <= _place(each) < stop],
             )
         )
     return result
 
 
-def _cuts(words: Sequence[TimedWord]) -> Iterator[int]:
+def _place(change: Difference) -> int:
+    """Its first word, or the one before a deletion."""
+    return change.after.start if change.after else max(change.after.start - 1, 0)
+
+
+def _cuts(words: Sequence[TimedWord], allowed: Sequence[int]) -> Iterator[int]:
     first = 0
-    for index in range(1, len(words)):
+    for index in allowed:
         paused = words[index].start - words[index - 1].end >= _PAUSE
         if index - first >= (_FEWEST_WORDS if paused else _MOST_WORDS):
             yield (first := index)

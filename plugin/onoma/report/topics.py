@@ -11,16 +11,15 @@ from onoma.report.stories import Story
 WIDTH = 1120
 _TOPICS_ACROSS = 11
 _FLATTENING = 0.62  # units are drawn wider than high, as their labels are
-_DOT = 9  # a story's radius
+_DOT = 12  # a story's radius
 _LONGEST_TERM = 15
 
 
 @dataclass(frozen=True)
-class Cell:
+class MapCell:
     x: float
     y: float
     shade: float  # 0 to 1, by its articles
-    tip: str
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Dot:
     x: float
     y: float
     number: int  # of the story in its set, from 1
-    tip: str
+    story: Story
 
 
 @dataclass(frozen=True)
@@ -53,12 +52,11 @@ class TopicMap:
     def height(self) -> float:
         return round(self.cell[1] * self.shape[0], 1)
 
-    def cells(self) -> Iterator[Cell]:
+    def cells(self) -> Iterator[MapCell]:
         full = sorted(self.sizes)[len(self.sizes) * 19 // 20] or 1
-        for unit, (terms, size) in enumerate(zip(self.labels, self.sizes, strict=True)):
+        for unit, size in enumerate(self.sizes):
             shade = round(min(size / full, 1), 2)
-            tip = f"{', '.join(terms)} ({size} articles)"
-            yield Cell(*self._point(*divmod(unit, self.shape[1])), shade, tip)
+            yield MapCell(*self._point(*divmod(unit, self.shape[1])), shade)
 
     def topics(self) -> Iterator[Topic]:
         """The terms that weigh most in each block of units."""
@@ -84,8 +82,7 @@ class TopicMap:
                 taken[unit] += 1
                 x = min(max(x + radius * math.cos(angle), _DOT), WIDTH - _DOT)
                 y = min(max(y + radius * math.sin(angle), _DOT), self.height - _DOT)
-                tip = f"{story.title or story.id}: {', '.join(self.labels[unit])}"
-                yield Dot(round(x, 1), round(y, 1), number, tip)
+                yield Dot(round(x, 1), round(y, 1), number, story)
 
     def _point(self, row: float, column: float) -> tuple[float, float]:
         return round(column * self.cell[0], 1), round(row * self.cell[1], 1)

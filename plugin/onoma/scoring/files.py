@@ -52,7 +52,10 @@ def score_documents(
     known: KnownWords | None,
     baseline: Sequence[Scored] | None = None,
     hits: Path | None = None,
+    threshold: float | None = None,
 ) -> dict[str, Any]:
+    """Every figure of judged documents. `threshold` is the one that chose among the `hits`."""
+
     def measurable(figures: dict[str, Any]) -> dict[str, Any]:
         return {key: each for key, each in figures.items() if known is not None or key in _WER}
 
@@ -65,7 +68,7 @@ def score_documents(
         found = read_hits(hits) if hits else {}
         if found.keys().isdisjoint(ids):
             found = {id: written_hits(each, known) for id, each in zip(ids, documents, strict=True)}
-        result |= assess(documents, found, known)
+        result |= assess(documents, found, known, baseline, threshold)
     return result
 
 
@@ -75,11 +78,13 @@ def judge_files(
     known: KnownWords | None,
     segments: Path | None = None,
     language: str = "en",
+    written_ctm: bool = False,
 ) -> list[list[Scored]]:
     """Judge each transcript on the same documents.
 
     They are the references as given or, if those are segments and a transcript is not, recordings.
     If the references have no digits, written text is spelt out in `language` as they must be.
+    A CTM is taken for written text only if `written_ctm`.
     """
     if has_suffix(reference, ".stm"):
         return [judge_against_stm(reference, path, known) for path in transcripts]
@@ -90,7 +95,8 @@ def judge_files(
     groups = {each.id: [each] for each in texts}
     ids = {*groups, *places, *(each.recording for each in places.values())}
     is_spoken = not any(_DIGIT.search(word) for each in texts for word in each.words)
-    written = [read_transcript(path, ids, language if is_spoken else None) for path in transcripts]
+    spelt = language if is_spoken else None
+    written = [read_transcript(path, ids, spelt, written_ctm) for path in transcripts]
     if not places or all(id in groups for transcript in written for id, _ in transcript):
         gather = partial(by_id, ids=groups)
     else:

@@ -17,6 +17,7 @@ from onoma.scoring.words import KnownWords
 from onoma_kws.arrays import Bools, Ints
 from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
+from onoma_kws.lattice.record import TimedWord
 
 THRESHOLDS = [step / 20 for step in range(1, 20)]
 _TOUCHING = 0.005  # seconds: times are rounded, so neighbours may seem to overlap
@@ -31,6 +32,7 @@ class ScoredHit:
     end: float
     confidence: float
     accepted: bool
+    origin: str = ""
 
 
 def read_hits(path: Path) -> dict[str, list[ScoredHit]]:
@@ -40,8 +42,10 @@ def read_hits(path: Path) -> dict[str, list[ScoredHit]]:
         try:
             row = json.loads(line)
             start, end, confidence = (float(row[key]) for key in ("start", "end", "confidence"))
-            hit = ScoredHit(str(row["name"]), start, end, confidence, bool(row["accepted"]))
-            hits[row["recording"]].append(hit)
+            name, accepted, origin = str(row["name"]), bool(row["accepted"]), row.get("origin", "")
+            hits[row["recording"]].append(
+                ScoredHit(name, start, end, confidence, accepted, str(origin))
+            )
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(path, f"not a line of hits.jsonl ({error!r})", number) from error
     return hits
@@ -61,24 +65,34 @@ def written_hits(document: Scored, known: KnownWords) -> list[ScoredHit]:
 
 
 def assess(
-    documents: Sequence[Scored], hits: Mapping[str, Sequence[ScoredHit]], known: KnownWords
+    documents: Sequence[Scored],
+    hits: Mapping[str, Sequence[ScoredHit]],
+    known: KnownWords,
+    baseline: Sequence[Scored] | None = None,
+    own_threshold: float | None = None,
 ) -> dict[str, Any]:
-    """The calibration of the hits, and precision, recall and F1 at each threshold."""
+    """The calibration of the hits, and precision, recall and F1 at each threshold.
+
+    Args:
+        baseline: the first pass, whose words return where a hit is taken out.
+        own_threshold: that of the recovery, at which the figures are the transcript's own.
+    """
     every: list[ScoredHit] = []
     verdicts: list[bool] = []
     counts = []  # [document, threshold]
-    for document in documents:
+    steps = sorted({*THRESHOLDS, *filter(None, [own_threshold])})
+    for number, document in enumerate(documents):
         own = hits.get(document.judgement.reference.id, ())
         own = sorted(own, key=lambda hit: (not hit.accepted, -hit.confidence))
-        hit_judge = _HitJudge(document, known)
+        hit_judge = _HitJudge(document, known, baseline[number].words if baseline else ())
         every += own
         verdicts += hit_judge.are_right(own)
-        counts.append([hit_judge.counts_at(own, threshold) for threshold in THRESHOLDS])
+        counts.append([hit_judge.counts_at(own, each, own_threshold) for each in steps])
     if not every:
         return {}
     thresholds = [
         {"threshold": threshold} | {key: total[key] for key in ("precision", "recall", "f1")}
-        for threshold, total in zip(THRESHOLDS, map(totals, zip(*counts, strict=True)), strict=True)
+        for threshold, total in zip(steps, map(totals, zip(*counts, strict=True)), strict=True)
     ]
     return {"calibration": _calibration(every, np.array(verdicts, bool)), "thresholds": thresholds}
 
@@ -99,10 +113,12 @@ def _calibration(hits: Sequence[ScoredHit], right: Bools) -> dict[str, Any]:
 class _HitJudge:
     """Judges a transcript with hits taken out or written in. Hits are given best first."""
 
-    def __init__(self, document: Scored, known: KnownWords) -> None:
+    def __init__(self, document: Scored, known: KnownWords, first_pass: Sequence[TimedWord]):
         self._reference, self._known = document.judgement.reference, known
-        self._words = np.array([each.word for each in document.words], object)
-        self._middle = np.array([(each.start + each.end) / 2 for each in document.words])
+        words = [*document.words, *first_pass]
+        self._words = np.array([each.word for each in words], object)
+        self._middle = np.array([(each.start + each.end) / 2 for each in words])
+        self._is_final = np.arange(len(words)) < len(document.words)
         # Neighbouring thresholds often change the same hits.
         self._counts: dict[tuple[ScoredHit, ...], Counts] = {(): document.judgement.counts}
 
@@ -112,29 +128,43 @@ class _HitJudge:
         waiting = list(hits)
         while waiting:
             chosen = _apart(waiting)
-            words, places = self._written_in(chosen, chosen)
+            words, places = self._written_in([], chosen)
             verdicts = judge(self._reference, words, None).right_as_written(len(words))
             right.update(zip(chosen, verdicts[places].tolist(), strict=True))
             waiting = [hit for hit in waiting if hit not in right]
         return [right[hit] for hit in hits]
 
-    def counts_at(self, hits: Sequence[ScoredHit], threshold: float) -> Counts:
-        dropped = [hit for hit in hits if hit.accepted and hit.confidence < threshold]
-        kept = _apart(hit for hit in hits if hit.confidence >= threshold)
+    def counts_at(self, hits: Sequence[ScoredHit], threshold: float, own: float | None) -> Counts:
+        """Above the recovery's `own` threshold hits are only dropped, and below it only added."""
+        floor = threshold if own is None or threshold > own else 0.0
+        dropped = [hit for hit in hits if hit.accepted and hit.confidence < floor]
+        kept = _apart(
+            hit
+            for hit in hits
+            if (
+                hit.confidence >= floor
+                if hit.accepted
+                else threshold <= hit.confidence < (own or 2)
+            )
+        )
         added = [hit for hit in kept if not hit.accepted]
         changed = (*dropped, *added)
         if changed not in self._counts:
-            words, _ = self._written_in(changed, added)
+            words, _ = self._written_in(dropped, added)
             self._counts[changed] = judge(self._reference, words, self._known).counts
         return self._counts[changed]
 
+    def _under(self, hits: Iterable[ScoredHit]) -> Bools:
+        under = np.zeros(len(self._words), bool)
+        for hit in hits:
+            under |= (self._middle >= hit.start) & (self._middle <= hit.end)
+        return under
+
     def _written_in(
-        self, cleared: Iterable[ScoredHit], added: Sequence[ScoredHit]
+        self, dropped: Iterable[ScoredHit], added: Sequence[ScoredHit]
     ) -> tuple[list[str], Ints]:
-        """The words less those under `cleared`, with the `added` names, and where those stand."""
-        kept = np.ones(len(self._words), bool)
-        for hit in cleared:
-            kept &= (self._middle < hit.start) | (self._middle > hit.end)
+        """The words, with the first pass's for `dropped`, and the places of the `added` names."""
+        kept = (self._is_final ^ self._under(dropped)) & ~self._under(added)
         texts = np.append(self._words[kept], np.array([each.name for each in added], object))
         times = np.append(self._middle[kept], [(each.start + each.end) / 2 for each in added])
         order = np.argsort(times, kind="stable")

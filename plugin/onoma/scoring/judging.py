@@ -58,6 +58,15 @@ class Scored:
     words: Sequence[TimedWord]
     judgement: Judgement
 
+    def gaps(self, indexes: Sequence[int]) -> list[tuple[float, float]]:
+        """For some reference words, the seconds between the nearest right words around each."""
+        pairs = self.judgement.alignment
+        right = [self.words[i] for i in self.judgement.origin[pairs.hypothesis[pairs.correct]]]
+        ends = [0.0, *(each.end for each in right)]
+        starts = [*(each.start for each in right), np.inf]
+        places = np.searchsorted(pairs.reference[pairs.correct], indexes)
+        return [(ends[place], starts[place]) for place in places]
+
 
 def judge(reference: Reference, transcript: Sequence[str], known: KnownWords | None) -> Judgement:
     """Judge words as a recogniser wrote them. With no vocabulary there are no false alarms."""

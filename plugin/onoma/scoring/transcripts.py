@@ -35,7 +35,9 @@ def read_text(path: Path) -> dict[str, list[str]]:
     return {each.id or "": [token.text for token in each.tokens] for each in tracks}
 
 
-def read_transcript(path: Path, ids: Collection[str], language: str | None = None) -> Transcript:
+def read_transcript(
+    path: Path, ids: Collection[str], language: str | None = None, written_ctm: bool = False
+) -> Transcript:
     """Read any file or folder that `onoma recover` takes as --transcript or --ctm.
 
     Args:
@@ -43,12 +45,16 @@ def read_transcript(path: Path, ids: Collection[str], language: str | None = Non
         ids: of the references and segments. Plain text must be named for one; a lone
             file of another format goes with a lone reference.
         language: in which to spell out the numbers and symbols of written text, if at all.
+        written_ctm: whether a CTM holds written text, as one made from subtitles does.
     """
+    spoken = cache(partial(_spoken, Normaliser(language))) if language else None
     if has_suffix(path, ".ctm"):
-        return read_ctm(path)
+        return {
+            channel: _spelt_out(words, spoken) if spoken and written_ctm else words
+            for channel, words in read_ctm(path).items()
+        }
     found = find_transcripts(path)
     transcript: dict[Channel, list[TimedWord]] = defaultdict(list)
-    spoken = cache(partial(_spoken, Normaliser(language))) if language else None
     for document, (first, *_) in found.items():
         file = TranscriptFile.open(first, ids)
         if file.format is plain and not path.is_dir() and known_name(document, ids) not in ids:

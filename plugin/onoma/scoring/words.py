@@ -7,14 +7,14 @@ from functools import lru_cache
 from onoma_kws.spelling import fold, is_filler, stem
 
 _PARTS = re.compile(r"[^\s_\-‐‑–—]+")
-_PUNCTUATION = '.,;:!?¡¿"“”„«»‹›()…。，、？！'
+PUNCTUATION = '.,;:!?¡¿"“”„«»‹›()…。，、？！'
 
 
 def written_parts(word: str) -> list[str]:
     """A word cut at hyphens, without the punctuation around it. A filler has no parts."""
     if is_filler(word):
         return []
-    return [bare for part in _PARTS.findall(word) if (bare := part.strip(_PUNCTUATION))]
+    return [bare for part in _PARTS.findall(word) if (bare := part.strip(PUNCTUATION))]
 
 
 @lru_cache(maxsize=1 << 17)
@@ -38,3 +38,16 @@ class KnownWords:
 
     def lacks(self, scored_words: Iterable[str]) -> set[str]:
         return {word for word in set(scored_words) - self._words if word not in self}
+
+
+class CommonWords(KnownWords):
+    """Stands for the vocabulary of a recogniser that states none. It knows every number."""
+
+    def __init__(self, common: Iterable[str], names: Iterable[str]) -> None:
+        """The `names` of one word are unknown, however common."""
+        super().__init__(common)
+        self._words -= {stem(parts[0]) for parts in map(scored_parts, names) if len(parts) == 1}
+        self._words -= {word for word in self._words if stem(word) not in self._words}
+
+    def __contains__(self, scored_word: str) -> bool:
+        return super().__contains__(scored_word) or any(map(str.isdigit, scored_word))

@@ -11,19 +11,33 @@ import click
     help="The HTML file.  [default: EXP_DIR/report.html]",
 )
 @click.option(
+    "--reference",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="For the output of `recover`: references, as `onoma score` takes them.",
+)
+@click.option(
+    "--vocabulary",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The words that do not count as names.  [default: the recogniser's, the model's, or "
+    "the common words of the language]",
+)
+@click.option(
     "--audio/--no-audio",
     default=True,
     show_default=True,
     help="Put a few seconds of the recording around each name into the page.",
 )
-def command(exp_dir: Path, out: Path | None, audio: bool) -> None:
-    """Write one HTML page that shows what happened in an experiment.
+def command(
+    exp_dir: Path, out: Path | None, reference: Path | None, vocabulary: Path | None, audio: bool
+) -> None:
+    """Write one HTML page that shows what was changed, and why.
 
-    EXP_DIR is a directory that `onoma run` or `onoma demo` wrote. The page needs no other file
-    and no network. It holds the transcripts and, unless --no-audio is given, clips of the audio.
+    EXP_DIR is a directory that `onoma recover`, `onoma run` or `onoma demo` wrote. With references,
+    the page also scores it. The page needs no other file and no network. It holds the transcripts
+    and, unless --no-audio is given, clips of an experiment's audio.
     """
     from onoma.report.page import write_report
 
     out = out or exp_dir / "report.html"
-    write_report(exp_dir, out, audio)
+    write_report(exp_dir, out, audio, reference, vocabulary)
     click.echo(out)
