@@ -1,6 +1,7 @@
 """A prefix tree over symbol strings, as flat arrays."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -26,10 +27,14 @@ class Trie:
 
     def best_below(self, row_scores: Floats) -> Floats:
         """For each node, the highest score of a string through it."""
-        return _best_below(self.depth, self.longest[0], self.first, self.rows, row_scores)
+        return _best_below(*self._links, row_scores)
+
+    @cached_property
+    def _links(self) -> tuple[Ints, Ints]:
+        return _links(self.depth, self.first, self.rows)
 
     def save(self, directory: Path) -> None:
-        save_arrays(directory, **vars(self))
+        save_arrays(directory, **{each.name: getattr(self, each.name) for each in fields(self)})
 
     @staticmethod
     def load(directory: Path) -> "Trie":
@@ -76,15 +81,23 @@ def _build(values: Ints, offsets: Ints) -> tuple[Ints, Ints, Ints, Ints, Ints, I
 
 
 @kernel
-def _best_below(depth: Ints, deepest: int, first: Ints, rows: Ints, row_scores: Floats) -> Floats:
-    best = np.empty(len(depth), np.float32)
-    among_children = np.full(deepest + 2, -np.inf, np.float32)
-    for node in range(len(depth) - 1, -1, -1):
-        level = depth[node]
-        score = among_children[level + 1]
-        among_children[level + 1] = -np.inf
+def _links(depth: Ints, first: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """Each node's parent, and the node at which each row ends."""
+    parent, end = np.zeros(len(depth), np.uint32), np.empty(len(rows), np.uint32)
+    path = np.zeros(depth.max() + 2, np.uint32)
+    for node in range(len(depth)):
+        parent[node], path[depth[node] + 1] = path[depth[node]], node
         for index in range(first[node], first[node + 1]):
-            score = max(score, row_scores[rows[index]])
-        best[node] = score
-        among_children[level] = max(among_children[level], score)
+            end[rows[index]] = node
+    return parent, end
+
+
+@kernel(fastmath={"nnan"})
+def _best_below(parent: Ints, end: Ints, row_scores: Floats) -> Floats:
+    """It runs for every story over the whole pool, so its loops have no branch to mispredict."""
+    best = np.full(len(parent), -np.inf, np.float32)
+    for row in range(len(end)):
+        best[end[row]] = max(best[end[row]], row_scores[row])
+    for node in range(len(parent) - 1, 0, -1):
+        best[parent[node]] = max(best[parent[node]], best[node])
     return best
