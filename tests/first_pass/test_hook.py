@@ -12,6 +12,7 @@ from first_pass.toy_speech import LETTERS, language_model, posteriors, timed
 from lhotse import CutSet, MonoCut, Recording, SupervisionSegment
 
 from onoma.first_pass import graph
+from onoma.first_pass.batches import BatchReader
 from onoma.hook import NameRecovery, Saver
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.formats.k2_files import read_k2
@@ -19,6 +20,7 @@ from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.formats.symbols import write_symbols
 from onoma_kws.posteriors import TokenSet
 from onoma_kws.speech.decode_dir import DecodeDir
+from onoma_kws.utterance import Segment
 
 k2 = pytest.importorskip("k2")
 
@@ -113,20 +115,65 @@ def best_tokens(utterance):
     return "".join(symbols[token] for token in utterance.posteriors.log_probs.argmax(axis=1))
 
 
+def said(utterance):
+    return [
+        (each.text, round(each.start / 0.04), round(each.end / 0.04)) for each in utterance.tokens
+    ]
+
+
 @pytest.mark.parametrize("last", "_B")  # after a last token, k2 1.23 leaves the lattice partial
 def test_a_transducers_repeat_stays_two_tokens(letter_lang, tmp_path, last):
-    batch = fast_beam_search(k2.trivial_graph(27), f"A L L {last}", LETTERS)
+    batch = fast_beam_search(k2.trivial_graph(27), f"A L L | {last}", LETTERS)
     (utterance,) = saved(letter_lang, tmp_path, *batch)
-    assert (best_tokens(utterance)[:6], utterance.posteriors.frame_shift) == ("_A_L_L", 0.02)
-    assert utterance.lattice is None
+    assert said(utterance)[0] == ("ALL", 0, 3)
+    assert (utterance.lattice, utterance.posteriors) == (None, None)
 
 
 def test_an_h_lattice_gives_back_its_posteriors(letter_lang, tmp_path):
     lattice, cuts, _ = get_lattice(k2.ctc_topo(27), {"a": "A L L _ B/C", "b": "_ _"})
     spoken, silent = saved(letter_lang, tmp_path, lattice, cuts)
-    assert best_tokens(spoken) == "_A_LLL___B"
+    assert best_tokens(spoken) == "ALL_B"
     assert np.exp(spoken.posteriors.log_probs[-1, 3:5]) == pytest.approx([0.5, 0.5], abs=0.01)
-    assert (best_tokens(silent).strip("_"), silent.problem) == ("", None)
+    assert (best_tokens(silent), list(silent.tokens), silent.problem) == ("__", [], None)
+
+
+def test_a_swallowed_token_shows_as_what_its_frame_lacks(hlg, letter_lang, tmp_path):
+    lattice, cuts, _ = get_lattice(hlg, {"a": "_ A | _ Z _"})  # no word has a Z
+    best = k2.shortest_path(lattice, use_double_scores=True)
+    (utterance,) = saved(letter_lang, tmp_path, best, cuts)
+    probabilities = np.exp(utterance.posteriors.log_probs)
+    assert probabilities[[3, 4], -1] == pytest.approx([0, 1 / 27], abs=0.002)
+
+
+@pytest.mark.parametrize("topology", ["HLG", "H", "trivial"])
+def test_the_transcript_is_the_path_that_k2_takes_even_in_a_tie(hlg, letter_lang, topology):
+    reader, random = BatchReader(LangDir(letter_lang)), np.random.default_rng(0)
+    for number in range(20):
+        frames = " ".join("/".join(random.choice(list("_|ACTSM"), 2)) for _ in range(12)) + " | _"
+        if topology == "trivial":
+            lattice, _ = fast_beam_search(k2.trivial_graph(27), frames, LETTERS)
+        else:
+            lattice, *_ = get_lattice(hlg if topology == "HLG" else k2.ctc_topo(27), {"a": frames})
+        ids = k2.shortest_path(lattice, use_double_scores=True).aux_labels
+        if topology == "HLG":
+            expected = [reader.lang.words[each] for each in ids.values.tolist() if each > 0]
+        else:
+            letters = "".join(LETTERS.symbols[each] for each in ids.tolist() if each > 0)
+            expected = letters.replace("|", " ").split()
+        utterance = reader.utterance(Segment(str(number), "r", 0, 0.56), lattice)
+        assert [each.text for each in utterance.tokens] == expected
+
+
+def test_rescoring_is_asked_for_and_needs_the_graphs_scale(hlg, letter_lang, tmp_path):
+    batch = get_lattice(hlg, {"a": "A | C A T |"})
+    assert said(saved(letter_lang, tmp_path / "one", *batch)[0]) == [("a", 0, 1), ("cat", 2, 5)]
+    assert (
+        saved(letter_lang, tmp_path / "two", *batch, rescore=True, lm_scale=0.6)[0].tokens is None
+    )
+    with pytest.raises(OnomaError, match="rescore needs lm_scale"):
+        saved(letter_lang, tmp_path / "three", *batch, rescore=True)
+    with pytest.raises(OnomaError, match="rescore needs a lattice of HLG"):
+        saved(letter_lang, tmp_path / "four", [["a"]], batch[1], rescore=True, lm_scale=1)
 
 
 def test_scores_are_parted_and_the_input_is_left_alone(hlg, letter_lang, tmp_path):
@@ -211,23 +258,28 @@ def spelt(text):
     return " _ ".join(text.upper().replace(" ", "|"))
 
 
-@pytest.mark.parametrize("topology", ["HLG", "H"])
-def test_names_are_recovered_across_batches_in_any_order(hlg, letter_lang, tmp_path, topology):
+@pytest.mark.parametrize(("topology", "rescore"), [("HLG", False), ("HLG", True), ("H", False)])
+def test_names_are_recovered_across_batches_in_any_order(
+    hlg, letter_lang, tmp_path, topology, rescore
+):
     (tmp_path / "names.txt").write_text("Sataman\n")
     decoding_graph = hlg if topology == "HLG" else k2.ctc_topo(27)
-    recovery = NameRecovery(letter_lang, names=tmp_path / "names.txt")
+    recovery = NameRecovery(
+        letter_lang, names=tmp_path / "names.txt", rescore=rescore, lm_scale=0.6
+    )
     for frames in ({"c": spelt("the cat sat "), "a": spelt("a man met sataman ")}, {"b": "_ _"}):
         lattice, cuts, output = get_lattice(decoding_graph, frames)
         cuts[0].supervisions[0].text = "the reference"
         recovery.add(lattice, cuts, output if topology == "HLG" else None)
+    case = str.lower if topology == "HLG" else str.upper  # of words.txt, or of the tokens
     assert recovery.results()["onoma"] == [
-        ("c", ["the", "reference"], ["the", "cat", "sat"]),
-        ("a", [], ["a", "man", "met", "sataman"]),
+        ("c", ["the", "reference"], case("the cat sat").split()),
+        ("a", [], case("a man met sataman").split()),
         ("b", ["the", "reference"], []),
     ]
     (document,) = recovery.documents
     assert [each.segment.id for each in document.segments] == ["a", "b", "c"]
-    assert document.segments[0].words[-1].word == "Sataman"
+    assert document.segments[0].words[-1].word.title() == "Sataman"
 
 
 def test_an_empty_lattice_keeps_its_place_and_results_take_the_vocabularys_case(

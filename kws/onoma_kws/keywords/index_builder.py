@@ -52,8 +52,8 @@ class _IndexBuilder:
 
     def add(self, utterance: Utterance) -> None:
         segment, posteriors = utterance.segment, utterance.posteriors
-        transcript = self._words_of(utterance.tokens or ())
-        lattice = None if transcript else utterance.lattice
+        lattice = utterance.lattice  # a saved decode has both, and its lattice holds more
+        transcript = [] if lattice else self._words_of(utterance.tokens or ())
         runs = find_runs(lattice, transcript, posteriors, len(self._segments), self._word_id)
         if not np.isfinite(segment.end):
             segment = replace(segment, end=segment.start + float(runs.end.max(initial=0)))

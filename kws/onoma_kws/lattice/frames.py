@@ -10,9 +10,7 @@ from onoma_kws.kernels import kernel
 from onoma_kws.lattice.building import LatticeError, path_states
 from onoma_kws.lattice.fsa import FINAL, FsaArrays
 from onoma_kws.lattice.paths import sweep
-from onoma_kws.posteriors import Posteriors, TokenSet
-
-_ABSENT_LOG_PROB = -20.0  # of a token that the search pruned
+from onoma_kws.posteriors import TokenSet
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class FrameLattice:
         if len(states) == 0:
             return None
         frame = _depths(source, target, states, fsa.num_states)
-        states = states[np.argsort(frame[states], kind="stable")]
+        states = states[np.lexsort((states, frame[states]))]  # k2's order settles its ties
         number = np.full(fsa.num_states, -1, np.int32)
         number[states] = np.arange(len(states))
         arcs = usable[(number[source] >= 0) & (number[target] >= 0)]
@@ -116,23 +114,3 @@ def token_order(tokens: TokenSet) -> Ints:
     order = np.arange(len(tokens.symbols))
     order[[0, tokens.blank]] = tokens.blank, 0
     return order
-
-
-def token_posteriors(lattice: FrameLattice, tokens: TokenSet, frame_shift: float) -> Posteriors:
-    """The posteriors of an H lattice or a transducer's, as a CTC model might have given them.
-
-    Each frame becomes two, and a token starts in the second: to a transducer, the same token in
-    two frames running is two tokens, which CTC must part with a blank.
-    """
-    if lattice.label.max() >= len(tokens.symbols):
-        raise LatticeError(f"token id {lattice.label.max()} is not among the {len(tokens.symbols)}")
-    forward, backward = lattice.forward_backward(summed=True)
-    mass = np.exp(forward[lattice.source] + lattice.score + backward[lattice.target] - forward[-1])
-    arcs = lattice.label != FINAL
-    frame, token = lattice.frame[lattice.source[arcs]], token_order(tokens)[lattice.label[arcs]]
-    starts = lattice.outputs.lengths[arcs] > 0
-    shape = (2 * lattice.num_frames, len(tokens.symbols))
-    probs = np.full(shape, np.exp(_ABSENT_LOG_PROB), np.float32)
-    np.add.at(probs, (2 * frame, np.where(starts, tokens.blank, token)), mass[arcs])
-    np.add.at(probs, (2 * frame + 1, token), mass[arcs])
-    return Posteriors(np.log(probs / probs.sum(axis=1, keepdims=True)), tokens, frame_shift / 2)

@@ -1,11 +1,12 @@
 """A decode directory: a first pass that describes itself, so that its path is all one needs.
 
-`decode.json` gives the tokens and the frame shift. Beside it are `segments`, the archive
-`lattices` and `posteriors/`. It names no path outside itself, so it can be moved.
+`decode.json` gives the tokens and the frame shift, and any words that another's decoder chose.
+Beside it are `segments`, the archive `lattices` and `posteriors/`. It names no path outside itself,
+so it can be moved.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from onoma_kws.lattice.record import Lattice
 from onoma_kws.outputs import claim
 from onoma_kws.posteriors import TokenSet
 from onoma_kws.spelling import is_filler
-from onoma_kws.utterance import Segment, Utterance
+from onoma_kws.utterance import Segment, Token, Utterance, one_path
 from onoma_kws.versions import read_versioned, write_versioned
 
 MANIFEST, SEGMENTS, LATTICES, POSTERIORS = "decode.json", "segments", "lattices", "posteriors"
@@ -27,6 +28,15 @@ DECODE_FILES = (MANIFEST, SEGMENTS, LATTICES, POSTERIORS)
 
 def is_decode_dir(path: Path) -> bool:
     return (path / MANIFEST).is_file()
+
+
+@dataclass(frozen=True)
+class Transcribed:
+    """A segment's words as another's decoder chose them. Only their names may change."""
+
+    tokens: Sequence[Token]
+    is_timed: bool
+    has_posteriors: bool
 
 
 @dataclass(frozen=True)
@@ -42,13 +52,14 @@ class DecodeDir:
     document_of: Mapping[str, str] = field(default_factory=dict)  # where it is not the recording
     problems: Mapping[str, str] = field(default_factory=dict)  # by segment
     options: Mapping[str, Any] = field(default_factory=dict)  # of the decode, for the record
+    transcripts: Mapping[str, Transcribed] = field(default_factory=dict)  # by segment
 
     @staticmethod
     def open(directory: Path, use_posteriors: bool = True, unfinished: bool = False) -> "DecodeDir":
         """With `unfinished`, take even one whose posteriors were being decoded when it stopped."""
         opened = _read(directory.absolute(), unfinished)
         if not use_posteriors:
-            if not opened.has_lattices:
+            if not (opened.has_lattices or opened.transcripts):
                 raise InputError(directory, "holds posteriors only; decode them with a lang dir")
             return replace(opened, posteriors=None)
         if opened.posteriors is not None and not opened.posteriors.is_dir():
@@ -70,7 +81,10 @@ class DecodeDir:
             "documents": self.document_of,
             "tokens": self.tokens.symbols,
         }
-        write_versioned(self.directory / MANIFEST, manifest, indent=1, ensure_ascii=False)
+        if self.transcripts:
+            manifest["transcripts"] = {key: astuple(each) for key, each in self.transcripts.items()}
+        indent = None if self.transcripts else 1
+        write_versioned(self.directory / MANIFEST, manifest, indent=indent, ensure_ascii=False)
 
     @cached_property
     def documents(self) -> Mapping[str, Sequence[Segment]]:
@@ -99,16 +113,19 @@ class DecodeDir:
         return PosteriorStore(self.posteriors, self.tokens, self.frame_shift)
 
     def load_lattice(self, segment: Segment) -> Lattice | None:
-        return self._archive.get(segment.id) if self.has_lattices else None
+        if self.has_lattices:
+            return self._archive.get(segment.id)
+        return one_path(said.tokens) if (said := self.transcripts.get(segment.id)) else None
 
     def load(self, segment: Segment) -> Utterance:
-        utterance = Utterance(segment, problem=self.problems.get(segment.id))
+        utterance, store = Utterance(segment, problem=self.problems.get(segment.id)), self.store
+        if said := self.transcripts.get(segment.id):
+            utterance = replace(utterance, tokens=said.tokens, is_timed=said.is_timed)
+            store = store if said.has_posteriors else None
         try:
-            utterance = replace(utterance, lattice=self.load_lattice(segment))
-            store = self.store
-            return (
-                utterance if store is None else replace(utterance, posteriors=store.load(segment))
-            )
+            if self.has_lattices:
+                utterance = replace(utterance, lattice=self.load_lattice(segment))
+            return replace(utterance, posteriors=store and store.load(segment))
         except InputError as error:
             return replace(utterance, problem=str(error))
 
@@ -138,5 +155,11 @@ def _read(directory: Path, unfinished: bool) -> DecodeDir:
             manifest["frame_shift"],
             manifest["posteriors"] and directory / manifest["posteriors"],
             bool(manifest["has_lattices"]),
-            *(dict(manifest[name]) for name in ("documents", "problems", "options")),
+            dict(manifest["documents"]),
+            dict(manifest["problems"]),
+            dict(manifest["options"]),
+            {
+                key: Transcribed([Token(*each) for each in said], is_timed, has_posteriors)
+                for key, (said, is_timed, has_posteriors) in manifest.get("transcripts", {}).items()
+            },
         )
