@@ -106,6 +106,13 @@ class Pronouncer:
     def _phone_index(self) -> dict[str, int]:
         return {phone: index for index, phone in enumerate(self.phones)}
 
+    def written_phones(self, lexicon: Lexicon) -> dict[int, str]:
+        """By id, each of its phones that a lexicon has, as that lexicon writes it."""
+        if lexicon.is_spelt:
+            return {}
+        ids = self.phone_ids(lexicon.phones).tolist()
+        return dict(zip(ids, lexicon.written_phones, strict=True))
+
     def phone_ids(self, phones: Sequence[str]) -> Ints:
         """The ids of phones as a user writes them. An unknown phone raises OnomaError."""
         index = self._phone_index

@@ -9,7 +9,7 @@ from itertools import count, islice
 import numpy as np
 
 from onoma.corpus.spoken import MARKS, Normaliser
-from onoma.corpus.vocabulary import Vocabulary
+from onoma.corpus.vocabulary import VocabularyKeys
 from onoma_kws.arrays import Bools, Ints, Ragged
 
 FIRST_WORD = len(MARKS)  # lower form ids are marks
@@ -31,7 +31,7 @@ class Forms:
     """Numbers chunks, written forms, words and pool words in order of first appearance."""
 
     def __init__(self, language: str, vocabulary: Collection[str]) -> None:
-        self.vocabulary = Vocabulary(vocabulary)
+        self.vocabulary = VocabularyKeys(vocabulary)
         self._normaliser = Normaliser(language, self.vocabulary.words)
         self.language = self._normaliser.language
         self._chunk_ids: dict[str, int] = defaultdict(count().__next__)

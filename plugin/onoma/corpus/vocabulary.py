@@ -7,7 +7,7 @@ from onoma_kws.spelling import fold, lower
 _ACCENTED_SHARE = 0.01  # fewer are loan words in a vocabulary that otherwise drops accents
 
 
-class Vocabulary:
+class VocabularyKeys:
     def __init__(self, words: Iterable[str]) -> None:
         self.words = frozenset(map(lower, words))
         accented = sum(fold(word) != word for word in self.words)

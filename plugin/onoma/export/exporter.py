@@ -1,7 +1,7 @@
 """Writing the files of each document."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +10,17 @@ from urllib.parse import quote
 from tqdm import tqdm
 
 from onoma.corpus.spoken import Normaliser
-from onoma.corpus.vocabulary import Vocabulary
+from onoma.corpus.vocabulary import VocabularyKeys
 from onoma.export.formats import SUFFIXES, ExportOptions
-from onoma.export.hotwords import phrase_lines, spotter_lines
+from onoma.export.hotwords import (
+    WHISPER_TOKENS,
+    phrase_lines,
+    spotter_lines,
+    token_counter,
+    whisper_prompt,
+)
 from onoma.export.lexicon import EntryWriter
-from onoma.export.speller import Speller, case_of
+from onoma.export.speller import Speller, alphabet_of, case_of
 from onoma.export.top_names import top_names
 from onoma.focusing.export import approximate
 from onoma.focusing.model import FocusingModel
@@ -27,6 +33,7 @@ from onoma.recovery.task import RecoveryTask, SpeechRecovery
 from onoma.resume import locked
 from onoma_kws.errors import OnomaError
 from onoma_kws.files import atomic_text, file_stem
+from onoma_kws.formats.symbols import read_symbols
 from onoma_kws.ngram import write_arpa
 from onoma_kws.outputs import claim
 from onoma_kws.utterance import Speech
@@ -45,9 +52,9 @@ class _ExportJob:
     out_dir: Path
 
     def __call__(self, document: str) -> tuple[list[str], list[str]]:
-        """Export a document. Return what failed in it, and what is wrong with the list."""
+        """Export a document. Return what failed in it, and what was left out."""
         exporter = per_worker(_Exporter, self)
-        return exporter.export(document), exporter.take_unusable()
+        return exporter.export(document), exporter.take_warnings()
 
 
 class _Exporter:
@@ -55,9 +62,9 @@ class _Exporter:
         self._job = job
         self._recovery = SpeechRecovery(RecoveryTask(job.speech, job.sources, job.recovery))
         engine = self._recovery.engine
-        self._vocabulary = Vocabulary(engine.vocabulary.words)
+        self._vocabulary = VocabularyKeys(engine.vocabulary.words)
         self._normaliser = Normaliser(engine.pronouncer.language, engine.vocabulary.words)
-        self._unusable = self._recovery.unusable()
+        self._warnings = self._recovery.unusable()
         listed = (
             read_names(job.sources.names, job.sources.encoding).names if job.sources.names else []
         )
@@ -65,8 +72,8 @@ class _Exporter:
         if "kaldi" in job.options.formats:
             self._entries = EntryWriter.for_lexicon(job.sources.lexicon, engine.pronouncer)
 
-    def take_unusable(self) -> list[str]:
-        rows, self._unusable = self._unusable, []
+    def take_warnings(self) -> list[str]:
+        rows, self._warnings = self._warnings, []
         return rows
 
     def export(self, document: str) -> list[str]:
@@ -81,8 +88,9 @@ class _Exporter:
             if form == "arpa":
                 self._write_arpa(path, recovered, probabilities, speller)
             else:
+                lines = self._lines(form, document, names, speller)
                 with atomic_text(path) as file:
-                    file.writelines(f"{line}\n" for line in self._lines(form, names, speller))
+                    file.writelines(f"{line}\n" for line in lines)
         return [f"{each.segment.id}: {each.problem}" for each in recovered.segments if each.problem]
 
     def _look_up(self, written: str, document: str) -> ListedName:
@@ -90,20 +98,42 @@ class _Exporter:
         return listed or ListedName(written)
 
     @cached_property
-    def _vocabulary_case(self) -> str | None:
-        return case_of(words) if (words := self._job.speech.vocabulary) else None
+    def _stated_style(self) -> tuple[str, frozenset[str]] | None:
+        """The case and alphabet of the second pass's tokens, or of the first pass's vocabulary."""
+        if path := self._job.options.tokens:
+            pieces = [each.lstrip("▁") for each in read_symbols(path)]
+            return case_of(pieces), frozenset(each for each in pieces if len(each) == 1)
+        return _style_of(words) if (words := self._job.speech.vocabulary) else None
 
     def _speller(self, recovered: RecoveredDocument) -> Speller:
-        """Where the vocabulary is not stated, the first pass's words show how it spells."""
+        """Where nothing is stated, the first pass's words show how it spells."""
         said = [each.word for segment in recovered.segments for each in segment.first_pass]
-        vocabulary = self._vocabulary if self._vocabulary.words else Vocabulary(said)
-        case = self._job.options.case or self._vocabulary_case or case_of(said)
-        return Speller(self._normaliser, vocabulary, case)
+        vocabulary = self._vocabulary if self._vocabulary.words else VocabularyKeys(said)
+        case, alphabet = self._stated_style or _style_of(said)
+        case, language = self._job.options.case or case, self._recovery.engine.pronouncer.language
+        return Speller(self._normaliser, vocabulary, case, language, alphabet)
 
-    def _lines(self, form: str, names: list[ListedName], speller: Speller) -> Iterable[str]:
+    def _lines(
+        self, form: str, document: str, names: list[ListedName], speller: Speller
+    ) -> Iterable[str]:
         if form == "kaldi":
             return self._entries.lines(names, speller)
+        if form == "whisper":
+            prompt, left = whisper_prompt([each.written for each in names], self._count_tokens)
+            if left:
+                cause = f"left out of Whisper's prompt of {WHISPER_TOKENS} tokens"
+                self._warnings.append(f"{document}: {cause}: {', '.join(left)}")
+            return [prompt]
+        self._warnings += [
+            f"{each.written} is left out of the hotwords: the second pass's letters cannot spell it"
+            for each in names
+            if not speller.hotwords(each)
+        ]
         return (spotter_lines if form == "nemo-spotter" else phrase_lines)(names, speller)
+
+    @cached_property
+    def _count_tokens(self) -> Callable[[str], int]:
+        return token_counter(self._job.options.whisper_tokenizer)
 
     @cached_property
     def _focusing(self) -> FocusingModel:
@@ -114,7 +144,7 @@ class _Exporter:
     ) -> None:
         keys = replace(speller, case="lower")
         segments = [
-            keys.phrase(" ".join(each.word for each in segment.words)).split()
+            keys.text(" ".join(each.word for each in segment.words))
             for segment in recovered.segments
         ]
         presence = {keys.phrase(name): probability for name, probability in names.items()}
@@ -123,6 +153,10 @@ class _Exporter:
             words = [word if word.startswith("<") else word.upper() for word in model.words]
             model = replace(model, words=words)
         write_arpa(model, path)
+
+
+def _style_of(words: Collection[str]) -> tuple[str, frozenset[str]]:
+    return case_of(words), alphabet_of(words)
 
 
 def _path(out_dir: Path, form: str, document: str) -> Path:
@@ -148,9 +182,11 @@ def export_all(
     """Write `out_dir/FORMAT/DOCUMENT.*`, and return what failed, a line each."""
     if "arpa" in options.formats:
         _language_model(sources)
+    if "whisper" in options.formats:
+        token_counter(options.whisper_tokenizer)  # fail, or download it, once
     documents, failed, reported = list(speech.documents), [], set[str]()
     paths = [_path(out_dir, form, each) for form in options.formats for each in documents]
-    claim("export", paths, (speech.files, sources))
+    claim("export", paths, (speech.files, sources, options))
     with locked(out_dir):
         results = try_jobs(_ExportJob(speech, sources, recovery, options, out_dir), documents, jobs)
         for document, result in zip(tqdm(documents, disable=None), results, strict=True):

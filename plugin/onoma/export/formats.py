@@ -1,6 +1,7 @@
 """What to export."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from onoma_kws.errors import OnomaError
@@ -10,6 +11,7 @@ SUFFIXES = {
     "icefall": ".txt",
     "nemo": ".txt",
     "nemo-spotter": ".txt",
+    "whisper": ".txt",
     "kaldi": ".txt",
     "arpa": ".arpa",
 }
@@ -20,6 +22,8 @@ class ExportOptions:
     formats: tuple[str, ...]
     top: int = 32  # names a document
     case: Literal["upper", "lower", "written"] | None = None  # None: as the first pass has it
+    tokens: Path | None = None  # the second pass's tokens.txt
+    whisper_tokenizer: str = "openai/whisper-base"  # a tokenizer.json, or a model that has one
 
     def __post_init__(self) -> None:
         if unknown := set(self.formats) - set(SUFFIXES):

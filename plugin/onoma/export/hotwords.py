@@ -1,19 +1,46 @@
 """Lists of phrases for decoders that bias their search."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 
 from onoma.export.speller import Speller
 from onoma.names.lists import ListedName
+from onoma_kws.errors import OnomaError
+
+WHISPER_TOKENS = 223  # half of the decoder's 448, less the token that opens a prompt
 
 
 def phrase_lines(names: Iterable[ListedName], speller: Speller) -> list[str]:
     """A phrase a line, as sherpa-onnx, icefall and NeMo's boosting tree all take them."""
-    return list(dict.fromkeys(filter(None, (speller.phrase(name.written) for name in names))))
+    return list(dict.fromkeys(each for name in names for each in speller.hotwords(name)[:1]))
 
 
 def spotter_lines(names: Iterable[ListedName], speller: Speller) -> Iterator[str]:
     """For NeMo's CTC word spotter: what to write, then each spelling, joined by underscores."""
     for name in names:
-        forms = (speller.phrase(form) for form in (name.written, *name.aliases))
-        if spellings := list(dict.fromkeys(filter(None, forms))):
+        if spellings := speller.hotwords(name):
             yield "_".join([name.written.replace("_", " "), *spellings])
+
+
+def whisper_prompt(names: Sequence[str], count: Callable[[str], int]) -> tuple[str, list[str]]:
+    """Return the names that fit Whisper's prompt, taken in order, and those left out."""
+    taken, left = list[str](), []
+    for name in names:
+        fits = count(" " + ", ".join([*taken, name])) <= WHISPER_TOKENS
+        (taken if fits else left).append(name)
+    return ", ".join(taken), left
+
+
+def token_counter(source: str) -> Callable[[str], int]:
+    """Count a text's tokens by a tokenizer.json, or by that of a model on Hugging Face."""
+    try:
+        from tokenizers import Tokenizer
+    except ImportError as error:
+        raise OnomaError("Whisper's prompt needs: pip install 'onoma[huggingface]'") from error
+    is_file = Path(source).is_file() or source.endswith(".json")
+    try:
+        tokenizer = Tokenizer.from_file(source) if is_file else Tokenizer.from_pretrained(source)
+    except Exception as error:  # tokenizers raises nothing narrower
+        cause = str(error).partition("\n")[0]
+        raise OnomaError(f"{source}: cannot load the tokenizer ({cause})") from error
+    return lambda text: len(tokenizer.encode(text, add_special_tokens=False))

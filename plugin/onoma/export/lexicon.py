@@ -31,9 +31,7 @@ class EntryWriter:
         if lexicon.is_spelt:
             raise InputError(path, "holds letters or word pieces; Kaldi entries need phones")
         pronouncer = Pronouncer.from_lexicon(path, default.language)
-        ids = pronouncer.phone_ids(lexicon.phones).tolist()
-        units = dict(zip(ids, lexicon.written_phones, strict=True))
-        return EntryWriter(pronouncer, units, frozenset(lexicon.words))
+        return EntryWriter(pronouncer, pronouncer.written_phones(lexicon), frozenset(lexicon.words))
 
     def lines(self, names: Iterable[ListedName], speller: Speller) -> list[str]:
         """Entries for the words of the names that the recogniser lacks."""

@@ -13,7 +13,7 @@ from onoma.corpus.record import Article
 from onoma.corpus.spoken import MARKS, Normaliser
 from onoma.corpus.storage import load_vocabulary
 from onoma.corpus.tables import load_table
-from onoma.corpus.vocabulary import Vocabulary
+from onoma.corpus.vocabulary import VocabularyKeys
 from onoma_kws.formats.ctm import read_ctm
 from onoma_kws.formats.fields import read_rows
 from onoma_kws.spelling import is_filler
@@ -35,7 +35,7 @@ class DocumentReader:
     """Puts text, written or recognised, in the spoken form of a model's corpus."""
 
     def __init__(self, language: str, vocabulary: Collection[str]) -> None:
-        self._vocabulary = Vocabulary(vocabulary)
+        self._vocabulary = VocabularyKeys(vocabulary)
         self._normaliser = Normaliser(language, self._vocabulary.words)
         self._words = lru_cache(maxsize=200_000)(self._chunk_words)
 

@@ -22,6 +22,17 @@ if TYPE_CHECKING:
     type=click.Choice(["upper", "lower", "written"]),
     help="That of the second pass's words or tokens.  [default: the first pass's]",
 )
+@click.option(
+    "--second-tokens",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The second pass's tokens.txt, whose case and letters the hotwords then keep to.",
+)
+@click.option(
+    "--whisper-tokenizer",
+    default=ExportOptions.whisper_tokenizer,
+    show_default=True,
+    help="A tokenizer.json, or a model on Hugging Face, by which to measure Whisper's prompt.",
+)
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
 @job_options
 def command(
@@ -31,6 +42,8 @@ def command(
     formats: tuple[str, ...],
     top: int,
     case: Any,
+    second_tokens: Path | None,
+    whisper_tokenizer: str,
     out: Path,
     jobs: "Jobs",
 ) -> None:
@@ -43,13 +56,14 @@ def command(
     icefall       a phrase a line, for --context-file
     nemo          a phrase a line, for the boosting tree's key_phrases_file
     nemo-spotter  written_spelling_spelling, for the CTC word spotter's context_file
+    whisper       one line of names, for faster-whisper's hotwords or an initial prompt
     kaldi         a word and its phones in --lexicon's set, to add to lexicon.txt
     arpa          the document's focused language model
     """
     from onoma.export.exporter import export_all
     from onoma_kws.speech.sources import open_inputs
 
-    chosen = ExportOptions(formats, top, case)
+    chosen = ExportOptions(formats, top, case, second_tokens, whisper_tokenizer)
     out.mkdir(parents=True, exist_ok=True)
     speech = open_inputs(inputs, scratch=out if jobs.scheduler else None)
     if failed := export_all(speech, sources, options, chosen, out, jobs):
