@@ -38,7 +38,7 @@ if [ -f path.sh ]; then set +u; . ./path.sh; set -u; fi
 PATH=$PATH:$(dirname "$(readlink -f "$0")")/../../.venv/bin
 
 gathered=(transcript.ctm first-pass.ctm text hits.jsonl)
-results=("${gathered[@]}" lat.1.gz lat.1.gz.words.txt lat.1.gz.json words.txt num_jobs)
+results=("${gathered[@]}" lat.1.gz lat.1.gz.words.txt lat.1.gz.{json,lexicon.txt} words.txt num_jobs)
 inputs=(--input "$data/text" --input "$lang/words.txt" --input "$decode/lat.1.gz")
 [ -z "$names" ] || inputs+=(--input "$names")
 onoma outputs claim recover_names.sh "${results[@]/#/"$dir"/}" "${inputs[@]}"
@@ -93,7 +93,11 @@ lattices=()
 for job in $(seq "$nj"); do
   [ ! -s "$dir/split$nj/$job/out/text" ] || lattices+=("$dir/split$nj/$job/out/lattices")
 done
-onoma convert "${lattices[@]}" "$work/lat.1.gz" --to kaldi --words "$lang/words.txt" \
+system=(--lang-dir "$lang")
+if [[ -f $decode/../$iter.mdl && -f $lang/phones/align_lexicon.txt ]]; then
+  system+=(--kaldi-model "$decode/../$iter.mdl")
+fi
+onoma convert "${lattices[@]}" "$work/lat.1.gz" --to kaldi "${system[@]}" \
   --frame-shift "$(LC_ALL=C awk -v a="$factor" -v b="$shift" 'BEGIN { print a * b }')"
 cp "$work/lat.1.gz.words.txt" "$work/words.txt"
 echo 1 > "$work/num_jobs"

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
@@ -14,12 +15,13 @@ from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.files import atomic_directory, atomic_text, file_stem
 from onoma_kws.formats.ctm import ctm_lines
 from onoma_kws.formats.entry import Entry
-from onoma_kws.formats.kaldi.system import DEFAULT_FRAME_SHIFT, sidecars
+from onoma_kws.formats.kaldi.frames import EvenAligner
+from onoma_kws.formats.kaldi.system import DEFAULT_FRAME_SHIFT, lexicon_sidecar, sidecars
 from onoma_kws.formats.kaldi.writer import write_kaldi
 from onoma_kws.formats.manifests import Supervision, is_manifest, write_supervisions
 from onoma_kws.formats.slf import write_slf
 from onoma_kws.formats.symbols import read_symbols
-from onoma_kws.inputs import SpeechInputs, words_path
+from onoma_kws.inputs import SpeechInputs, find_lexicon, words_path
 from onoma_kws.lattice.archive import write_archive
 from onoma_kws.lattice.building import empty_lattice
 from onoma_kws.lattice.paths import best_arcs, best_words
@@ -41,6 +43,7 @@ def convert(sources: Sequence[Path], out: Path, to: str, inputs: SpeechInputs) -
     if out == _STANDARD_OUTPUT and to not in ("text", "ctm", "slf"):
         raise OnomaError(f"--to {to} needs a file to write")
     outputs = [] if out == _STANDARD_OUTPUT else [out, *sidecars(out) * to.startswith("kaldi")]
+    outputs += [lexicon_sidecar(out)] if to.startswith("kaldi") and inputs.kaldi_model else []
     claim(f"convert --to {to}", outputs, (sources, inputs))
     if len(sources) == 1 and (
         is_manifest(sources[0]) or ".ctm" in "".join(sources[0].suffixes).lower()
@@ -117,7 +120,29 @@ def _write_lattices(
                 archive.add(key, lattice)
     else:
         frame_shift = inputs.frame_shift or first.frame_shift or DEFAULT_FRAME_SHIFT
-        write_kaldi(out, lattices, words, frame_shift, to == "kaldi")
+        write_kaldi(out, lattices, words, frame_shift, to == "kaldi", _aligner(inputs))
+
+
+def _aligner(inputs: SpeechInputs) -> EvenAligner | None:
+    if inputs.kaldi_model is None:
+        return None
+    from onoma_kws.pronounce import Pronouncer, read_lexicon
+
+    lexicon = find_lexicon(inputs)
+    if lexicon is None or lexicon.name != "align_lexicon.txt":
+        raise OnomaError("--kaldi-model needs a --lang-dir that has phones/align_lexicon.txt")
+
+    @cache
+    def load() -> tuple[Pronouncer, dict[int, str]]:
+        pronouncer = Pronouncer.from_lexicon(lexicon)
+        return pronouncer, pronouncer.written_phones(read_lexicon(lexicon))
+
+    def guess(word: str) -> list[str]:
+        pronouncer, written = load()
+        said = pronouncer.pronounce([word], 1).phones
+        return [written[each] for each in said.values.tolist() if each in written]
+
+    return EvenAligner(inputs.kaldi_model, lexicon.parent.parent, guess)
 
 
 def _write_slf(lattices: Iterable[tuple[str, Lattice]], out: Path) -> None:

@@ -11,7 +11,7 @@ from onoma_kws.kernels import kernel
 from onoma_kws.lattice.building import Finals, build_lattice, group_arcs, sort_states
 from onoma_kws.lattice.record import Lattice
 
-PLACEHOLDER = 1  # the transition id of every frame in the lattices that onoma writes
+PLACEHOLDER = 1  # the transition id of every frame that onoma writes without a model
 
 
 class KaldiLattice(NamedTuple):

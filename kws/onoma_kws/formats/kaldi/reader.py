@@ -81,7 +81,8 @@ class KaldiReader:
             raise InputError(system.words, cause)
 
     def _align(self, path: Path, raw: KaldiLattice, stored: Lattice) -> Lattice | None:
-        if stored.num_arcs == 0 or holds_placeholders(raw.first, raw.length, raw.transitions):
+        is_aligned = self.system.is_aligned or stored.num_arcs == 0
+        if is_aligned or holds_placeholders(raw.first, raw.length, raw.transitions):
             return stored
         if self._transitions is None or self._shapes is None:
             if seems_aligned(raw):

@@ -19,11 +19,13 @@ class KaldiSystem:
     model: Path | None
     frame_shift: float
     lm_weight: float
+    is_aligned: bool = False  # onoma wrote the lattices
 
 
 def find_system(lattices: Path, inputs: SpeechInputs) -> KaldiSystem:
     """What `inputs` does not state is looked for in the decode directory and the one above."""
-    inputs = _with_sidecars(lattices, inputs)
+    is_ours = all(map(Path.exists, sidecars(lattices)))
+    inputs = _with_sidecars(lattices, inputs) if is_ours else inputs
     decode = lattices.absolute().parent
     homes = [decode, decode.resolve().parent]
     models = (path for home in homes for path in sorted(home.glob("final.mdl*")))
@@ -48,6 +50,7 @@ def find_system(lattices: Path, inputs: SpeechInputs) -> KaldiSystem:
         model,
         inputs.frame_shift or factor * (feature_shift or DEFAULT_FRAME_SHIFT),
         (scored_weight or _DEFAULT_LM_WEIGHT) if inputs.lm_weight is None else inputs.lm_weight,
+        is_ours,
     )
 
 
@@ -56,10 +59,13 @@ def sidecars(archive: Path) -> tuple[Path, Path]:
     return Path(f"{archive}.words.txt"), Path(f"{archive}.json")
 
 
+def lexicon_sidecar(archive: Path) -> Path:
+    """The lines to add to align_lexicon.txt for an archive's new words."""
+    return Path(f"{archive}.lexicon.txt")
+
+
 def _with_sidecars(archive: Path, inputs: SpeechInputs) -> SpeechInputs:
     words, settings = sidecars(archive)
-    if not (words.exists() and settings.exists()):
-        return inputs
     try:
         stated = json.loads(settings.read_bytes())
         frame_shift, lm_weight = float(stated["frame_shift"]), float(stated.get("lm_weight", 1))

@@ -22,6 +22,8 @@ class Transitions(NamedTuple):
     state: Ints  # Kaldi's transition state, from 1: an HMM state of a phone, with its pdfs
     is_loop: Bools
     is_last: Bools  # leads out of its phone
+    source: Ints  # the HMM state in its phone, from 0
+    target: Ints
 
 
 def read_transitions(path: Path) -> Transitions:
@@ -104,13 +106,15 @@ class _Binary(_Text):
 def _number_transitions(topology: _Topology, reader: _Text) -> Transitions:
     """Kaldi numbers transitions in the order of its states, and then of the topology."""
     width = 3 if reader.expect("<Triples>", "<Tuples>") == "<Triples>" else 4
-    rows = [(0, 0, False, False)]
+    rows = [(0, 0, False, False, 0, 0)]
     for number in range(1, reader.integer() + 1):
         phone, state, *_ = (reader.integer() for _ in range(width))
         states = topology[phone]
-        rows += [(phone, number, to == state, to == len(states) - 1) for to in states[state]]
+        rows += [
+            (phone, number, to == state, to == len(states) - 1, state, to) for to in states[state]
+        ]
         if len(rows) > _MOST_ITEMS or not 0 < phone <= _MOST_ITEMS:
             raise ValueError("a number is out of range")
     reader.expect("</Triples>", "</Tuples>")
-    phones, numbers, is_loop, is_last = np.array(rows, np.int32).T.copy()
-    return Transitions(phones, numbers, is_loop.astype(bool), is_last.astype(bool))
+    phones, numbers, is_loop, is_last, *ends = np.array(rows, np.int32).T.copy()
+    return Transitions(phones, numbers, is_loop.astype(bool), is_last.astype(bool), *ends)

@@ -3,6 +3,8 @@
 import json
 import struct
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +12,10 @@ from xopen import xopen
 
 from onoma_kws.arrays import Ints, offsets_of
 from onoma_kws.files import atomic_path, atomic_text
+from onoma_kws.formats.kaldi.frames import EvenAligner
 from onoma_kws.formats.kaldi.lattice import PLACEHOLDER
 from onoma_kws.formats.kaldi.parser import COMPACT_ARCS, FST_HEADER, FST_MAGIC
-from onoma_kws.formats.kaldi.system import DEFAULT_FRAME_SHIFT, sidecars
+from onoma_kws.formats.kaldi.system import DEFAULT_FRAME_SHIFT, lexicon_sidecar, sidecars
 from onoma_kws.formats.pauses import with_pause_arcs
 from onoma_kws.formats.symbols import write_symbols
 from onoma_kws.lattice.record import Lattice
@@ -28,13 +31,22 @@ def write_kaldi(
     words: Sequence[str] = ("<eps>",),
     frame_shift: float = DEFAULT_FRAME_SHIFT,
     binary: bool = True,
+    aligner: EvenAligner | None = None,
 ) -> None:
     """Write the archive, and beside it its words and the settings that it cannot hold.
 
-    The given words keep their ids, and new ones follow. Scores are unscaled. Every frame has the
-    same placeholder for a transition id, which serves the programs that take no acoustic model.
+    The given words keep their ids, and new ones follow. Scores are unscaled. With an `aligner`, the
+    frames have its model's transition ids, and the new words' phones are written too. Without, each
+    has a placeholder, which serves the programs that take no acoustic model.
     """
     table, settings = SymbolTable(words), {"frame_shift": frame_shift}
+
+    @lru_cache(100_000)
+    def transitions(label: int, length: int) -> list[int]:
+        if aligner is None:
+            return [PLACEHOLDER] * length
+        return aligner.transitions(_symbol(table.words[label]) if label else "<eps>", length)
+
     with atomic_path(path) as partial:
         with xopen(partial, "wb", threads=0) as file:
             for key, lattice in lattices:
@@ -43,22 +55,32 @@ def write_kaldi(
                 lengths = frames[lattice.target] - frames[lattice.source]
                 labels = table.labels(lattice)
                 encode = _to_binary if binary else _to_text
-                file.write(key.encode() + b" " + encode(lattice, labels, lengths))
+                ids = list(map(transitions, labels.tolist(), lengths.tolist()))
+                file.write(key.encode() + b" " + encode(lattice, labels, ids))
                 if lattice.num_arcs:
                     settings["lm_weight"] = round(lattice.lm_scale / lattice.acoustic_scale, 6)
         words_path, settings_path = sidecars(path)
-        write_symbols(words_path, ["_".join(word.split()) for word in table.words])
+        write_symbols(words_path, list(map(_symbol, table.words)))
+        if aligner is not None:
+            with atomic_text(lexicon_sidecar(path)) as text:
+                for word, phones in aligner.added.items():
+                    print(word, word, *phones, file=text)
         with atomic_text(settings_path) as text:
             text.write(json.dumps(settings) + "\n")
 
 
-def _to_binary(lattice: Lattice, labels: Ints, lengths: Ints) -> bytes:
+def _symbol(word: str) -> str:
+    return "_".join(word.split())
+
+
+def _to_binary(lattice: Lattice, labels: Ints, ids: Sequence[list[int]]) -> bytes:
+    lengths = np.fromiter(map(len, ids), np.int64, len(ids))
     count = lattice.num_states if lattice.num_arcs else 0
     types = b"".join(struct.pack("<I", len(name)) + name for name in (b"vector", COMPACT_ARCS))
     header = FST_HEADER.pack(_VERSION, 0, _EXPANDED_AND_MUTABLE, 0 if count else -1, count, 0)
     first_arc = offsets_of(np.bincount(lattice.source, minlength=count))
     before = offsets_of(_ARC_VALUES + lengths)
-    values = np.full(_STATE_VALUES * count + before[-1], PLACEHOLDER, "<i4")
+    values = np.zeros(_STATE_VALUES * count + before[-1], "<i4")
     costs = values.view("<f4")
     state = _STATE_VALUES * np.arange(count) + before[first_arc[:-1]]
     costs[state] = costs[state + 1] = np.where(np.arange(count) == count - 1, 0, np.inf)
@@ -67,22 +89,17 @@ def _to_binary(lattice: Lattice, labels: Ints, lengths: Ints) -> bytes:
     values[arc] = values[arc + 1] = labels
     costs[arc + 2], costs[arc + 3] = 0 - lattice.lm, 0 - lattice.acoustic
     values[arc + 4], values[arc + 5 + lengths] = lengths, lattice.target
+    frames = np.repeat(arc + 5 - offsets_of(lengths)[:-1], lengths) + np.arange(lengths.sum())
+    values[frames] = np.fromiter(chain.from_iterable(ids), np.int32)
     return FST_MAGIC + types + header + values.tobytes()
 
 
-def _to_text(lattice: Lattice, labels: Ints, lengths: Ints) -> bytes:
-    columns = (
-        lattice.source,
-        lattice.target,
-        labels,
-        0 - lattice.lm,
-        0 - lattice.acoustic,
-        lengths,
-    )
-    rows = zip(*(column.tolist() for column in columns), strict=True)
+def _to_text(lattice: Lattice, labels: Ints, ids: Sequence[list[int]]) -> bytes:
+    columns = lattice.source, lattice.target, labels, 0 - lattice.lm, 0 - lattice.acoustic
+    rows = zip(*(column.tolist() for column in columns), ids, strict=True)
     lines = []
-    for source, target, label, graph, acoustic, length in rows:
-        frames = "_".join(str(PLACEHOLDER) * length)
+    for source, target, label, graph, acoustic, own in rows:
+        frames = "_".join(map(str, own))
         lines.append(f"{source}\t{target}\t{label}\t{graph:.8g},{acoustic:.8g},{frames}\n")
     final = f"{lattice.num_states - 1}\n" if lines else ""
     return f"\n{''.join(lines)}{final}\n".encode()

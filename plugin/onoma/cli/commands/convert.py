@@ -34,7 +34,8 @@ def command(sources: tuple[Path, ...], out: Path, to: str, inputs: SpeechInputs)
     text        the best paths: a segment's id, then its words
     ctm         the best paths with times and confidences
     lhotse      the same as supervisions, in JSON Lines
-    kaldi       an archive of word-aligned CompactLattices, and OUT.words.txt
+    kaldi       an archive of word-aligned CompactLattices, and OUT.words.txt; with
+                --kaldi-model and --lang-dir, its frames have that model's transition ids
     kaldi-text  the same as text
     slf         a directory of HTK lattices, or one file if OUT has a suffix
     k2          a .pt file of automata, for k2.Fsa.from_dict
