@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,7 @@ def read_supervisions(path: Path) -> Iterator[Supervision]:
     """Read supervisions or cuts. A cut with one supervision or none is a segment, under its id."""
     for line, item in _items(path):
         try:
-            yield from _of_cut(item) if "supervisions" in item else [_supervision(item)]
+            yield from _of_cut(item) if _is_cut(item) else [_supervision(item)]
         except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
             raise InputError(path, f"not a lhotse supervision or cut: {cause}", line) from error
@@ -50,26 +50,81 @@ def _items(path: Path) -> Iterator[tuple[int | None, Any]]:
         raise InputError(path, f"not JSON ({error})", line) from error
 
 
-def _of_cut(cut: dict[str, Any]) -> list[Supervision]:
-    recording = (cut.get("recording") or {}).get("id")
-    held = cut["supervisions"] or [{"recording_id": recording or cut["id"]}]
-    if len(held) == 1:
-        held = [held[0] | {"id": cut["id"], "start": 0, "duration": cut["duration"]}]
+def _is_cut(item: dict[str, Any]) -> bool:
+    return "supervisions" in item or "tracks" in item or item.get("type") == "PaddingCut"
+
+
+def locate_cut(cut: dict[str, Any]) -> tuple[str | None, float]:
+    """Return the recording that a cut's speech is from, and where in it the cut starts.
+
+    Padding and noise leave a mix in its speech's recording, though it may then start before 0.
+    A mix of several speakers' cuts is in none.
+    """
+    if "tracks" not in cut:
+        stated = (each["recording_id"] for each in cut.get("supervisions", ()))
+        return (cut.get("recording") or {}).get("id") or next(stated, None), cut.get("start", 0.0)
+    tracks = [each for each in cut["tracks"] if each.get("type") != "PaddingCut"]
+    tracks = [each for each in cut["tracks"] if _held(each["cut"])] or tracks
+    if len(tracks) != 1:
+        return None, 0.0
+    recording, start = locate_cut(tracks[0]["cut"])
+    return recording, start - tracks[0].get("offset", 0.0) if recording else 0.0
+
+
+def cut_channel(cut: dict[str, Any]) -> str:
+    """The channel, from 1, that a cut's supervisions share, or else its own first."""
+    own = {_channel(each) for each, _, _ in _held(cut)}
+    tracks = [each["cut"] for each in cut.get("tracks", ()) if "channel" in each["cut"]]
+    return own.pop() if len(own) == 1 else _channel([*tracks, cut][0])
+
+
+def _channel(item: dict[str, Any]) -> str:
+    channel = item.get("channel", 0)
+    return str(int(channel[0] if isinstance(channel, list) else channel) + 1)
+
+
+def _held(cut: dict[str, Any], offset: float = 0.0) -> list[tuple[dict[str, Any], float, float]]:
+    """Each supervision, with where its own cut starts in this one and in its recording."""
     shared = {"channel": cut.get("channel", 0), "custom": cut.get("custom")}
-    return [_supervision(shared | each, _seconds(cut["start"])) for each in held]
+    held = [(shared | each, offset, _seconds(cut["start"])) for each in cut.get("supervisions", ())]
+    for track in cut.get("tracks", ()):
+        held += _held(track["cut"], offset + track.get("offset", 0.0))
+    return held
+
+
+def _duration(cut: dict[str, Any]) -> float:
+    ends = [each.get("offset", 0.0) + _duration(each["cut"]) for each in cut.get("tracks", ())]
+    return float(max(ends) if ends else cut["duration"])
+
+
+def _of_cut(cut: dict[str, Any]) -> list[Supervision]:
+    (recording, start), held = locate_cut(cut), _held(cut)
+    if len(held) < 2:
+        early = min(start, 0.0)
+        item, _, own_start = held[0] if held else ({"custom": cut.get("custom")}, 0.0, 0.0)
+        whole = {"id": cut["id"], "start": 0, "duration": _duration(cut) + early}
+        held = [(item | whole | {"channel": int(cut_channel(cut)) - 1}, -early, own_start)]
+    placed = {"recording_id": recording} if recording else {"recording_id": cut["id"], "channel": 0}
+    found = []
+    for item, offset, own_start in held:
+        each = _supervision(item | placed, start + offset)
+        shift = 0.0 if recording else offset - own_start  # alignments are in a recording's time
+        words = each.words and [
+            replace(word, start=word.start + shift, end=word.end + shift) for word in each.words
+        ]
+        found.append(replace(each, words=words))
+    return found
 
 
 def _supervision(item: dict[str, Any], offset: float = 0.0) -> Supervision:
     start = _seconds(max(offset + item["start"], 0))  # it may begin before its cut
-    channel = item.get("channel", 0)
-    first_channel = int(channel[0] if isinstance(channel, list) else channel)
     ids = [str(item["id"]), str(item["recording_id"])]
     if any(len(each.split()) != 1 for each in ids):
         raise ValueError(f"the ids {ids} must hold no spaces")
     aligned = (item.get("alignment") or {}).get("word")
     document = (item.get("custom") or {}).get("document")
     return Supervision(
-        Segment(ids[0], ids[1], start, start + _seconds(item["duration"]), str(first_channel + 1)),
+        Segment(ids[0], ids[1], start, start + _seconds(item["duration"]), _channel(item)),
         text=item.get("text"),
         words=None if aligned is None else [word for word in map(_word, aligned) if word.word],
         document=None if document is None else "_".join(str(document).split()),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from onoma_kws.errors import OnomaError
+from onoma_kws.formats.manifests import cut_channel, locate_cut
 from onoma_kws.utterance import Segment
 
 
@@ -23,7 +24,7 @@ def spans_of(cuts: Sequence[Any], supervision_segments: Any, frame_shift: float)
     if supervision_segments is None:
         return [
             CutSpan(
-                _segment(cut, cut.id, 0, cut.duration),
+                _segment(cut, cut.id, 0, cut.duration, ()),
                 cut,
                 _text(cut.supervisions),
                 row,
@@ -43,7 +44,7 @@ def spans_of(cuts: Sequence[Any], supervision_segments: Any, frame_shift: float)
             held = [min(held, key=lambda each: abs(each.start - start))]
             name = held[0].id if uses[row] > 1 else name
             end = min(max(held[0].end, start + count * frame_shift), end)
-        segment = _segment(cut, name, start, end)
+        segment = _segment(cut, name, start, end, held)
         spans.append(CutSpan(segment, cut, _text(held), row, slice(first, first + count)))
     return spans
 
@@ -61,14 +62,10 @@ def _text(supervisions: Sequence[Any]) -> str:
     return " ".join(each.text or "" for each in supervisions)
 
 
-def _segment(cut: Any, name: str, start: float, end: float) -> Segment:
-    # A padded cut is a mix, whose one real track says where it lies. Any other mix lies nowhere.
-    tracks = [each for each in getattr(cut, "tracks", ()) if each.type != "PaddingCut"]
-    inner, offset = (tracks[0].cut, tracks[0].offset) if len(tracks) == 1 else (cut, 0)
-    recording, channel = cut.id, 0
-    if len(tracks) == 1 or not hasattr(cut, "tracks"):
-        stated = [each.recording_id for each in inner.supervisions]
-        recording = inner.recording.id if inner.has_recording else next(iter(stated), cut.id)
-        channel = inner.channel[0] if isinstance(inner.channel, list) else inner.channel
-    times = (round(max(inner.start - offset + each, 0), 6) for each in (start, end))
-    return Segment(as_id(name), as_id(recording), next(times), next(times), str(channel + 1))
+def _segment(cut: Any, name: str, start: float, end: float, held: Sequence[Any]) -> Segment:
+    """Place it as a manifest of the same cuts would."""
+    stated = cut.to_dict()
+    recording, offset = locate_cut(stated)
+    channel = cut_channel(held[0].to_dict() if len(held) == 1 else stated) if recording else "1"
+    times = (round(max(offset + each, 0), 6) for each in (start, end))
+    return Segment(as_id(name), as_id(recording or cut.id), next(times), next(times), channel)
