@@ -83,7 +83,7 @@ def test_nothing_hides_in_a_tooltip(page):
     assert miss.endswith(f"wuhan miss: {NOT_IN_POOL} (recognised as 'who hand').")
     assert "false alarm, where the reference has “astra zen ecka”" in false_alarm
     assert all(" to " in each for each in texts(page, ".scores small"))
-    shown(page, ".chart summary")[0].click()
+    shown(page, ".chart summary")[0].send_keys(Keys.ENTER)
     assert "N = 8: 0.200 (0.100 to 0.300)" in texts(page, ".chart figcaption")[0]
 
 
