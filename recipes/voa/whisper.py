@@ -32,10 +32,17 @@ def with_noise(samples: np.ndarray, snr_db: float, seed: int) -> np.ndarray:
     return (samples + gain * noise).astype(np.float32)
 
 
-def transcribe(model: WhisperModel, samples: np.ndarray, hotwords: str | None) -> dict:
+def transcribe(
+    model: WhisperModel, samples: np.ndarray, hotwords: str | None, language: str
+) -> dict:
     began = time.process_time()
     decoded, _ = model.transcribe(
-        samples, language="en", beam_size=1, temperature=0, word_timestamps=True, hotwords=hotwords
+        samples,
+        language=language,
+        beam_size=1,
+        temperature=0,
+        word_timestamps=True,
+        hotwords=hotwords,
     )
     segments = [
         {
@@ -53,7 +60,7 @@ def transcribe(model: WhisperModel, samples: np.ndarray, hotwords: str | None) -
     return {
         "text": "".join(each["text"] for each in segments),
         "segments": segments,
-        "language": "en",
+        "language": language,
         "cpu_seconds": time.process_time() - began,
     }
 
@@ -64,6 +71,7 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     parser.add_argument("--snr", type=float, help="Add noise this many dB below the speech.")
     parser.add_argument("--hotwords", type=Path, help="A CSV file of name,document.")
+    parser.add_argument("--language", default="en")
     arguments = parser.parse_args()
     rows = csv.DictReader(arguments.hotwords.read_text().splitlines()) if arguments.hotwords else ()
     names = [(row["document"], row["name"]) for row in rows]
@@ -77,7 +85,9 @@ def main() -> None:
         if arguments.snr is not None:
             samples = with_noise(samples, arguments.snr, zlib.crc32(path.stem.encode()))
         hotwords = ", ".join(name for story, name in names if story == path.stem) or None
-        text = json.dumps(transcribe(model, samples, hotwords), ensure_ascii=False)
+        text = json.dumps(
+            transcribe(model, samples, hotwords, arguments.language), ensure_ascii=False
+        )
         with out.open("x", encoding="utf-8") as file:
             file.write(text)
 
