@@ -13,7 +13,7 @@ LETTERS = ["<blk>", "▁", *string.ascii_uppercase]
 
 def export(root, names, *arguments):
     (root / "names.csv").write_text("name,weight,aliases\n" + "\n".join(names), encoding="utf-8")
-    (root / "d.ctm").write_text("d 1 0 1 HELLO\nd 1 1 1 THERE\n")
+    (root / "d.ctm").write_text("d 1 0 1 HELLO\nd 1 1 1 UNIQLO\nd 1 2 1 PUNISHES\n")
     inputs = ["--names", root / "names.csv", "--ctm", root / "d.ctm", "--out", root, *arguments]
     result = CliRunner().invoke(main, ["export", *map(str, inputs)], catch_exceptions=False)
     assert result.exit_code == 0, result.output

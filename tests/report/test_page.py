@@ -158,6 +158,20 @@ def test_a_directory_with_only_the_first_releases_results(tmp_path):
     )
 
 
+def test_changes_at_the_same_time_keep_their_own_reasons():
+    before, after = (timed(words, 0) for words in (["lee", "a", "woo"], ["Li", "a", "Wu"]))
+    hits = [ScoredHit("Li", 0, 0.1, 0.4, True, "list"), ScoredHit("Wu", 0, 0.1, 1, True, "editor")]
+    found = [(each.probability, each.reason) for each in find_changes(before, after, hits)]
+    assert found == [(0.4, "listed name"), (1, "editor")]
+
+
+def test_an_editor_can_hear_a_change(experiment, tmp_path):
+    page = tmp_path / "page.html"
+    run("report", experiment / "test", "--recordings", experiment / "one.wav", "--out", page)
+    (clip,) = json.loads(re.search('id="clips">(.*?)<', page.read_text("utf-8"))[1])
+    assert tones_in(clip) >= {2, 3, 4}  # luka shen koh
+
+
 def test_another_directory_is_refused(tmp_path):
     with pytest.raises(InputError, match="not an experiment or the output of recovery"):
         write_report(tmp_path, tmp_path / "report.html")

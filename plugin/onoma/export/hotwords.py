@@ -24,7 +24,7 @@ def spotter_lines(names: Iterable[ListedName], speller: Speller) -> Iterator[str
 
 def whisper_prompt(names: Sequence[str], count: Callable[[str], int]) -> tuple[str, list[str]]:
     """Return the names that fit Whisper's prompt, taken in order, and those left out."""
-    taken, left = list[str](), []
+    taken, left = list[str](), list[str]()
     for name in names:
         fits = count(" " + ", ".join([*taken, name])) <= WHISPER_TOKENS
         (taken if fits else left).append(name)

@@ -8,6 +8,7 @@ import numpy as np
 from onoma.ranking.windows import story_windows
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.record import RecoveredDocument
+from onoma.scoring.words import scored_parts
 from onoma_kws.arrays import Floats
 from onoma_kws.spelling import key_of, lower, stem
 
@@ -19,10 +20,12 @@ def top_names(
 
     That is its prior or the confidence of its best hit, whichever is higher.
     """
+    # A rare word that the first pass wrote by itself needs no help, and may be its mistake.
+    changed = {word for edit in recovered.edits for word in scored_parts(edit.new)}
     hits = [
         (stem(hit.name), hit.confidence)
         for hit in recovered.hits
-        if hit.accepted or hit.origin != "unlisted"
+        if hit.origin != "unlisted" or (hit.accepted and changed >= set(scored_parts(hit.name)))
     ]
     written: dict[str, str] = {}
     probability: dict[str, float] = {}

@@ -202,9 +202,9 @@ class Explainer:
         )
         detail = f"recognised as '{heard}'" if heard else "nothing was recognised"
         detail += f"; rank {rank:,}" if rank else ""
-        if not rank and not any(
-            name in scored_parts(written) for each in replay.lists for written in each.written
-        ):
+        listed = (written for each in replay.lists for written in each.written)
+        is_listed = any(name in scored_parts(written) for written in listed)
+        if not (rank or is_listed):
             return NOT_IN_POOL, detail
         rows = [
             row
@@ -225,7 +225,10 @@ class Explainer:
         detail += f"; probability {max(hit.confidence for hit in own):.2f}" if own else ""
         gains = self._gains(found.take(np.array(rows)).features)
         worst = min(gains, key=gains.__getitem__)
-        return LOW_RANK if worst == "topic" else WEAK, f"{detail}; {_listed(gains)}"
+        return (
+            LOW_RANK if worst == "topic" and not is_listed else WEAK,
+            f"{detail}; {_listed(gains)}",
+        )
 
     def _gains(self, features: dict[str, Floats]) -> dict[str, float]:
         """What each kind of evidence adds to the log odds of the best of some candidates."""
@@ -257,8 +260,8 @@ def _nearest_words(found: Candidates, letters: str) -> tuple[float, str]:
         for first in range(len(one_best.words))
         for length in (1, 2, 3)
     ]
-    found = process.extractOne(letters, runs, scorer=fuzz.ratio)
-    return (found[1], found[0]) if found else (0.0, "")
+    nearest = process.extractOne(letters, runs, scorer=fuzz.ratio)
+    return (nearest[1], nearest[0]) if nearest else (0.0, "")
 
 
 def explain_misses(exp_dir: Path, name: str) -> list[Miss]:

@@ -8,6 +8,7 @@ import numpy as np
 from onoma.recovery.hits.edits import REASONS, RESCORED
 from onoma.scoring.alignment import ABSENT, Alignment, align
 from onoma.scoring.hits import ScoredHit
+from onoma.scoring.words import scored_parts
 from onoma_kws.arrays import Ints
 from onoma_kws.lattice.record import TimedWord
 
@@ -15,7 +16,7 @@ _TOUCHING = 0.005  # seconds: times are rounded, so neighbours may seem to overl
 
 
 @dataclass(frozen=True)
-class Difference:
+class ChangedSpan:
     before: range  # of the first pass's words
     after: range
     old: str
@@ -40,7 +41,7 @@ def _counted(side: Ints) -> Ints:
 
 def find_changes(
     before: Sequence[TimedWord], after: Sequence[TimedWord], hits: Sequence[ScoredHit]
-) -> list[Difference]:
+) -> list[ChangedSpan]:
     """In spoken order. A change under no accepted hit is the language model's."""
     accepted, changes = [hit for hit in hits if hit.accepted], []
     accepted.sort(key=lambda hit: hit.origin == RESCORED)
@@ -49,9 +50,12 @@ def find_changes(
         timed = sides[1] or sides[0]
         start, end = timed[0].start, timed[-1].end
         own = [hit for hit in accepted if min(hit.end - start, end - hit.start) > _TOUCHING]
+        # The parts of a story may each count time from 0, so the words decide too.
+        parts = {part for each in sides[1] for part in scored_parts(each.word)}
+        own = [hit for hit in own if parts.intersection(scored_parts(hit.name))] or own
         chances = [each.confidence for each in own or sides[1] if each.confidence is not None]
         reason = REASONS.get(own[0].origin, own[0].origin) if own else RESCORED
         said, written = (" ".join(each.word for each in side) for side in sides)
         probability = min(chances, default=None)
-        changes.append(Difference(old, new, said, written, start, end, probability, reason))
+        changes.append(ChangedSpan(old, new, said, written, start, end, probability, reason))
     return changes

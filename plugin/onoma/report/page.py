@@ -4,13 +4,14 @@ import base64
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from onoma.experiment import RESULTS, Experiment
+from onoma.first_pass.audio import find_audio
 from onoma.focusing.model import FocusingModel
 from onoma.model.store import read_parts
 from onoma.report import charts, topics
@@ -35,18 +36,21 @@ def write_report(
     audio: bool = True,
     reference: Path | None = None,
     vocabulary: Path | None = None,
+    recordings: Sequence[Path] = (),
 ) -> None:
     """Write the page.
 
     Args:
         directory: an experiment, or the output of one recovery.
-        audio: whether to put in clips, where the directory names its recordings.
+        audio: whether to put in clips of the recordings.
         reference: for the output of a recovery, by which to judge it.
         vocabulary: the recogniser's words, in place of those that the directory names.
+        recordings: more audio files, or folders of them, each named for its recording.
     """
     experiment = open_experiment(directory, reference, vocabulary)
     results = _read_results(directory / RESULTS)
-    claim("report", [out], experiment)
+    given = {each.id: each.files[0] for each in find_audio(recordings, None)[0]}
+    claim("report", [out], (experiment, list(given.values())))
     parts = read_parts(experiment.model) if experiment.model else {}
     focusing = FocusingModel.load(parts["lm"]) if "lm" in parts else None
     sets = [
@@ -61,7 +65,7 @@ def write_report(
     if focusing:
         sizes = focusing.document_map.articles.lengths.tolist()
         topic_map = topics.TopicMap(focusing.map_shape, focusing.unit_labels(), sizes)
-    clips = attach_clips(_audible(experiment, sets)) if audio else []
+    clips = attach_clips(_audible(experiment, sets, given)) if audio else []
     page = _render(
         title=directory.resolve().name, sets=sets, map=topic_map, clips=clips, figures=figures
     )
@@ -86,10 +90,12 @@ def _numbers(results: dict[str, Any], prefix: str = "") -> list[tuple[str, float
     return rows
 
 
-def _audible(experiment: Experiment, sets: Sequence[SetView]) -> dict[Path, list[Mark]]:
+def _audible(
+    experiment: Experiment, sets: Sequence[SetView], given: Mapping[str, Path]
+) -> dict[Path, list[Mark]]:
     marks: dict[Path, list[Mark]] = defaultdict(list)
     for view in sets:
-        audio = experiment.sets[view.name].audio
+        audio = {**experiment.sets[view.name].audio, **given}
         for story in view.stories:
             if path := audio.get(story.id) or audio.get(story.id.rpartition(":")[0]):
                 marks[path] += story.marks

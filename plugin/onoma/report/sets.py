@@ -9,7 +9,7 @@ from typing import Any
 from onoma.focusing.model import FocusingModel
 from onoma.recovery.explanation import REMEDIES
 from onoma.recovery.hits.edits import RESCORED
-from onoma.report.changes import Difference, find_changes
+from onoma.report.changes import ChangedSpan, find_changes
 from onoma.report.runs import AFTER, BEFORE, HITS, Run
 from onoma.report.stories import Story, judged, paragraphs, unjudged
 from onoma.scoring.files import judge_files, score_documents
@@ -40,7 +40,8 @@ class SetView:
         """The names with the most errors first."""
         rows: dict[str, NameRow] = {}
         for mark in (mark for story in self.stories for mark in story.marks):
-            if not mark.name or (mark.kind == "change" and mark.change.reason == RESCORED):  # type: ignore[union-attr]
+            is_rescored = mark.kind == "change" and mark.change and mark.change.reason == RESCORED
+            if is_rescored or not mark.name:
                 continue
             row = rows.setdefault(mark.name, NameRow(mark.name, mark.name))
             row.counts[mark.kind] += 1
@@ -54,7 +55,7 @@ class SetView:
         return sorted(rows.values(), key=rank)
 
     @property
-    def changes(self) -> list[tuple[Difference, Story, int]]:
+    def changes(self) -> list[tuple[ChangedSpan, Story, int]]:
         """Each change with its story and the number of its paragraph, the least probable first."""
         rows = [
             (change, story, number)

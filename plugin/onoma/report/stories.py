@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from onoma.report.changes import Difference, error_runs
+from onoma.report.changes import ChangedSpan, error_runs
 from onoma.scoring.alignment import ABSENT
 from onoma.scoring.judging import Scored
 from onoma.scoring.words import scored_parts, stem, written_parts
@@ -29,7 +29,7 @@ class Mark:
     text: str
     start: float  # seconds in the recording
     end: float
-    change: Difference | None = None  # that wrote it
+    change: ChangedSpan | None = None  # that wrote it
     said: str = ""  # the reference's words for a false alarm
     cause: str = ""  # of a miss
     detail: str = ""
@@ -41,7 +41,7 @@ class Paragraph:
     start: float
     before: list[tuple[str, bool]]  # runs of words, and whether recovery changed them
     after: list[str | Mark]
-    changes: list[Difference]
+    changes: list[ChangedSpan]
 
     @property
     def marks(self) -> list[Mark]:
@@ -67,7 +67,7 @@ class Story:
 Shown = list[list[str | Mark]]  # what stands for each word of the transcript
 
 
-def unjudged(words: Sequence[TimedWord], changes: Sequence[Difference]) -> Shown:
+def unjudged(words: Sequence[TimedWord], changes: Sequence[ChangedSpan]) -> Shown:
     """Each change is one mark. That of a deletion has no text."""
     shown: Shown = [[each.word] for each in words] or [[]]
     for each in changes:
@@ -79,7 +79,7 @@ def unjudged(words: Sequence[TimedWord], changes: Sequence[Difference]) -> Shown
     return shown
 
 
-def judged(document: Scored, changes: Sequence[Difference], cause: Cause) -> Shown:
+def judged(document: Scored, changes: Sequence[ChangedSpan], cause: Cause) -> Shown:
     """Hits and false alarms take their word's place. A miss follows the words recognised for it."""
     judgement, words = document.judgement, document.words
     steps, reference = judgement.alignment, judgement.reference
@@ -119,7 +119,7 @@ def judged(document: Scored, changes: Sequence[Difference], cause: Cause) -> Sho
 def paragraphs(
     before: Sequence[TimedWord],
     after: Sequence[TimedWord],
-    changes: Sequence[Difference],
+    changes: Sequence[ChangedSpan],
     shown: Shown,
 ) -> list[Paragraph]:
     """Both sides are cut at the same word, and never inside a change."""
@@ -142,7 +142,7 @@ def paragraphs(
     return result
 
 
-def _place(change: Difference) -> int:
+def _place(change: ChangedSpan) -> int:
     """Its first word, or the one before a deletion."""
     return change.after.start if change.after else max(change.after.start - 1, 0)
 

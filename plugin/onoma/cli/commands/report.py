@@ -22,22 +22,33 @@ import click
     "the common words of the language]",
 )
 @click.option(
+    "--recordings",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    help="An audio file named for its recording, or a folder of them.  [default: an experiment's]",
+)
+@click.option(
     "--audio/--no-audio",
     default=True,
     show_default=True,
     help="Put a few seconds of the recording around each name into the page.",
 )
 def command(
-    exp_dir: Path, out: Path | None, reference: Path | None, vocabulary: Path | None, audio: bool
+    exp_dir: Path,
+    out: Path | None,
+    reference: Path | None,
+    vocabulary: Path | None,
+    recordings: tuple[Path, ...],
+    audio: bool,
 ) -> None:
     """Write one HTML page that shows what was changed, and why.
 
     EXP_DIR is a directory that `onoma recover`, `onoma run` or `onoma demo` wrote. With references,
     the page also scores it. The page needs no other file and no network. It holds the transcripts
-    and, unless --no-audio is given, clips of an experiment's audio.
+    and, unless --no-audio is given, clips of the recordings.
     """
     from onoma.report.page import write_report
 
     out = out or exp_dir / "report.html"
-    write_report(exp_dir, out, audio, reference, vocabulary)
+    write_report(exp_dir, out, audio, reference, vocabulary, recordings)
     click.echo(out)
