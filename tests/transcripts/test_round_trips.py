@@ -156,7 +156,8 @@ def test_round_trip(tmp_path_factory, name, cues, line_end, encoding, data):
         assert [token.text for token in apply_edits(each.tokens, own)] == words
         edits, wanted = edits + own, wanted + words
     path = written(speech, edits, folder / "out")
-    assert all_tokens(open_speech(**{option: path})) == wanted
+    style = str.lower if name.startswith("recogs") else str  # its new words take the file's case
+    assert list(map(style, all_tokens(open_speech(**{option: path})))) == list(map(style, wanted))
     if name.endswith(".json") and name != "nemo.json":
         require_agreement(json.loads(path.read_bytes()))
 

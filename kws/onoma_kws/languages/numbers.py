@@ -1,6 +1,7 @@
 """Numbers in words, by the rules of the Unicode CLDR."""
 
 import re
+from functools import cache
 
 from unicode_rbnf import FormatPurpose, RbnfEngine
 from unicode_rbnf.engine import RbnfError
@@ -12,11 +13,15 @@ _FEMININE_ENDINGS = ("re", "ª")
 _MAX_DIGITS = 15  # a longer number is a code, read digit by digit
 
 
+@cache
+def _rules(code: str) -> RbnfEngine | None:
+    return RbnfEngine.for_language(code) if code in RbnfEngine.get_supported_languages() else None
+
+
 class NumberReader:
     def __init__(self, language: Language) -> None:
         self._language = language
-        known = language.code in RbnfEngine.get_supported_languages()
-        self._engine = RbnfEngine.for_language(language.code) if known else None
+        self._engine = _rules(language.code)
         groups = re.escape(language.group_marks)
         decimal = re.escape(language.decimal_mark or ".,")
         self._shape = re.compile(rf"(\d{{1,3}}(?:[{groups}]\d{{3}})+|\d+)(?:[{decimal}](\d+))?")

@@ -3,12 +3,13 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from onoma_kws.errors import InputError
+from onoma_kws.spelling import is_filler
 from onoma_kws.transcripts.edits import Replacement
 from onoma_kws.transcripts.letters import letters_of, patch_strings, patched, spliced
 from onoma_kws.transcripts.plain import lines_of
@@ -41,7 +42,7 @@ def read(source: str, path: Path) -> Iterator[Track]:
 def edit(source: str, replacements: Sequence[Replacement]) -> str:
     cuts = _cuts(source, Path())
     texts = [each.text for each in chain.from_iterable(cut.words for cut in cuts)]
-    patches, first, splices = patch_strings(texts, replacements), 0, []
+    patches, first, splices = patch_strings(texts, _in_case_of(texts, replacements)), 0, []
     for cut in cuts:
         if not cut.is_list and first in patches:
             splices.append((*cut.span, patched(texts[first], patches[first])))
@@ -52,6 +53,13 @@ def edit(source: str, replacements: Sequence[Replacement]) -> str:
                 splices.append((*cut.times_span, f"[{', '.join(map(_time, words))}]"))
         first += len(cut.words)
     return spliced(source, splices)
+
+
+def _in_case_of(texts: Sequence[str], replacements: Sequence[Replacement]) -> list[Replacement]:
+    """icefall compares words letter for letter, so a name takes the case that all others have."""
+    said = "".join(each for each in texts if not is_filler(each))
+    style = str.upper if said.isupper() else str.lower if said.islower() else str
+    return [replace(each, new=list(map(style, each.new))) for each in replacements]
 
 
 def _time(word: Cue) -> str:

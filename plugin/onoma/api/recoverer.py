@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from onoma.api.result import Result
-from onoma.api.speech import Recogniser, is_array, is_fsa, whole_utterance
+from onoma.api.speech import Recogniser, is_array, is_fsa
 from onoma.api.stream import Stream
 from onoma.api.warm_up import sample_calls
 from onoma.names.context import Context
@@ -42,7 +42,6 @@ class Recoverer:
         tokens: for posteriors: the model's tokens.txt, or its symbols in order.
         frame_shift: the seconds of a frame. With a `lang_dir` it is 0.04 by default.
         lang_dir: icefall's, for a `k2.Fsa`. It also gives the tokens, vocabulary and lexicon.
-        lm_scale: what the graph's scores in a `k2.Fsa` were multiplied by.
         calibration: a file from `onoma calibrate`.
         encoding: that of files which are neither UTF-8 nor UTF-16.
         options: such as the threshold.
@@ -58,13 +57,12 @@ class Recoverer:
         tokens: _Path | Sequence[str] | None = None,
         frame_shift: float | None = None,
         lang_dir: _Path | None = None,
-        lm_scale: float = 1.0,
         calibration: _Path | None = None,
         encoding: str | None = None,
         options: RecoveryOptions | None = None,
     ) -> None:
         inputs = SpeechInputs(lang_dir=_path(lang_dir))
-        self._recogniser = Recogniser.open(tokens, inputs.lang_dir, frame_shift, lm_scale)
+        self._recogniser = Recogniser.open(tokens, inputs.lang_dir, frame_shift)
         marked = [corrections] if isinstance(corrections, str | PathLike) else corrections
         sources = Sources(
             model=_path(model),
@@ -98,8 +96,8 @@ class Recoverer:
         """Return the speech with its names put right. Nothing that is given is changed.
 
         Args:
-            speech: text, Whisper's dict, or faster-whisper's segments, in which only names change;
-                or CTC posteriors [frame, token] or a `k2.Fsa`, which are also rescored.
+            speech: text, Whisper's dict, faster-whisper's segments or a `k2.Fsa`, in whose words
+                only names change; or CTC posteriors [frame, token], which are also rescored.
             names: for this call: strings, `ListedName`s, dicts with "name" and any of "weight",
                 "aliases" and "pronunciations", or one dict from each name to its weight.
             context: the text of a script, agenda or slides, whose names are sought too.
@@ -118,14 +116,14 @@ class Recoverer:
         elif is_array(speech):
             if heard is not None:
                 raise OnomaError("the speech is an array of posteriors already; give only one")
-            utterances = [whole_utterance(document, None, self._recogniser.posteriors(speech))]
+            utterances = [self._recogniser.from_posteriors(speech, document)]
         else:
             transcript = parse_transcript(speech, document, heard)
             utterances = transcript.utterances
             if heard and utterances and utterances[0].posteriors is None:
                 warnings.append("the posteriors do not spell the transcript, and are not used")
         said = (token.text for each in utterances for token in first_pass(each))
-        review = self._corrections.review(document, said)
+        review = self._corrections.review(document, said, hints.names)
         recovered = review.apply(self._engine.recover(document, utterances, review.added_to(hints)))
         words = [
             replace(word, start=word.start + each.segment.start, end=word.end + each.segment.start)
@@ -150,7 +148,7 @@ class Recoverer:
         hints, warnings = self._hints(names, context, date, document)
         for warning in warnings:
             logger.warning("%s", warning)
-        review = self._corrections.review("", ())  # a stream has no places to redo
+        review = self._corrections.review("", (), hints.names)  # a stream has no places to redo
         return Stream(self._engine, self._recogniser, review, review.added_to(hints), document)
 
     def _hints(

@@ -1,5 +1,6 @@
 """Posteriors and k2 lattices that are in memory, checked as files are."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -8,15 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from onoma.first_pass.batches import BatchReader
 from onoma_kws.errors import OnomaError
 from onoma_kws.formats.k2_files import ZIPFORMER_FRAME_SHIFT
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.formats.posteriors import check_posteriors, to_log_probs
 from onoma_kws.formats.tokens import read_tokens, token_set
-from onoma_kws.lattice.building import LatticeError, empty_lattice
-from onoma_kws.lattice.frames import FrameLattice, token_posteriors
+from onoma_kws.lattice.building import LatticeError
 from onoma_kws.lattice.fsa import from_k2, has_word_arcs, to_lattice
-from onoma_kws.lattice.record import Lattice
 from onoma_kws.posteriors import Posteriors, TokenSet
 from onoma_kws.utterance import Segment, Utterance
 
@@ -35,29 +35,29 @@ class Recogniser:
     """What it takes to read a recogniser's posteriors and lattices."""
 
     tokens: TokenSet | None
-    lang: LangDir | None
+    batches: BatchReader | None
     frame_shift: float | None
-    lm_scale: float
 
     @staticmethod
     def open(
         tokens: str | PathLike[str] | Sequence[str] | None,
         lang_dir: Path | None,
         frame_shift: float | None,
-        lm_scale: float,
     ) -> "Recogniser":
         lang = LangDir(lang_dir) if lang_dir else None
         if isinstance(tokens, str | PathLike):
             own: TokenSet | None = read_tokens(Path(tokens))
+        elif tokens is not None:
+            own = token_set(tokens, "tokens")
         else:
-            own = token_set(tokens, "tokens") if tokens is not None else lang and lang.tokens
+            own = lang.tokens if lang else None
         if frame_shift is None and lang:
             frame_shift = ZIPFORMER_FRAME_SHIFT
         if own and not 0 < (frame_shift or 0) < 1:
             raise OnomaError("tokens need a frame_shift: the seconds of a frame, such as 0.04")
-        if not lm_scale > 0:
-            raise OnomaError(f"lm_scale is {lm_scale}; it must be above 0")
-        return Recogniser(own, lang, frame_shift, lm_scale)
+        return Recogniser(
+            own, BatchReader(lang, frame_shift) if lang and frame_shift else None, frame_shift
+        )
 
     def posteriors(self, value: Any) -> Posteriors:
         """Check and copy an array [frame, token], or a batch of one, from any device."""
@@ -78,29 +78,23 @@ class Recogniser:
         return Posteriors(log_probs, self.tokens, self.frame_shift)
 
     def from_fsa(self, fsa: Any, document: str, posteriors: Posteriors | None) -> Utterance:
-        """Read one lattice of `get_lattice`, or one that `onoma convert --to k2` wrote."""
-        if self.lang is None or self.frame_shift is None:
+        """Read one lattice of icefall's, or one that `onoma convert --to k2` wrote."""
+        if self.batches is None:
             raise OnomaError("for a k2.Fsa, give Recoverer the lang_dir that it was decoded with")
         try:
-            automata, lattice = from_k2(fsa), None
+            automata = from_k2(fsa)
             if len(automata) != 1:
                 raise LatticeError(f"it holds {len(automata)} lattices; give each, as lattice[i]")
             if has_word_arcs(one := automata[0]):
-                lattice = to_lattice(one, one.properties.get("words") or self.lang.words)
-            elif (frames := FrameLattice.from_arrays(one)) is None:
-                lattice = None if posteriors else empty_lattice()
-            elif frames.has_words:
-                lattice = self.lang.word_lattice(frames, self.frame_shift, self.lm_scale)
-            elif posteriors is None:
-                posteriors = token_posteriors(frames, self.lang.tokens, self.frame_shift)
+                lattice = to_lattice(one, one.properties.get("words") or self.batches.lang.words)
+                segment = Segment(document, document, 0.0, float(lattice.time[-1]))
+                return Utterance(segment, lattice, posteriors)
         except LatticeError as error:
             raise OnomaError(f"the k2.Fsa: {error}") from error
-        return whole_utterance(document, lattice, posteriors)
+        segment = Segment(document, document, 0.0, math.inf)
+        return self.batches.utterance(segment, one, posteriors and posteriors.log_probs)
 
-
-def whole_utterance(
-    document: str, lattice: Lattice | None, posteriors: Posteriors | None
-) -> Utterance:
-    seconds = len(posteriors.log_probs) * posteriors.frame_shift if posteriors else 0.0
-    seconds = seconds if lattice is None else max(seconds, float(lattice.time[-1]))
-    return Utterance(Segment(document, document, 0.0, seconds), lattice, posteriors)
+    def from_posteriors(self, value: Any, document: str) -> Utterance:
+        heard = self.posteriors(value)
+        seconds = len(heard.log_probs) * heard.frame_shift
+        return Utterance(Segment(document, document, 0.0, seconds), posteriors=heard)

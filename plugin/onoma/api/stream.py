@@ -86,7 +86,7 @@ class Stream:
 
     def _add_words(self, chunk: Any) -> None:
         items = list(chunk) if isinstance(chunk, Iterator) else chunk
-        items = items if isinstance(items, str | list | tuple) else [items]
+        items = items if isinstance(items, str) or type(items) in (list, tuple) else [items]
         tokens = read_tokens(items if isinstance(items, str) else _segments(items), "the chunk")
         if tokens and self._frames is not None:
             raise OnomaError("a stream takes words or posteriors, not both")

@@ -6,9 +6,17 @@ from typing import Any
 import numpy as np
 
 from onoma.api.speech import Recogniser
+from onoma_kws.formats.fields import read_rows
+from onoma_kws.formats.lang_dir import LangDir
+from onoma_kws.lattice.frames import token_order
+from onoma_kws.lattice.fsa import to_fsa
+from onoma_kws.lattice.splicing import Splice, SplicedWord, splice
 from onoma_kws.posteriors import TokenSet
+from onoma_kws.search.composition import k2_imports
+from onoma_kws.utterance import Token, one_path
 
 _TEXT = "Dr. O'Brien of H&M met Zorblat Quixley's 21st team at a peck in 2021, for $3.50."
+_SPOKEN = "the zorblat quixley team met"
 _NAMES = ["Zorblatt Quixly", {"name": "R2-D2", "aliases": ["Artoo"]}, "H&M", "Peck", "Çağla"]
 
 
@@ -17,12 +25,38 @@ def sample_calls(recogniser: Recogniser) -> Iterator[tuple[Any, dict[str, Any]]]
     yield _TEXT, {"names": _NAMES, "context": _TEXT}
     if recogniser.tokens is None:
         return
-    posteriors = _spelling("the zorblat quixley team met", recogniser.tokens)
+    posteriors = _spelling(_SPOKEN, recogniser.tokens)
     yield posteriors, {"names": _NAMES}
     yield np.rint(-8 * np.log(posteriors)).astype(np.uint8), {}
     yield "The Zorblat Quixley team met.", {"names": _NAMES, "posteriors": posteriors}
-    if recogniser.lang and (recogniser.lang.directory / "lexicon.txt").exists():
-        _ = recogniser.lang.tree
+    if recogniser.batches and k2_imports():
+        yield _lattice(recogniser.batches.lang), {"names": _NAMES}
+        yield _word_lattice(), {"names": _NAMES}
+
+
+def _word_lattice() -> Any:
+    """It has two paths, since one alone is not searched as a lattice."""
+    path = one_path([Token(word, n, n + 1) for n, word in enumerate(_SPOKEN.split())])
+    lattice = splice(path, [Splice(1, 2, [SplicedWord(1, 1.0, 2.0, 0.5)], -0.1, 0.0)])
+    fsa = to_fsa(lattice)
+    fsa.words = list(lattice.words)
+    return fsa
+
+
+def _lattice(lang: LangDir) -> Any:
+    """A word of the lexicon, or with no lexicon a token, a frame for each token and blank."""
+    import k2
+
+    ids = {lang.tokens.symbols[token]: n for n, token in enumerate(token_order(lang.tokens))}
+    word, labels = 0, [1]
+    if (path := lang.directory / "lexicon.txt").exists():
+        _, (written, *spelling) = next(row for row in read_rows(path) if row[1][0].isalpha())
+        word, labels = lang.words.index(written), [ids[each] for each in spelling]
+    frames = [each for label in labels for each in (label, 0)]
+    arcs = [f"{n} {n + 1} {each} 0" for n, each in enumerate([*frames, -1])]
+    fsa = k2.Fsa.from_str("\n".join([*arcs, str(len(arcs))]))
+    fsa.aux_labels = k2.RaggedTensor([[word], *[[]] * len(frames)]) if word else fsa.labels.clone()
+    return fsa
 
 
 def _spelling(text: str, tokens: TokenSet) -> np.ndarray:

@@ -128,13 +128,14 @@ def _parse_item(item: Any, number: int) -> ListedName:
     if isinstance(item, str):
         return ListedName(_parse_name(item), line=number)
     if isinstance(item, Mapping):
-        cells = {column_of(key): value for key, value in item.items() if value is not None}
-        name = ListedName(cells.pop("name", None) or cells.pop("phrase", None), **cells)  # type: ignore[misc]
+        cells = {column_of(key) or key: each for key, each in item.items() if each is not None}
+        name = ListedName(cells.pop("name", None) or cells.pop("phrase", None), **cells)
     else:
         name = ListedName(*item)
     if not 0 < float(name.weight) <= _HIGHEST_WEIGHT:
         raise _BadRowError(f"the weight must be a number above 0, not {name.weight}")
-    aliases, said = ([each] if isinstance(each, str) else each for each in name[2:4])
+    several: tuple[Any, Any] = name.aliases, name.pronunciations
+    aliases, said = ([each] if isinstance(each, str) else each for each in several)
     return ListedName(
         _parse_name(name.written),
         float(name.weight),

@@ -18,7 +18,7 @@ from onoma.recovery.record import RecoveredDocument, RecoveredSegment
 from onoma.recovery.task import RecoveryTask, SpeechRecovery
 from onoma.resume import fingerprint, resumable, resume_jobs
 from onoma_kws.errors import OnomaError
-from onoma_kws.files import atomic_directory, atomic_text
+from onoma_kws.files import atomic_directory, atomic_text, write_text
 from onoma_kws.formats.segments import write_segments
 from onoma_kws.lattice.archive import LatticeArchive, write_archive
 from onoma_kws.lattice.record import Lattice
@@ -163,18 +163,21 @@ def recover_all(
     claim("recover", [*paths.values(), *(out_dir / name for name in names), *edited], inputs)
     with resumable(out_dir, job.key()) as work, ExitStack() as stack:
         job, items = replace(job, work=work), list(enumerate(speech.documents))
-        own = (name for name in FILES if paths[name] not in edited)
+        own = (name for name in FILES if name != CHANGES and paths[name] not in edited)
         files = {name: stack.enter_context(atomic_text(paths[name])) for name in own}
-        files[CHANGES].write(HEADER)
+        changes = HEADER
         results = resume_jobs(job.recover, items, work, jobs, "document")
         for (number, document), result in zip(items, results, strict=True):
             if isinstance(result, Failure):
                 result = job.pass_through(number, document, result.cause)
             for name, file in files.items():
                 file.write(result[name])
+            changes += result[CHANGES]
             edits += [Edit(*each) for each in result["edits"] if edited]
             _count(summary, len(speech.documents[document]), result)
         write_edited(transcripts, edits, out_dir)
+        # Without a byte order mark, Excel garbles accents, and would save them so.
+        write_text(summary.changes, changes if changes.isascii() else f"\ufeff{changes}")
         if keep_lattices:
             _gather_lattices(speech, work, out_dir)
         if opened:

@@ -10,6 +10,7 @@ from pathlib import Path
 from rapidfuzz.distance import Indel
 
 from onoma.corpus.documents import kind_of, text_lines
+from onoma.corpus.lexical import is_common_word
 from onoma.corpus.spreadsheets import (
     HEADER_LINES,
     WORKBOOKS,
@@ -25,20 +26,24 @@ from onoma_kws.outputs import is_ours
 from onoma_kws.spelling import fold
 
 CHANGES = "changes.tsv"
-_COLUMNS = ["document", "start", "end", "old", "new", "probability", "reason", "verdict", "context", "recording", "id"]
-HEADER = "\t".join(_COLUMNS) + "\n"
+HEADER = "document\tstart\tend\told\tnew\tprobability\treason\tverdict\tcontext\trecording\tid\n"
 RIGHT, WRONG = "right", "wrong"
-_VERDICTS = dict.fromkeys(
-    ["right", "ok", "okay", "yes", "y", "true", "1", "correct", "good", "accept", "accepted", "✓", "✔"], RIGHT
-) | dict.fromkeys(["wrong", "no", "n", "x", "false", "0", "incorrect", "bad", "reject", "rejected", "undo", "✗", "✘"], WRONG)
+_COLUMNS = HEADER.split()
+_SAYINGS = {
+    RIGHT: "right ok okay yes y true 1 correct good accept accepted ✓ ✔",
+    WRONG: "wrong no n x false 0 incorrect bad reject rejected undo ✗ ✘",
+}
+_VERDICTS = {word: verdict for verdict, words in _SAYINGS.items() for word in words.split()}
 
 _NEIGHBOURS = 8  # words on each side, by which a place is told from one in another recording
 # Digests of the document, of the place's words and of the new words; the place's first and stop.
 _ID = re.compile(r"(?P<place>d\w{8}-(?P<first>\d{1,9})-(?P<stop>\d{1,9})-\w{8})-(?P<new>\w{4})")
 _FORMULA = re.compile(r"'*[=+\-@]")
+_LOST_LETTER = re.compile(r"\?\w|\ufffd")
 _BOUNDARY = re.compile(r"(?<!\w)|(?!\w)")
 _OUTSIDE = re.compile(r"(\W*).*?((?:['’][sS])?\W*)", re.DOTALL)
-_LEAST_LIKENESS = 0.5  # of a name typed in lower case to the row's words; a remark has less
+_LEAST_LIKENESS = 0.5  # to the row's words, of a typed name that could be a remark
+_MISTYPED = 0.75  # the likeness of a word to the verdict that it was meant for
 
 
 @dataclass(frozen=True)
@@ -150,6 +155,8 @@ def _change(row: dict[str, str], source: str) -> Change:
         _require_name(typed, old, new)
         new, replaced = _with_surroundings(typed, old, new), new
     elif verdict != WRONG and is_retyped:
+        if _LOST_LETTER.search(new):
+            raise ValueError(f"{new!r} lost a letter in saving; save as UTF-8 or as a workbook")
         if not new:  # the editor struck the new words out
             verdict = WRONG
         else:
@@ -177,8 +184,15 @@ def _number(cell: str) -> float | None:
 
 def _require_name(typed: str, old: str, new: str) -> None:
     """A remark such as "check", or a mistyped verdict, must not be written into the transcript."""
-    likeness = max(Indel.normalized_similarity(fold(typed), fold(each)) for each in (old, new))
-    if likeness < _LEAST_LIKENESS or typed.endswith("?"):
+
+    def likeness(*texts: str) -> float:
+        return max(Indel.normalized_similarity(fold(typed), fold(each)) for each in texts)
+
+    has_rare_name = any(
+        word[0].isupper() and not is_common_word(word, "en") for word in re.findall(r"\w+", typed)
+    )
+    is_name = has_rare_name and likeness(*_VERDICTS) < _MISTYPED
+    if typed.endswith("?") or not (is_name or likeness(old, new) >= _LEAST_LIKENESS):
         raise ValueError(
             f'the verdict {typed!r} is not "right" or "wrong", nor a name like {new or old!r}. '
             "To write these very words, type them in the column new"

@@ -62,6 +62,8 @@ class Memory:
             name = pairs[0][1] if pairs and each.verdict == RIGHT else ""
             if name and not (name.islower() and is_ordinary(name)):
                 names[key_of(name)] = name
+                if is_ordinary(name):  # hens still peck
+                    refused.add((key_of(name), key_of(name)))
         aliases = {
             old: name
             for old, news in right.items()
@@ -75,6 +77,14 @@ class Memory:
         refused |= {(old + POSSESSIVE, new + POSSESSIVE) for old, new in refused}
         keywords = [engine.keywords(listed, _SAID_AGAIN)] if listed else []
         return Memory(keywords, frozenset(refused), aliases)
+
+    def sparing(self, lists: Sequence[Keywords]) -> "Memory":
+        """Return it with those aliases refused that are now listed as names themselves."""
+        names = (key_of(name) for each in lists for name in each.written) if self.aliases else ()
+        listed = self.aliases.keys() & names
+        aliases = {old: new for old, new in self.aliases.items() if old not in listed}
+        refused = self.refused | {(old, key_of(self.aliases[old])) for old in listed}
+        return Memory(self.names, refused, aliases)
 
 
 class Corrections:
@@ -94,8 +104,10 @@ class Corrections:
         files = [read_changes(path, sources.encoding) for path in sources.corrections]
         return Corrections(files, engine)
 
-    def review(self, document: str, words: Iterable[str]) -> "Review":
-        """Return what bears on a document. Its first pass's `words` are read only if it has rows."""
+    def review(
+        self, document: str, words: Iterable[str], lists: Sequence[Keywords] = ()
+    ) -> "Review":
+        """Return what bears on a document. Its first-pass `words` are read only if it has rows."""
         rows = self._rows.get(document_id(document), [])
         said = list(words) if rows else []
         places: dict[str, Change] = {}
@@ -112,9 +124,9 @@ class Corrections:
         if (left_out := frozenset(own)) not in self._memories:
             others = (c for n, changes in enumerate(self._files) if n not in own for c in changes)
             self._memories[left_out] = Memory.from_changes(others, self._engine)
-        listed = self._engine.lists.keywords(document)
-        memory, language = self._memories[left_out], self._engine.pronouncer.language
-        return Review(list(places.values()), added, memory, language, strays).sparing(listed)
+        memory = self._memories[left_out].sparing([*lists, *self._engine.lists.keywords(document)])
+        language = self._engine.pronouncer.language
+        return Review(list(places.values()), added, memory, language, strays)
 
 
 @dataclass(frozen=True)
@@ -126,14 +138,6 @@ class Review:
     memory: Memory
     language: str
     strays: Sequence[str] = ()  # a line for each marked row that names it, but fits no place
-
-    def sparing(self, lists: Sequence[Keywords]) -> "Review":
-        """Return the review without the aliases that are now listed as names themselves."""
-        if not (self.memory.aliases and lists):
-            return self
-        listed = {key_of(name) for each in lists for name in each.written}
-        aliases = {old: new for old, new in self.memory.aliases.items() if old not in listed}
-        return replace(self, memory=replace(self.memory, aliases=aliases))
 
     def added_to(self, hints: Hints) -> Hints:
         return replace(hints, names=[*hints.names, *self.memory.names], refused=self.memory.refused)

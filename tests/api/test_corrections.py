@@ -1,0 +1,208 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+import xlsxwriter
+from api.spoken import HEARD, MEANT, frames
+from doc_pages import run_page
+from first_pass.toy_speech import LETTERS
+from stages.toy_experiment import onoma
+
+from onoma import OnomaError, Recoverer
+from onoma.recovery.changes import read_changes
+from onoma.recovery.provenance import Provenance
+
+TALK = f'{HEARD}\n\nWe met "Lukashenka" today.\n\nIt was Navalnee\'s turn to speak.\n'
+MARKED = f'{HEARD}\n\nWe met "Lukashenko-Roy" today.\n\nIt was Navalny\'s turn to speak.\n'
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("names.txt").write_text("Navalny\nLukashenko\n")
+    Path("007.txt").write_text(TALK)
+
+
+def recover(*options, transcript="007.txt", out="out"):
+    done = onoma(
+        "recover", "--names", "names.txt", "--transcript", transcript, "--out", out, *options
+    )
+    assert done.exit_code == 0, done.output
+    return Path(out, "transcripts", transcript).read_text()
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text), delimiter="\t"))
+
+
+def listed(path="out/changes.tsv"):
+    return rows_of(Path(path).read_text("utf-8-sig"))
+
+
+def save(rows, path="marked.tsv", delimiter="\t", encoding="utf-8"):
+    with Path(path).open("w", encoding=encoding, newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]), delimiter=delimiter)
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def marked():
+    recover()
+    rows = listed()
+    assert [each["old"] for each in rows] == ["Navalnee,", '"Lukashenka"', "Navalnee's"]
+    rows[0]["verdict"], rows[1]["verdict"] = "Wrong", "Lukashenko-Roy"
+    return rows
+
+
+def as_excel(rows, path):
+    """Sorted, with a number for the document, and a date where the start looked like one."""
+    rows = [each | {"document": "7", "start": "01.Dez"} for each in reversed(rows)]
+    if not path.endswith(".xlsx"):
+        commas = [each | {"probability": each["probability"].replace(".", ",")} for each in rows]
+        return save(
+            commas, path, *((";", "utf-8-sig") if path.endswith("csv") else ("\t", "utf-16"))
+        )
+    with xlsxwriter.Workbook(path, {"strings_to_numbers": True}) as book:
+        sheet = book.add_worksheet()
+        for number, cells in enumerate([list(rows[0]), *(each.values() for each in rows)]):
+            sheet.write_row(number, 0, cells)
+    return path
+
+
+@pytest.mark.parametrize("path", ["marked.csv", "marked.txt", "marked.xlsx"])
+def test_the_output_is_redone_as_marked(path):
+    assert recover("--corrections", as_excel(marked(), path)) == MARKED
+    assert [(each["new"], each["verdict"]) for each in listed()] == [
+        ("Navalny,", "wrong"),
+        ('"Lukashenko-Roy"', "right"),
+        ("Navalny's", ""),
+    ]
+    hits = map(json.loads, Path("out/hits.jsonl").read_text().splitlines())
+    assert [each["name"] for each in hits if each["accepted"]] == ["Lukashenko-Roy", "Navalny's"]
+    assert "Lukashenko-Roy" in Path("out/transcript.ctm").read_text()
+    assert Provenance.load(Path("out")).sources.corrections == (Path(path).resolve(),)
+
+
+def test_an_unmarked_file_changes_nothing():
+    first, rows = recover(), listed()
+    assert recover("--corrections", save(rows), out="again") == first
+    assert listed("again/changes.tsv") == rows
+
+
+def test_a_file_marked_in_place_stays_and_the_next_list_carries_its_verdicts():
+    content = Path(save(marked(), "out/changes.tsv")).read_bytes()
+    for _ in range(2):
+        assert recover("--corrections", "out/changes.tsv") == MARKED
+    rows = listed("out/changes-2.tsv")
+    rows[2]["new"] = "Nawalny"
+    second = Path(save(rows, "out/changes-2.tsv")).read_bytes()
+    assert recover("--corrections", "out/changes-2.tsv") == MARKED.replace("Navalny", "Nawalny")
+    assert [Path(f"out/changes{n}.tsv").read_bytes() for n in ("", "-2")] == [content, second]
+    assert len(listed("out/changes-3.tsv")) == 3
+
+
+def test_forgetting_the_option_does_not_lose_the_marks():
+    content = Path(save(marked(), "out/changes.tsv")).read_bytes()
+    done = onoma("recover", "--names", "names.txt", "--transcript", "007.txt", "--out", "out")
+    assert (done.exit_code, Path("out/changes.tsv").read_bytes()) == (1, content)
+
+
+def test_a_later_recording_is_helped_even_under_the_same_name():
+    path = save(marked())
+    Path("007.txt").write_text("Then Navalnee's friend rang Lukashenka's, and Navalni too.")
+    assert recover("--corrections", path) == (
+        "Then Navalnee's friend rang Lukashenko-Roy's, and Navalny too."
+    )
+
+
+def test_an_added_row_puts_in_a_name_that_was_missed():
+    Path("007.txt").write_text("A pack of dogs ran at Gregory pack, and then the pack left.")
+    Path("added.csv").write_text('document,start,old,new\n007,"1,9",pack,Peck\n')
+    assert recover("--corrections", "added.csv") == (
+        "A pack of dogs ran at Gregory Peck, and then the pack left."
+    )
+
+
+def test_an_ordinary_word_never_becomes_an_alias():
+    Path("added.csv").write_text("document,old,new\nfilm,pack,Peck\nfilm,Zorbo,Xhaka\n")
+    recoverer = Recoverer(corrections="added.csv")
+    text = "Pack a bag for the pack, as hens peck. A pack of cards. We'll pack Zorbo's things."
+    assert recoverer.recover(text).text == text.replace("Zorbo", "Xhaka")
+    assert recoverer.recover("It starred Gregory pack.", document="film").text.endswith("Peck.")
+    assert recoverer.recover("They met Zorbo.", ["Zorbo"]).text == "They met Zorbo."
+    stream = recoverer.stream()
+    assert stream.feed("Zorbo").text + stream.flush().text == "Xhaka"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict", "written"),
+    [
+        ("(Navalnee's),", "(Navalny's),", "Nawalny", "(Nawalny's),"),
+        ("Navalnee's,", "Navalny's,", "Nawalny's,", "Nawalny's,"),
+        ("anti-Navalnee", "anti-Navalny", "Nawalny", "anti-Nawalny"),
+        ("Alexei Navalnee.", "Alexei Navalny.", "Nawalny", "Alexei Nawalny."),
+        ("Alexei Navalnee.", "Alexei Navalny.", "Aleksey Nawalny", "Aleksey Nawalny."),
+        ("Bed Rock", "Bed Rok", "Bedrock", "Bedrock"),
+        ("Yahu,", "Yahou,", "Yahoo!", "Yahoo!,"),
+        ("win,", "Wynne,", "Nguyen", "Nguyen,"),
+    ],
+)
+def test_a_typed_name_keeps_what_was_around_it(old, new, verdict, written):
+    (change,) = read_changes(Path(save([{"old": old, "new": new, "verdict": verdict}])))
+    assert (change.new, change.verdict) == (written, "right")
+
+
+@pytest.mark.parametrize(
+    "verdict", ["wrnog", "Wrnog", "check this", "?", "Navalny?", "Not sure", "Maybe"]
+)
+def test_a_remark_is_not_written_into_the_transcript(verdict):
+    path = save([{"old": "Navalnee", "new": "Navalny", "verdict": verdict}])
+    done = onoma("recover", "--corrections", path, "--transcript", "007.txt", "--out", "out")
+    assert done.exit_code == 1
+    assert "marked.tsv:2: the verdict" in done.output
+
+
+def test_accents_survive_excel_or_the_run_stops():
+    Path("names.txt").write_text("Erdoğan\n", "utf-8")
+    Path("007.txt").write_text("They met Erdogann today.")
+    recover()
+    assert Path("out/changes.tsv").read_text("utf-8").startswith("\ufeffdocument")
+    assert read_changes(Path("out/changes.tsv"))[0].new == "Erdoğan"
+    with pytest.raises(OnomaError, match="lost a letter"):
+        read_changes(Path(save([listed()[0] | {"new": "Erdo?an"}])))
+
+
+def test_text_stays_text_in_a_spreadsheet(recoverer):
+    result = recoverer.recover("=1+1 -Navalnee +2", ["Navalny"], document="@talk")
+    (row,) = rows_of(result.changes_tsv())
+    assert [row[key] for key in ("document", "old", "new", "context")] == [
+        "'@talk",
+        "'-Navalnee",
+        "'-Navalny",
+        "'=1+1 [-Navalnee] +2",
+    ]
+    (change,) = read_changes(Path(save([row])))
+    assert (change.old, change.new, change.verdict) == ("-Navalnee", "-Navalny", "")
+
+
+def test_python_redoes_posteriors(recoverer):
+    rows = rows_of(recoverer.recover(frames(f"{HEARD} {HEARD}"), ["Navalny"]).changes_tsv())
+    rows[1]["verdict"] = "x"
+    corrected = Recoverer(corrections=[save(rows)], tokens=LETTERS.symbols, frame_shift=0.04)
+    words = corrected.recover(frames(f"{HEARD} {HEARD}"), ["Navalny"]).text.split()
+    assert (words[3], words[9]) == ("Navalny", "navalnee")
+
+
+def test_a_later_verdict_holds_over_an_earlier(recoverer):
+    (row,) = rows_of(recoverer.recover(HEARD, ["Navalny"]).changes_tsv())
+    paths = [save([row | {"verdict": each}], f"{each}.tsv") for each in ("wrong", "right")]
+    for files, text in ((paths, MEANT), (paths[::-1], HEARD)):
+        corrected = Recoverer(names=["Navalny"], corrections=files)
+        assert [corrected.recover(HEARD, document=id).text for id in ("speech", "b")] == [text] * 2
+
+
+def test_the_commands_of_the_page(tmp_path):
+    assert run_page("corrections.md", tmp_path).count("Nawalny") == 2
