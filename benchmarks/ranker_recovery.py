@@ -12,6 +12,7 @@ from onoma.model.options import SoundOptions
 from onoma.model.store import read_parts, revise
 from onoma.recovery.batch import recover_all
 from onoma.recovery.options import RecoveryOptions, Sources
+from onoma.recovery.task import RecoveryTask
 from onoma.scoring.list_sizes import f1_against_n, plot_f1_against_n
 from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet, load_comparison
 from onoma.training import train_sounds
@@ -30,7 +31,7 @@ def put(model, part, source):
 
 def recover(model, speech, size, out_dir):
     options = RecoveryOptions(top_n=size, unlisted=False, language_model="none", n_best=1)
-    recover_all(speech, Sources(model), options, out_dir)
+    recover_all(RecoveryTask(speech, Sources(model), options), out_dir)
     return out_dir / "transcript.ctm"
 
 

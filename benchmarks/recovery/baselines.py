@@ -3,7 +3,7 @@
 from benchmarks.recovery.task import Bench, Result, Stopwatch
 
 from onoma_kws.lattice.paths import best_words
-from onoma_kws.search.spelling_out import greedy_words
+from onoma_kws.search.greedy import greedy_words
 
 
 def first_pass(bench: Bench) -> Result:

@@ -12,7 +12,7 @@ import numpy as np
 
 from onoma.corpus.storage import load_corpus, load_pool, load_vocabulary
 from onoma.model.store import read_parts
-from onoma.model.training import update
+from onoma.training import update
 from onoma_kws.arrays import Floats, Ragged
 from onoma_kws.ngram import estimate, step
 

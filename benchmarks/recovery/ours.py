@@ -14,8 +14,9 @@ from benchmarks.recovery.task import Bench, Result, Stopwatch, Task, Transcripts
 from onoma.corpus.storage import load_pool
 from onoma.model.store import read_parts
 from onoma.recovery.batch import recover_all
+from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma.recovery.recoverer import Recoverer
+from onoma.recovery.task import RecoveryTask
 from onoma.scoring.words import stem
 from onoma_kws.formats.fields import read_rows
 from onoma_kws.lattice.record import Lattice
@@ -39,14 +40,14 @@ def search(bench: Bench, evidence: str, top: int | None, true_names: bool = Fals
     story = next(iter(dev.stories))
     start_up = Stopwatch()
     with start_up.running():
-        recoverer = Recoverer(sources, RecoveryOptions(top_n=top), task.speech.vocabulary)
-        recoverer.search(story, _utterances(dev, story, evidence))
+        engine = Engine(sources, RecoveryOptions(top_n=top), task.speech.vocabulary)
+        engine.search(story, _utterances(dev, story, evidence), Hints())
     transcripts: Transcripts = {}
     for story in task.stories:
         utterances = _utterances(task, story, evidence)
         with watch.running():
-            findings = recoverer.search(story, utterances, task.dates[story])
-        segments = recoverer.finish(story, utterances, findings).segments
+            found = engine.search(story, utterances, Hints(task.dates[story]))
+        segments = engine.finish(story, *found, Hints()).segments
         transcripts[story] = [each.word for segment in segments for each in segment.words]
     return Result.of(task, transcripts, watch.seconds, start_up.seconds)
 
@@ -93,7 +94,9 @@ def whole(bench: Bench, repeats: int = 1, model: Path | None = None) -> Result:
         dates = {key: task.dates[key.partition("+")[0]] for key in documents}
         start = time.process_time()
         speech = _Selection(task.speech, documents)
-        if failed := recover_all(speech, sources, RecoveryOptions(), out, dates=dates).failed:
+        if failed := recover_all(
+            RecoveryTask(speech, sources, RecoveryOptions(), dates), out
+        ).failed:
             raise RuntimeError(failed[0])
         return time.process_time() - start
 

@@ -18,16 +18,16 @@ from onoma.corpus.storage import load_pool
 from onoma.experiment import Experiment
 from onoma.model.store import read_parts
 from onoma.ranking import load_ranker
-from onoma.ranking.ranker import best_words
 from onoma.scoring.judging import Counts, Reference, judge
 from onoma.scoring.measures import summarise, totals
 from onoma.scoring.references import read_references
 from onoma.scoring.words import KnownWords, stem
+from onoma_kws.arrays import best_of
 from onoma_kws.files import read_lines
 from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.lattice.paths import expected_counts
 from onoma_kws.posteriors import Posteriors
-from onoma_kws.search.spelling_out import greedy_words
+from onoma_kws.search.greedy import greedy_words
 from onoma_kws.speech.decode_dir import DecodeDir
 from onoma_kws.utterance import Segment
 
@@ -111,7 +111,7 @@ class Task:
                 for each in self.posteriors(story):
                     counts.update(greedy_words(each).words)
             priors = ranker.log_priors(counts, self.dates[story])
-            best = best_words(priors, top, pool.capitalised >= NAME_SHARE * names_only).tolist()
+            best = best_of(priors, top, pool.capitalised >= NAME_SHARE * names_only).tolist()
             lists[story] = {pool.words[word]: float(priors[word]) for word in best}
         return lists
 

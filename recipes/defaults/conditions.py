@@ -14,10 +14,11 @@ class Condition:
     # Of Whisper: "text", or "posteriors" to add Parakeet's. Of NPR: "text", or "misheard".
     evidence: str = "text"
     # "true": the story's OOV names. "full": all its names, as phrases. "long": those of all
-    # stories, among others. "unsaid": only others. "decoys": others that sound like its words.
+    # stories, among others. "unsaid": only others.
     # "context": those of a call's slides and press release.
-    listed: Literal["", "true", "full", "long", "unsaid", "decoys", "context"] = ""
+    listed: Literal["", "true", "full", "long", "unsaid", "context"] = ""
     others: int = 1500  # names that nobody says, in a long or unsaid list
+    decoys: int = 0  # about how many of its words get a sound-alike in the list
     with_model: bool = False
     forgotten: float = 0.0  # the share of dev's names that are taken out of the pool
     hidden: bool = False  # 500 more of dev's words are OOVs
@@ -48,7 +49,7 @@ CONDITIONS = [
     _pool(0.3, "parakeet", "both", "true"),
     Condition(0.5, "parakeet", "posteriors", "true"),
     Condition(0.3, "parakeet", "posteriors", "full", short=True),
-    Condition(0.3, "parakeet", "posteriors", "decoys"),
+    Condition(0.3, "parakeet", "posteriors", decoys=10),
     Condition(0.3, "parakeet", "both", "long"),
     _pool(1.0, "wav2vec2", "both"),
     _pool(0.7, "wav2vec2", "posteriors", forgotten=0.6),
@@ -77,7 +78,8 @@ CONDITIONS = [
         for condition in (
             _pool(weight, whisper),
             _pool(weight, whisper, "posteriors", forgotten=0.2),
-            Condition(weight, whisper, listed="true"),
+            Condition(weight / 2, whisper, listed="true"),
+            Condition(weight / 2, whisper, listed="true", decoys=4),
             Condition(weight / 2, whisper, listed="full", bare=True),
             Condition(weight / 2, whisper, listed="long"),
             Condition(weight / 3, whisper, listed="true", short=True),
@@ -87,18 +89,19 @@ CONDITIONS = [
     _pool(0.3, "base", bare=True),
     _pool(0.3, "base", listed="full"),
     Condition(0.5, "base", "posteriors", "true"),
-    Condition(0.5, "small", listed="decoys"),
+    Condition(0.3, "small", decoys=10),
+    Condition(0.3, "base", decoys=2, short=True),
     Condition(0.5, "small", listed="unsaid", others=10_000),
     _pool(1.5, "script", bare=True, forgotten=0.3),
     Condition(1.0, "script", listed="unsaid", others=30_000, bare=True),
-    Condition(0.5, "script", listed="decoys", bare=True),
+    Condition(0.5, "script", decoys=10, bare=True),
     _pool(0.7, "npr", bare=True),
     Condition(0.7, "npr", listed="unsaid", others=10_000, bare=True),
-    Condition(0.2, "npr", "misheard", "full", bare=True),
+    Condition(0.2, "npr", "misheard", "true", decoys=3, bare=True),
     Condition(0.4, "npr", "misheard", "true", bare=True, short=True),
-    Condition(0.5, "npr", listed="decoys", bare=True, short=True),
-    Condition(0.3, "librispeech", listed="long"),
-    Condition(0.4, "rev", listed="long"),
+    Condition(0.5, "npr", decoys=1, bare=True, short=True),
+    Condition(1.0, "librispeech", listed="long"),
+    Condition(1.0, "rev", listed="long"),
     Condition(0.3, "rev", listed="context"),
     Condition(0.15, "librispeech", listed="context"),
     Condition(0.15, "rev", listed="true", bare=True),

@@ -15,7 +15,7 @@ from onoma_kws.search.confusions import ConfusionModel
 
 _COMMON = 3e-5  # the frequency above which a word is not heard as a name would be
 # The most pairs that each gives. Closed vocabularies make the most, and would drown the others.
-_SOURCES = {
+SOURCES = {
     Condition(1, "parakeet", "greedy"): 500,
     Condition(1, "wav2vec2", "greedy"): 500,
     **{Condition(1, whisper): 300 for whisper in ("small", "small-noisy", "base")},
@@ -31,7 +31,7 @@ def fit_confusions(dev: Dev) -> ConfusionModel:
     known = set(read_vocabulary(hidden_vocabulary(dev.data, dev.work)))
     common = {word for word in known if word_frequencies("en").get(word, 0) > _COMMON}
     pairs = []
-    for condition, most in _SOURCES.items():
+    for condition, most in SOURCES.items():
         distinct = {
             (said, heard)
             for sample in dev.samples(condition)

@@ -39,7 +39,7 @@ class Searched:
 def engine_for(dev: Dev, condition: Condition, calibration: Calibration) -> Engine:
     model = hidden_model(dev.data, dev.work) if condition.hidden else dev.model
     words = dev.vocabulary.words if condition.recogniser in ACOUSTIC_MODELS else None
-    if condition.evidence in ("ctm", "greedy") or condition.listed in ("full", "decoys"):
+    if condition.evidence in ("ctm", "greedy") or condition.listed == "full" or condition.decoys:
         words = None
     engine = Engine(Sources(model if condition.with_model else None), None, words)
     engine.use(calibration)

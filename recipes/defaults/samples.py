@@ -22,7 +22,7 @@ from onoma.model.store import read_parts
 from onoma.names.context import Context, read_context
 from onoma.recovery.candidates.one_best import first_pass
 from onoma.recovery.candidates.words import split_words
-from onoma.recovery.priors.vocabulary import Vocabulary, word_frequencies
+from onoma.recovery.priors.vocabulary import RARE, Vocabulary, word_frequencies
 from onoma.scoring.references import read_references
 from onoma_kws.files import read_lines
 from onoma_kws.formats.symbols import read_vocabulary
@@ -32,6 +32,7 @@ from onoma_kws.transcripts.memory import parse_transcript
 from onoma_kws.utterance import Utterance
 
 ACOUSTIC_MODELS, EARNINGS = ("parakeet", "wav2vec2"), ("librispeech", "rev")
+_COMMON_NAME = -11.0  # a log probability
 _ARTICLES, _ARTICLE_WORDS, _SENTENCES_AN_ARTICLE = 60, 600, 8
 
 
@@ -85,10 +86,10 @@ class Dev:
 
     @cached_property
     def contexts(self) -> Context:
-        return read_context(self.earnings / "contexts", "en", None, [*self._call_references])
+        return read_context(self.earnings / "contexts", "en", None, [*self.calls])
 
     @cached_property
-    def _call_references(self) -> dict[str, Sequence[str]]:
+    def calls(self) -> dict[str, Sequence[str]]:
         return {each.id: each.words for each in read_references(self.earnings / "text")}
 
     def samples(self, condition: Condition) -> Iterator[Sample]:
@@ -107,18 +108,23 @@ class Dev:
     def names(self, condition: Condition, sample: Sample) -> list[str]:
         """Return a document's own list. It is empty where all share `shared_names`."""
         draw = random.Random(f"{condition.name} {sample.story} {len(sample.reference)}")
-        if condition.listed == "decoys":
+        own = {"true": sample.oov_names, "full": sample.all_names}.get(condition.listed, ())
+        others = [
+            *map(
+                str.capitalize,
+                draw.sample(self.gazetteer, draw.choice((0, 0, 1, 3, 30)) * bool(own)),
+            )
+        ]
+        if condition.decoys:
             words = [w.text for u in sample.utterances for w in split_words(first_pass(u), "en")]
             said, count = (
                 set(map(stem, sample.reference)),
-                draw.choice((2, 4) if condition.short else (6, 20, 60)),
+                condition.decoys * draw.choice((1, 2, 4)),
             )
-            return (
-                decoys(words, said, self.gazetteer, self.vocabulary, count, draw) if words else []
-            )
-        own = {"true": sample.oov_names, "full": sample.all_names}.get(condition.listed, ())
-        others = draw.sample(self.gazetteer, draw.choice((0, 0, 1, 3, 30)) * bool(own))
-        return [*own, *map(str.capitalize, others)]
+            # With no confidence to go by, a rare name beside a listed one is taken for a mistake.
+            least = _COMMON_NAME if condition.bare else RARE
+            others += decoys(words, said, self.gazetteer, self.vocabulary, count, least, draw)
+        return [*own, *others]
 
     def shared_names(self, condition: Condition, samples: Sequence[Sample]) -> list[str]:
         if condition.listed not in ("long", "unsaid"):
@@ -172,7 +178,7 @@ class Dev:
         return open_speech(decoded, use_posteriors=condition.evidence == "both")
 
     def _calls(self, condition: Condition, draw: random.Random) -> Iterator[Sample]:
-        references = self._call_references
+        references = self.calls
         speech = open_speech(ctm=self.earnings / f"{condition.recogniser}.ctm")
         step = 2 if condition.listed == "long" else 4
         for call in list(speech.documents)[EARNINGS.index(condition.recogniser) :: step]:

@@ -19,7 +19,6 @@ _ALIKE = [
         "r rr", "n nn", "sh ch zh", "w v", "x ks", "er ur ar or ir", "en an on in",
     )
 ]  # fmt: skip
-_COMMON_NAME = -11.0  # the log probability from which a recogniser is trusted to write a name
 
 
 def capitalised_runs(text: str) -> list[str]:
@@ -64,17 +63,24 @@ def decoys(
     gazetteer: Sequence[str],
     vocabulary: Vocabulary,
     count: int,
+    least_name: float,
     draw: random.Random,
 ) -> list[str]:
-    """Return names that nobody says, each of which sounds like one or two of the right words."""
+    """Return names that nobody says, each of which sounds like one or two of the right words.
+
+    Of capitalised words, only those with a log probability above `least_name` get one.
+    """
     names = []
-    for _ in range(count):
-        first = draw.randrange(len(words))
+    capitalised = [n for n, word in enumerate(words) if not word.islower()]
+    for _ in range(count * bool(words)):
+        first = draw.choice(
+            capitalised if capitalised and draw.random() < 0.4 else range(len(words))
+        )
         near = words[first : first + draw.choice((1, 1, 1, 2))]
         is_ordinary = all(
             each.lower() in vocabulary
             if each.islower()
-            else vocabulary.log_prob(each.lower()) > _COMMON_NAME
+            else vocabulary.log_prob(each.lower()) > least_name
             for each in near
         )
         if (

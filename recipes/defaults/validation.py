@@ -1,18 +1,18 @@
 """What a classifier does to a condition's documents, before any rescoring."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
+
+from recipes.defaults.documents import Searched
 
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.hits.document import classify
 from onoma.recovery.hits.selection import select
-from onoma.recovery.training.trainer import LabelledDocument
 from onoma.scoring.judging import Reference, judge
 from onoma.scoring.words import KnownWords
 from onoma_kws.arrays import Floats
 from onoma_kws.search.classifier import Classifier
 from onoma_kws.spelling import stem
-from recipes.defaults.documents import Searched
 
 
 def written_words(found: Candidates, probability: Floats, threshold: float) -> list[str]:
@@ -23,21 +23,21 @@ def written_words(found: Candidates, probability: Floats, threshold: float) -> l
         for row in reversed(chosen.get(segment, [])):
             if probability[row] >= threshold:
                 each = found.rows[row]
-                said[each.first : each.stop] = [" ".join(each.spoken) + each.ending]
+                said[each.first : each.stop] = [each.name + each.ending]
         words += " ".join(said).split()
     return words
 
 
 def validate(
     documents: Iterable[Searched],
-    classifier_for: Callable[[LabelledDocument], Classifier],
+    by_fold: Sequence[Classifier],
     known: KnownWords,
     threshold: float,
 ) -> dict[str, float]:
     """Return F1 over the OOV names, and how many words were fixed and broken."""
     total: Counter[str] = Counter()
     for each in documents:
-        found, probability = classify(each.document.candidates, classifier_for(each.document))
+        found, probability = classify(each.document.candidates, by_fold[each.document.fold])
         words, names = each.sample.reference, {name.lower() for name in each.sample.oov_names}
         reference = Reference("", words, [n for n, word in enumerate(words) if stem(word) in names])
         own = [part for one in found.one_bests for w in one.words for part in w.spoken.split()]

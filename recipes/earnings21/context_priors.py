@@ -4,10 +4,7 @@ DATA is the Earnings-21 folder, and PREPARED the output of prepare.py. Only the 
 fitted on; their figures come from five-fold cross-validation by call.
 """
 
-import json
-import tarfile
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import click
 import numpy as np
@@ -73,28 +70,33 @@ def print_fit(said: np.ndarray, probability: np.ndarray) -> None:
         )
 
 
-@click.command(help=__doc__)
+def _entities(data: Path) -> list[str]:
+    return sorted({spoken(n.written) for n in read_names(data / "distractor_list.txt").names})
+
+
+def fit_context_priors(data: Path, calls: Path) -> dict:
+    """Return the content of onoma/names/context_priors.json, fitted on a folder of prepare.py's."""
+    features, said, _ = read_cases(calls / "contexts", calls / "text", _entities(data))
+    model = LogisticRegression(max_iter=1000).fit(features, said)
+    weights = dict(zip(FEATURES, model.coef_[0].round(3).tolist(), strict=True))
+    return {"bias": round(float(model.intercept_[0]), 3), "weights": weights}
+
+
+@click.command(help="Print how well the context's priors fit: cross-validated, and then on test.")
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("prepared", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--test", is_flag=True, help="Also report on the test calls.")
-def main(data: Path, prepared: Path, test: bool) -> None:
-    """The fitted model is printed last; it ships as onoma/names/context_priors.json."""
-    entities = sorted({spoken(n.written) for n in read_names(data / "distractor_list.txt").names})
-    with TemporaryDirectory() as scratch, one_thread_process():
-        with tarfile.open(data / "contexts.tar.xz") as archive:
-            archive.extractall(scratch, filter="data")
-        contexts, model = Path(scratch, "contexts"), LogisticRegression(max_iter=1000)
-        features, said, calls = read_cases(contexts, prepared / "dev/text", entities)
-        held_out = cross_val_predict(
-            model, features, said, groups=calls, cv=GroupKFold(5), method="predict_proba"
-        )
-        print_fit(said, held_out[:, 1])
-        model.fit(features, said)
-        if test:
-            features, said, _ = read_cases(contexts, prepared / "test/text", entities)
-            print_fit(said, model.predict_proba(features)[:, 1])
-    weights = dict(zip(FEATURES, model.coef_[0].round(3).tolist(), strict=True))
-    click.echo(json.dumps({"bias": round(float(model.intercept_[0]), 3), "weights": weights}))
+@one_thread_process()
+def main(data: Path, prepared: Path) -> None:
+    (features, said, calls), test = (
+        read_cases(prepared / each / "contexts", prepared / each / "text", _entities(data))
+        for each in ("dev", "test")
+    )
+    model = LogisticRegression(max_iter=1000)
+    held_out = cross_val_predict(
+        model, features, said, groups=calls, cv=GroupKFold(5), method="predict_proba"
+    )
+    print_fit(said, held_out[:, 1])
+    print_fit(test[1], model.fit(features, said).predict_proba(test[0])[:, 1])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What each kind of evidence, and each language model, is worth on VOA's test set.
 
-Run it after the Parakeet and wav2vec2 recipes and fit_defaults.py. It prints a Markdown table.
+Run it as `python -m recipes.voa.ablation`, after the VOA recipes and `recipes.defaults.fit`. It
+prints a Markdown table.
 """
 
 from collections.abc import Iterator
@@ -8,83 +9,82 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
-import torch
-from conditions import CONDITIONS, Dev, story_dates
+import numpy as np
 from tabulate import tabulate
 
 from onoma.experiment import Experiment
-from onoma.recovery.calibrating import search_references, weigh_references
-from onoma.recovery.decision.decider import Rounds
-from onoma.recovery.decision.evidence import EVIDENCE
-from onoma.recovery.fitting.networks import fit_rounds
-from onoma.recovery.fitting.weights import judge_choices
+from onoma.recovery.batch import CANDIDATES, without_posteriors
+from onoma.recovery.candidates.record import Candidates
+from onoma.recovery.engine import Engine, Hints
+from onoma.recovery.hits.features import FEATURES
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma.recovery.recoverer import Recoverer
 from onoma.recovery.references import scoring_vocabulary
-from onoma.recovery.search.findings import Findings, read_findings
+from onoma.recovery.training.trainer import FULL, Cases
+from onoma.recovery.training.weights import judge_choices
 from onoma.scoring.judging import Counts
 from onoma.scoring.measures import compare, totals
 from onoma.scoring.references import read_references
+from onoma_kws.search.classifier import Classifier
+from onoma_kws.search.composition import LATTICE_FEATURES
 from onoma_kws.speech.sources import open_speech
+from onoma_kws.threads import one_thread_process
+
+EXPERIMENTS = ("parakeet", "wav2vec2", "lattice")
+GROUPS = ("topic", "acoustics", "sentence", "document")
 
 
-def variants(exp_dir: Path, refitted: dict[str, Rounds]) -> Iterator[tuple[str, list[Counts]]]:
+def variants(exp_dir: Path, refitted: dict[str, Classifier]) -> Iterator[tuple[str, list[Counts]]]:
     experiment = Experiment.load(exp_dir)
     test = experiment.sets["test"]
     speech, references = open_speech(test.decode), read_references(test.references)
-    stored = [read_findings(test.directory / "findings", each.id) for each in references]
+    stored = [Candidates.load(test.directory / CANDIDATES, each.id) for each in references]
+    lattices = [[without_posteriors(speech, s) for s in speech.documents[r.id]] for r in references]
+    engine = Engine(Sources(experiment.model), None, speech.vocabulary)
+    shipped, known = engine.calibration, scoring_vocabulary(engine.vocabulary)
 
     def score(
-        found: list[Findings] | None, rounds: Rounds | None = None, **options
+        found: list[Candidates], classifier: Classifier | None = None, **options
     ) -> list[Counts]:
-        recoverer = Recoverer(
-            Sources(experiment.model), RecoveryOptions(**options), speech.vocabulary
-        )
-        fitted = recoverer.calibration
-        if rounds is not None:
-            recoverer.use(replace(fitted, decider={**fitted.decider, "posteriors": rounds}))
-        found = found or search_references(
-            recoverer, speech, references, story_dates(test.references)
-        )
-        documents = weigh_references(recoverer, speech, references, found)
-        known = scoring_vocabulary(recoverer.knowledge.known)
-        return judge_choices(documents, known, fitted.weights["posteriors"])
+        engine.options = RecoveryOptions(**options)
+        engine.use(replace(shipped, classifier=classifier or shipped.classifier))
+        decided = map(engine.decide, lattices, found, [Hints()] * len(found))
+        return judge_choices(list(zip(references, decided, strict=True)), known, engine.weights)
+
+    def without_k2(found: Candidates) -> Candidates:
+        missing = np.full(len(found.rows), np.nan)
+        return found.with_features({each.name: missing for each in LATTICE_FEATURES})
 
     yield "all the evidence", score(stored)
-    for kind, rounds in refitted.items():
-        yield f"decision without {kind}", score(stored, rounds)
-    yield "no unlisted words", score(None, unlisted=False)
+    yield "k2 not installed", score(list(map(without_k2, stored)))
+    for group, classifier in refitted.items():
+        yield f"classifier without {group}", score(stored, classifier)
     yield "general language model", score(stored, language_model="general")
-    yield "no rescoring", score(stored, language_model="none")
+    yield "no new language model", score(stored, language_model="none")
 
 
 def cells(counts: list[Counts], full: list[Counts]) -> list[str]:
     own, change = totals(counts), compare(counts, full)
     if counts is full:
         return [f"{own['f1']:.3f}", f"{100 * own['wer']:.2f}"]
-    f1, wer = change["f1"]["change_95"], change["wer"]["change_95"]
-    return [
-        f"{own['f1']:.3f} ({f1[0]:+.3f}, {f1[1]:+.3f})",
-        f"{100 * own['wer']:.2f} ({100 * wer[0]:+.2f}, {100 * wer[1]:+.2f})",
-    ]
+    low, high = change["f1"]["change_95"]
+    return [f"{own['f1']:.3f} ({low:+.3f}, {high:+.3f})", f"{100 * own['wer']:.2f}"]
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, path_type=Path), required=True)
 @click.option("--exp-root", type=click.Path(exists=True, path_type=Path), default="exp")
-def main(data: Path, exp_root: Path) -> None:
-    torch.set_num_threads(1)
-    dev = Dev(data, exp_root / "voa-parakeet/model", exp_root / "voa-defaults")
-    cases = [case for each in CONDITIONS["posteriors"] for case in dev.cases(each)]
+@one_thread_process()
+def main(exp_root: Path) -> None:
+    cases = Cases(**np.load(exp_root / "defaults/cases.npz"))
     refitted = {
-        kind: fit_rounds(cases, "posteriors", without) for kind, without in EVIDENCE.items()
+        group: cases.fit(FULL, features=[each for each in FEATURES if each.group != group])
+        for group in GROUPS
     }
     rows: dict[str, list[str]] = {}
-    for acoustic in ("parakeet", "wav2vec2"):
-        scored = dict(variants(exp_root / f"voa-{acoustic}", refitted))
+    for name in EXPERIMENTS:
+        scored = dict(variants(exp_root / f"voa-{name}", refitted))
         for label, counts in scored.items():
             rows.setdefault(label, [label]).extend(cells(counts, scored["all the evidence"]))
-    headers = ["", "Parakeet F1", "WER %", "wav2vec2 F1", "WER %"]
+    headers = ["", *(each for name in EXPERIMENTS for each in (f"{name}: F1", "WER %"))]
     click.echo(tabulate(rows.values(), headers, "github", disable_numparse=True))
 
 

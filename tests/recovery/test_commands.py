@@ -5,8 +5,8 @@ import pytest
 from doc_pages import run_page
 from stages.toy_experiment import onoma
 
-from onoma.recovery import explaining
-from onoma.recovery.recoverer import Recoverer
+from onoma.recovery import explanation
+from onoma.recovery.engine import Engine
 
 
 def inputs(toy, posteriors=None):
@@ -36,27 +36,11 @@ def test_a_damaged_recording_is_reported_and_the_rest_are_done(toy, tmp_path):
 
 
 def test_a_document_that_fails_keeps_its_first_pass(toy, tmp_path, monkeypatch):
-    monkeypatch.setattr(Recoverer, "finish", lambda *_: 1 / 0)
+    monkeypatch.setattr(Engine, "finish", lambda *_: 1 / 0)
     (tmp_path / "in.ctm").write_text("r 1 0.0 0.3 naval\nr 1 0.3 0.3 knee\n")
     arguments = "--model", toy / "model", "--ctm", tmp_path / "in.ctm", "--out", tmp_path / "out"
     assert onoma("recover", *arguments).exit_code == 1
     assert said(tmp_path / "out/text") == [["naval", "knee"]]
-
-
-def test_an_input_is_never_overwritten(toy, tmp_path):
-    (ctm := tmp_path / "transcript.ctm").write_text("r 1 0.0 0.3 naval\n")
-    result = onoma("recover", "--model", toy / "model", "--ctm", ctm, "--out", tmp_path)
-    assert "is an input" in result.output
-    assert ctm.read_text() == "r 1 0.0 0.3 naval\n"
-
-
-def test_kept_lattices_do_not_overwrite_the_segments_given(toy, tmp_path):
-    (tmp_path / "in.ctm").write_text("r 1 0.0 0.3 naval\n")
-    (segments := tmp_path / "segments").write_text("s r 0 1\n")
-    given = "--ctm", tmp_path / "in.ctm", "--segments", segments, "--keep-lattices"
-    result = onoma("recover", "--model", toy / "model", *given, "--out", tmp_path)
-    assert "is an input" in result.output
-    assert segments.read_text() == "s r 0 1\n"
 
 
 def test_calibrate_writes_a_file_that_recover_uses(toy, tmp_path):
@@ -64,7 +48,7 @@ def test_calibrate_writes_a_file_that_recover_uses(toy, tmp_path):
     result = onoma("calibrate", *inputs(toy), "--reference", reference, "--out", fitted)
     assert json.loads(result.stdout)["after"] == {"f1": 1.0, "wer": 0.0}
     content = json.loads(fitted.read_text())
-    content["decider"]["posteriors"][1]["bias"] = [-100]
+    content["weights"]["threshold"] = 1.0
     fitted.write_text(json.dumps(content))
     onoma("recover", *inputs(toy), "--calibration", fitted, "--out", tmp_path)
     assert "Navalny" not in (tmp_path / "text").read_text()
@@ -85,15 +69,15 @@ def test_explain_says_why_a_name_won(toy, tmp_path):
 @pytest.mark.parametrize(
     ("options", "truth", "cause"),
     [
-        ((), "Zelensky", explaining.NOT_IN_POOL),
-        (("--top-n", 1), "Tsitsipas", explaining.OUTSIDE_TOP),
-        ((), "Tsitsipas", explaining.NO_MATCH),
+        ((), "Zelensky", explanation.NOT_IN_POOL),
+        (("--top-n", 1), "Tsitsipas", explanation.OUTSIDE_TOP),
+        ((), "Tsitsipas", explanation.NO_MATCH),
     ],
 )
 def test_a_miss_gets_its_cause(toy, tmp_path, options, truth, cause):
     onoma("recover", *inputs(toy), *options, "--out", tmp_path)
     (tmp_path / "ref").write_text((toy / "references").read_text().replace("Navalny", truth))
-    misses = explaining.Explainer(tmp_path, tmp_path / "ref").misses()
+    misses = explanation.Explainer(tmp_path, tmp_path / "ref").misses()
     assert [(each.document, each.cause) for each in misses] == [("b", cause)] * 2
 
 

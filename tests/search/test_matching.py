@@ -6,7 +6,7 @@ from rapidfuzz.distance import Levenshtein
 
 from onoma_kws.arrays import Ragged
 from onoma_kws.search.confusions import Confusions
-from onoma_kws.search.matching import NO_MATCH, EditCosts, WeightedTrie, pair_scores
+from onoma_kws.search.matching import EditCosts, WeightedTrie, pair_scores
 from onoma_kws.search.trie import Trie
 from onoma_kws.search.variants import Variants
 
@@ -40,7 +40,7 @@ def test_pair_scores_sum_over_weighted_variants():
     )
     heard = Variants.from_rows(Ragged.from_rows([[0, 1]]), np.zeros(1), np.array([0]), 1)
     scores = pair_scores(said, np.array([0, 1]), heard, np.array([0, 0]), UNIT)
-    assert scores == pytest.approx([np.log(0.75 + 0.25 / np.e), NO_MATCH])
+    assert scores == pytest.approx([np.log(0.75 + 0.25 / np.e), np.nan], nan_ok=True)
 
 
 def test_confusions_learn_the_edits_they_are_shown_and_stay_probabilities():

@@ -29,6 +29,7 @@ class Boosting:
     least_leaf_weight: float = 2.0  # of the Hessian: a few sure cases do not make a leaf
     feature_share: float = 0.4  # of the features, drawn anew for each tree
     l2: float = 10.0
+    random_splits: bool = False  # smooths the result, and needs more trees
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ class Classifier:
             "lambda_l2": boosting.l2,
             "monotone_constraints": [each.direction for each in features],
             "boost_from_average": False,  # with rare positives, its first steps overshoot
+            "extra_trees": boosting.random_splits,
+            "monotone_constraints_method": "intermediate",
             "num_threads": 1,
             "force_col_wise": True,
             "verbosity": -1,

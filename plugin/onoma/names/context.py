@@ -6,7 +6,6 @@ import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
 from onoma.corpus.articles import ArticleReader
@@ -18,6 +17,7 @@ from onoma_kws.spelling import lower
 
 log = logging.getLogger(__name__)
 
+SHIPPED = Path(__file__).with_name("context_priors.json")
 _HIGHEST_ODDS = 20.0  # the tuning calls bear out no higher; a very short text would give more
 _WRAPPED = re.compile(r"(?m)^((?=.*(?: [a-z]+){3}).{60,}[\w,])\n(?=\w)")  # a long line of prose
 
@@ -123,5 +123,5 @@ def _odds(features: Sequence[float]) -> float:
 @cache
 def _model() -> tuple[float, list[float]]:
     """A logistic regression, which recipes/earnings21/context_priors.py fits."""
-    stored = json.loads((files("onoma.names") / "context_priors.json").read_text("utf-8"))
+    stored = json.loads(SHIPPED.read_text("utf-8"))
     return stored["bias"], [stored["weights"][name] for name in FEATURES]

@@ -53,6 +53,3 @@ class Ranker(ABC):
         priors = np.minimum(frequency, scored.min(initial=0) - 1 / self.article_count)
         priors[words] = scored
         return priors
-
-
-from onoma_kws.arrays import best_of as best_words  # noqa: E402, F401

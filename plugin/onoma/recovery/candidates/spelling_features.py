@@ -34,8 +34,16 @@ class Difference(NamedTuple):
 
     @property
     def is_mishearing(self) -> bool:
-        """Whether the name could be what was said. It cannot only add words, or only drop them."""
-        return bool(self.gone) == bool(self.new) or self.new == self.spoken
+        """Whether the whole name could be what was said, and the words heard a mistake."""
+        old, new = "".join(self.gone), "".join(self.new)
+        if not (old and new):
+            return old == new or self.new == self.spoken  # it cannot only add or drop words
+        if new.endswith("y") and old == f"{new[:-1]}ies":
+            return False
+        fewer = ("".join(self.new[:n] + self.new[n + 1 :]) for n in range(len(self.new)))
+        edits = Levenshtein.distance(old, new)
+        is_longer = len(self.new) > len(self.gone)
+        return not (is_longer and any(Levenshtein.distance(old, each) < edits for each in fewer))
 
 
 def differences(block: Block, spans: Spans, pairs: Pairs, language: str) -> list[Difference]:
@@ -67,7 +75,7 @@ def _difference(forms: list[_Words], heard: _Words, takes_plural: bool, is_oov: 
     last, ending = "".join(heard[-1:]), ""
     if last.endswith(POSSESSIVE) and not forms[0][-1].endswith(POSSESSIVE):
         ending = POSSESSIVE
-    elif takes_plural and last.endswith(PLURAL) and heard not in forms:
+    elif takes_plural and len(last) > 3 and last.endswith(PLURAL) and heard not in forms:
         rest = last.removeprefix(forms[0][-1])
         if rest in ("s", "es") or (is_oov and not forms[0][-1].endswith(_SIBILANTS)):
             ending = rest if rest == "es" else PLURAL
@@ -120,6 +128,7 @@ def spelling_features(
             and shared >= min(len(old), len(new)) - 1
             and shared >= longer - 4,
             len(change.spoken) - len(change.new),
+            len(change.new) - len(change.gone),
             len(new or "".join(change.spoken)),
             *(min(log_prob), max(log_prob), min(known), min(repeats), max(count)),
             *(min(name[0]), min(name[1]), min(name[2])),
@@ -127,7 +136,14 @@ def spelling_features(
 
     names = (
         *("exact", "similarity", "letter_edits", "same_initial", "inflected", "kept_words"),
-        *("new_letters", "heard_rarest", "heard_commonest", "heard_in_dictionary", "heard_repeats"),
+        *(
+            "added_words",
+            "new_letters",
+            "heard_rarest",
+            "heard_commonest",
+            "heard_in_dictionary",
+            "heard_repeats",
+        ),
         *("heard_corpus_count", "name_log_prob", "in_dictionary", "name_repeats"),
     )
     table = np.array(list(map(describe, ids)), np.float64)[[ids[each] for each in changes]]

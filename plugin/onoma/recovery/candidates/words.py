@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import regex
 
+from onoma_kws.languages import load_language
 from onoma_kws.pronounce.readings import spoken_forms
 from onoma_kws.spelling import lower
 from onoma_kws.utterance import Token
@@ -51,6 +52,7 @@ def split_words(tokens: Sequence[Token], language: str) -> list[Word]:
 
 
 def _split(tokens: Sequence[Token], language: str) -> Iterator[Word]:
+    titles = load_language(language).abbreviations
     between, last, speaker = ".", "", None
     for number, token in enumerate(tokens):
         text, done = token.text, 0
@@ -59,7 +61,9 @@ def _split(tokens: Sequence[Token], language: str) -> Iterator[Word]:
         for offset, word in _pieces(text):
             between += text[done:offset]
             done = offset + len(word)
-            is_initial = len(last.rpartition(".")[2]) == 1 and last.isupper()
+            is_initial = (
+                len(last.rpartition(".")[2]) == 1 and last.isupper() or f"{last}." in titles
+            )
             joins = (_AFTER_INITIAL if is_initial else _JOINING).fullmatch(between)
             start = token.start + pace * offset * any(map(str.isalnum, text[:offset]))
             end = token.start + pace * done if any(map(str.isalnum, text[done:])) else token.end
@@ -82,7 +86,8 @@ def _pieces(text: str) -> list[tuple[int, str]]:
 
 @lru_cache(maxsize=1 << 16)
 def spoken_form(word: str, language: str) -> str:
-    plain = lower(word)
+    """Return a written word as a recogniser's words, in lower case."""
+    plain = lower(load_language(language).abbreviations.get(word, word))
     if plain.replace("'", "").isalpha():
         return plain
     forms = spoken_forms(word, language)

@@ -6,10 +6,13 @@ import numpy as np
 
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.priors.sentences import SentenceModel, around
-from onoma_kws.arrays import Floats
+from onoma_kws.arrays import Floats, offsets_of
 from onoma_kws.search.classifier import Feature
 from onoma_kws.search.composition import LATTICE_FEATURES
 from onoma_kws.spelling import lower
+
+
+_AROUND, _ENOUGH_WORDS = 12, 100  # words on each side; and in all, to tell a recogniser's habits
 
 
 def _group(name: str, more: str = "", less: str = "", either: str = "") -> list[Feature]:
@@ -22,15 +25,15 @@ FEATURES = (
     *_group("topic", "prior corpus_count prior_match prior_odds posterior_odds", "part"),
     *_group(
         "name",
-        more="like_a_word name_letters name_phones new_letters",
-        either="listed unlisted capitalised name_log_prob in_dictionary kept_words",
+        either="listed unlisted capitalised name_log_prob in_dictionary like_a_word name_letters "
+        "name_phones new_letters kept_words added_words",
     ),
     *_group(
         "letters",
-        more="one_best_letters posteriors_letters lattice_letters letters_each similarity exact "
+        more="one_best_letters posteriors_letters lattice_letters letters_each similarity "
         "same_initial",
         less="letter_edits inflected",
-        either="extra_letters",
+        either="exact extra_letters",
     ),
     *_group(
         "phones",
@@ -41,27 +44,25 @@ FEATURES = (
     *LATTICE_FEATURES,
     *_group(
         "acoustics",
-        more="ctc ctc_each ctc_over_rival ctc_over_heard acoustic_cost acoustic_cost_before "
-        "acoustic_cost_after",
-        either="best_ctc pieces pace",
+        more="ctc ctc_each ctc_over_rival ctc_over_heard",
+        either="best_ctc pieces pace acoustic_cost acoustic_cost_before acoustic_cost_after",
     ),
     *_group(
         "recogniser",
-        more="capitals",
-        either="surprisal surprisal_beside surprisal_around mean_surprisal rare_words oov_words",
+        either="surprisal surprisal_beside surprisal_around mean_surprisal rare_words oov_words "
+        "capitals fluency fluency_around",
     ),
     *_group(
         "sentence",
         more="name_lift word_before word_after",
-        less="heard_rarest heard_commonest heard_in_dictionary heard_corpus_count rival_log_prob "
-        "rival_lift rival_in_sentence",
-        either="heard_words commonest_edge",
+        less="heard_rarest heard_commonest heard_in_dictionary heard_corpus_count",
+        either="rival_log_prob rival_lift rival_in_sentence heard_words commonest_edge",
     ),
     *_group(
         "document",
-        more="name_repeats elsewhere part_elsewhere mentions beside ally list_found",
+        more="elsewhere part_elsewhere mentions beside list_found",
         less="rival rivals rival_elsewhere rival_unlisted",
-        either="heard_repeats document_words",
+        either="name_repeats name_odds heard_repeats ally document_words",
     ),
 )
 
@@ -108,4 +109,19 @@ def with_sentence_features(candidates: Candidates, model: SentenceModel) -> Cand
         "posterior_odds": prior_match + np.nan_to_num(name_lift) / 2 - in_sentence,
         "pace": np.log((column("room") + 0.05) / column("name_phones")),
     }
-    return candidates.with_features(features)
+    return candidates.with_features(features | _fluency(candidates, sentences, model))
+
+
+def _fluency(
+    candidates: Candidates, sentences: list[list[str]], model: SentenceModel
+) -> dict[str, Floats]:
+    """The mean lift of the recogniser's words from their context: a poor one writes nonsense."""
+    lifts = np.append(0, np.cumsum(model.lifts(sentences)))
+    segment, first, stop = np.array([each[:3] for each in candidates.rows]).T
+    offset, size = offsets_of(list(map(len, sentences)))[segment], len(lifts) - 1
+    low, high = np.maximum(offset + first - _AROUND, 0), np.minimum(offset + stop + _AROUND, size)
+    overall = np.round(4 * lifts[-1] / size) / 4 if size >= _ENOUGH_WORDS else np.nan
+    return {
+        "fluency": np.full(len(low), overall),
+        "fluency_around": (lifts[high] - lifts[low]) / (high - low),
+    }

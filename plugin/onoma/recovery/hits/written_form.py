@@ -25,7 +25,13 @@ def written_form(
     if name.islower() and old[:1].isupper() and one_best.is_transcript:
         name = name.upper() if old.isupper() else " ".join(map(str.capitalize, name.split()))
     has_own_ending = ending and lower(old).endswith(ending) and not old.isupper()
-    new = name + (old[-len(ending) :] if has_own_ending else ending)
+    new = name + (
+        old[-len(ending) :]
+        if has_own_ending
+        else ending.upper()
+        if old.isupper() and name.isupper()
+        else ending
+    )
     if candidate.new or new == old:
         return new
 

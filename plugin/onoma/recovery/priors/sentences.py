@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, pairwise
 from typing import Any
 
@@ -66,11 +66,27 @@ class SentenceModel:
         """
         rows = [[*before, *words, *after] for before, words, after in replacements]
         sizes = np.array([[len(part) for part in each] for each in replacements], np.int64)
+        alone, lift = self._alone_and_lift(rows)
+        part = np.repeat(np.arange(sizes.size), sizes.ravel())
+        alone, lift = (
+            np.bincount(part, values, sizes.size).astype(np.float64).reshape(-1, 3)
+            for values in (alone, lift)
+        )
+        return alone[:, 1], lift[:, 1], lift[:, 2]
+
+    def lifts(self, rows: list[list[str]]) -> Floats:
+        """Return the log lift of every word from those before it in its row."""
+        return self._alone_and_lift(rows)[1]
+
+    def _alone_and_lift(self, rows: list[list[str]]) -> tuple[Floats, Floats]:
         words = list(chain.from_iterable(rows))
         if self.ngram is not None:
             in_context, alone = _ngram_log_probs(self.ngram, rows)
         elif self.language == "en":
-            in_context, alone = _english(rows), _english([[word] for word in words])
+            in_context, alone = (
+                _english(rows),
+                np.fromiter(map(_english_unigram, words), np.float64),
+            )
         else:
             alone = self.vocabulary.log_probs(words)
             in_context = np.full(len(words), np.nan)
@@ -80,12 +96,7 @@ class SentenceModel:
         alone = np.nan_to_num(alone, nan=UNSEEN)
         if self.bigrams:
             lift = self._with_bigrams(rows, alone + lift) - self.unigram_log_probs(words)
-        part = np.repeat(np.arange(sizes.size), sizes.ravel())
-        alone, lift = (
-            np.bincount(part, values, sizes.size).astype(np.float64).reshape(-1, 3)
-            for values in (alone, lift)
-        )
-        return alone[:, 1], lift[:, 1], lift[:, 2]
+        return alone, lift
 
     def _with_bigrams(self, rows: list[list[str]], general: Floats) -> Floats:
         pairs = [pair for row in rows for pair in pairwise(["", *row])]
@@ -118,3 +129,8 @@ def _english(rows: Sequence[Sequence[str]]) -> Floats:
     backwards = (row[max(i - 2, 0) : i + 1][::-1] for row in rows for i in range(len(row)))
     log_probs = _SPHINX_NATS * np.array([prob(words) for words in backwards], np.float64)
     return np.where(log_probs < -100, np.nan, log_probs)
+
+
+@lru_cache(maxsize=1 << 16)
+def _english_unigram(word: str) -> float:
+    return float(_english([[word]])[0])

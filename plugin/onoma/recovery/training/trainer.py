@@ -13,9 +13,11 @@ from onoma_kws.arrays import Bools, Floats, Ints
 from onoma_kws.search.classifier import Boosting, Classifier, Feature
 
 FOLDS = 3
-FULL = Boosting(trees=400, leaves=24, learning_rate=0.06, feature_share=0.35, least_leaf_weight=3)
+FULL = Boosting(
+    trees=700, learning_rate=0.09, feature_share=0.35, least_leaf_weight=3, random_splits=True
+)
 ADAPTING = Boosting(trees=40, leaves=4, learning_rate=0.1, least_leaf_weight=3)
-_FIRST_ROUND = replace(FULL, trees=120, learning_rate=0.18)
+_FIRST_ROUND = replace(FULL, trees=250, learning_rate=0.2)
 _EASY_KEPT = 0.1  # the least share of the wrong candidates that is trained on
 _HIDDEN_SHARE = 0.15  # of the cases, in which each optional kind of evidence is made missing
 _OPTIONAL = (("lattice_likelihood", "lattice_ratio"), ("name_lift", "rival_lift"), ("pace",))
@@ -88,10 +90,13 @@ def _cases(
     # Most wrong candidates sound far off, and a weighted sample teaches as much as all of them.
     nearness = np.exp(np.nan_to_num(candidates.column("prior_match") + 8) / 3)
     share = np.where(labels | (label == "said"), 1, np.clip(nearness, _EASY_KEPT, 1))
+    # Likewise the known words that a list has just as they were written.
+    share[(candidates.column("exact") > 0) & (candidates.column("oov_words") == 0)] = _EASY_KEPT
     kept = np.flatnonzero(random.random(len(labels)) < share)
     features = np.stack([candidates.column(each.name)[kept] for each in FEATURES], axis=1)
     for names in _OPTIONAL:
         hidden = random.random((len(kept), 1)) < _HIDDEN_SHARE
         features[hidden & np.array([each.name in names for each in FEATURES])] = np.nan
     weights = document.weight * candidates.column("weight") / share
+    weights[labels & (share < 1)] *= _EASY_KEPT
     return Cases(features, labels[kept], weights[kept], np.full(len(kept), document.fold))

@@ -1,17 +1,16 @@
-import json
-
 import pytest
 from first_pass.toy_speech import LETTERS as PLAIN
 from first_pass.toy_speech import posteriors
 
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma.recovery.recoverer import Recoverer
-from onoma.recovery.search.findings import Findings
+from onoma.recovery.engine import Engine, Hints
+from onoma.recovery.candidates.record import Candidates
+from onoma.names.context import Context
 from onoma_kws.lattice.building import empty_lattice
 from onoma_kws.lattice.paths import best_words
 from onoma_kws.lattice.record import Lattice, TimedWord
 from onoma_kws.posteriors import TokenSet
-from onoma_kws.utterance import Segment, Utterance
+from onoma_kws.utterance import Segment, Token, Utterance
 
 LETTERS = TokenSet((*PLAIN.symbols, "'"), PLAIN.blank)
 VOCABULARY = "the director said that virus came from a market in office spoke to us and will"
@@ -34,7 +33,7 @@ def written(text):
 def listing(tmp_path, text, **options):
     (tmp_path / "names.csv").write_text(text, encoding="utf-8")
     sources = Sources(names=tmp_path / "names.csv")
-    return Recoverer(sources, RecoveryOptions(**options), VOCABULARY.split())
+    return Engine(sources, RecoveryOptions(**options), VOCABULARY.split())
 
 
 def texts(document):
@@ -48,6 +47,13 @@ def texts(document):
         ("Erdoğan", "erdogan's office said", "Erdoğan's office said"),
         ("AstraZeneca", "astra zenica said that", "AstraZeneca said that"),
         ("Tedros Adhanom", "director tedros adanom said", "director Tedros Adhanom said"),
+        (
+            "Tedros Adhanom Ghebreyesus",
+            "director tedros adanom gabriasus said",
+            "director Tedros Adhanom Ghebreyesus said",
+        ),
+        ("Tedros Ghebreyesus", "director gebreyesus said", "director Ghebreyesus said"),
+        ("Covax", "a kovax market", "a Covax market"),
         ("name,aliases\nXhaka,jacka", "the director jacka said", "the director Xhaka said"),
         ("name,pronunciations\nSiobhan,SH IH V AO N", "shivawn said", "Siobhan said"),
         ("Wuhan\nWill", "the director will said that", "the director will said that"),
@@ -67,24 +73,23 @@ def test_a_hit_has_its_time_in_the_recording_and_the_transcript_its_confidence(t
 
 
 def test_a_name_for_one_document_is_not_written_in_another(tmp_path):
-    recoverer = listing(tmp_path, "name,document\nWuhan,one", unlisted=False)
-    assert "Wuhan" in texts(recoverer.recover("one", spoken("a market in woohan")))[0]
-    assert recoverer.recover("two", spoken("a market in woohan")).hits == []
+    engine = listing(tmp_path, "name,document\nWuhan,one", unlisted=False)
+    assert "Wuhan" in texts(engine.recover("one", spoken("a market in woohan")))[0]
+    assert engine.recover("two", spoken("a market in woohan")).hits == []
 
 
-def test_without_a_name_only_the_vocabulary_is_written(tmp_path):
-    document = listing(tmp_path, "Wuhan", unlisted=False).recover("d", spoken("the vyrus qzxkj"))
-    words = texts(document)[0].split()
-    assert words[:2] == ["the", "virus"]
-    assert len(words) == 3
-    assert words[2] in VOCABULARY.split()
+def test_a_rejected_spelling_gives_way_to_a_whole_word_and_never_to_a_fragment(tmp_path):
+    heard = spoken("the vyrus officialdomhood")
+    document = listing(tmp_path, "Wuhan", unlisted=False).recover("d", heard)
+    assert texts(document) == ["the virus officialdomhood"]
+    assert [(each.old, each.new) for each in document.edits] == [("vyrus", "virus")]
 
 
 def test_a_clear_mention_raises_a_doubtful_one(tmp_path):
-    recoverer = listing(tmp_path, "name,weight\nNowruz,0.001")
+    engine = listing(tmp_path, "name,weight\nNowruz,0.001")
 
     def confidence(*heard):
-        hits = recoverer.recover("d", spoken(*heard)).hits
+        hits = engine.recover("d", spoken(*heard)).hits
         return sum(hit.confidence for hit in hits if hit.segment == "s0" and hit.name == "Nowruz")
 
     alone = confidence("the norus market", "the virus came")
@@ -107,14 +112,14 @@ def test_every_name_that_cannot_be_used_is_reported(tmp_path):
     rows = (
         "name,pronunciations\nWuhan,W UW Q9\n武汉,\nOne two three four five six seven eight,\nXi,"
     )
-    unusable = listing(tmp_path, rows).knowledge.listed.unusable
+    unusable = listing(tmp_path, rows).lists.unusable
     assert [each.line for each in unusable] == [2, 3, 4]
     assert "'Q9' is not one of the phones" in unusable[0].reason
 
 
 def test_the_topic_brings_a_name_back_from_known_words(toy):
     text = "the prison said naval knee spoke about the court after the protest"
-    document = Recoverer(Sources(toy / "model")).recover("d", written(text))
+    document = Engine(Sources(toy / "model")).recover("d", written(text))
     assert texts(document) == [text.replace("naval knee", "Navalny")]
     segment = document.segments[0]
     assert [each.word for each in best_words(segment.lattice)] == texts(document)[0].split()
@@ -124,33 +129,57 @@ def test_top_n_searches_only_the_likeliest_names(toy):
     heard = spoken("the tennis match said tsitsipas asked navalny about the final season")
 
     def found(top_n):
-        recoverer = Recoverer(Sources(toy / "model"), RecoveryOptions(top_n, unlisted=False))
-        return {hit.name for hit in recoverer.recover("d", heard).hits if hit.accepted}
+        engine = Engine(Sources(toy / "model"), RecoveryOptions(top_n, unlisted=False))
+        return {hit.name for hit in engine.recover("d", heard).hits if hit.accepted}
 
     assert (found(0), found(1), found(None)) == (set(), {"Tsitsipas"}, {"Tsitsipas", "Navalny"})
 
 
-def test_stored_findings_decide_as_fresh_ones_do(toy):
-    recoverer, heard = Recoverer(Sources(toy / "model")), spoken("the virus said gabriasus spoke")
-    findings = recoverer.search("d", heard)
-    stored = Findings.from_json(json.loads(json.dumps(findings.to_json())))
-    assert recoverer.finish("d", heard, stored).hits == recoverer.finish("d", heard, findings).hits
-    assert stored.candidates
+def transcript(text):
+    tokens = [Token(word, 0.4 * n, 0.4 * n + 0.35) for n, word in enumerate(text.split())]
+    return [Utterance(Segment("s0", "r", 0, 9), tokens=tokens)]
 
 
-def test_a_short_list_is_found_in_a_ctm_that_kept_only_part_of_the_name(tmp_path):
-    heard = written("the coax program will send vaccines to poor countries")
-    (tmp_path / "names.txt").write_text("Covax\nXinjiang\n")
-    document = Recoverer(Sources(names=tmp_path / "names.txt")).recover("d", heard)
-    assert texts(document) == ["the Covax program will send vaccines to poor countries"]
+def test_stored_candidates_decide_as_fresh_ones_do(toy, tmp_path):
+    engine, heard = Engine(Sources(toy / "model")), spoken("the virus said gabriasus spoke")
+    light, found = engine.search("d", heard, Hints())
+    found.save(tmp_path, "d")
+    stored = Candidates.load(tmp_path, "d")
+    assert engine.finish("d", light, stored, Hints()).hits == engine.recover("d", heard).hits
+    assert stored.rows
 
 
-def test_the_known_words_of_a_recogniser_that_can_write_new_ones_are_trusted_more(tmp_path):
-    def odds(last_word):
-        heard = written(f"a market in will said that {last_word}")
-        (hit,) = (
-            h for h in listing(tmp_path, "Wyll").recover("d", heard).hits if h.heard == "will"
-        )
-        return hit.confidence / (1 - hit.confidence)
+def test_a_listed_spelling_outranks_the_models(toy, tmp_path):
+    (tmp_path / "names.txt").write_text("Navalnyi\n")
+    engine = Engine(Sources(toy / "model", tmp_path / "names.txt"))
+    text = "the prison said {} spoke about the court"
+    assert texts(engine.recover("d", spoken(text.format("navalny")))) == [text.format("Navalnyi")]
 
-    assert odds("gulnazar") < odds("virus") / 4
+
+def test_an_edit_holds_its_tokens_time_and_punctuation(tmp_path):
+    (edit,) = listing(tmp_path, "Wuhan").recover("d", transcript("A market (in Woohan).")).edits
+    assert (edit.first, edit.stop, edit.old, edit.new) == (3, 4, "Woohan).", "Wuhan).")
+    assert (edit.start, edit.end, edit.reason) == (1.2, 1.55, "listed name")
+
+
+def test_a_refused_replacement_is_not_made(tmp_path):
+    engine, heard = listing(tmp_path, "Wuhan"), transcript("A market in Woohan.")
+    assert engine.recover("d", heard, Hints(refused={("woohan", "wuhan")})).edits == []
+
+
+def test_a_context_brings_its_names_and_leaves_ordinary_words_alone():
+    engine = Engine(Sources())
+    slides = "Our Chief Executive, Rainer Blair, spoke of Cytiva. Sales at Cytiva grew. Cytiva won."
+    hints = engine.with_context(Hints(), Context.from_text(slides), None)
+    heard = transcript("our chief executive said that sales at cytivah grew")
+    (edit,) = engine.recover("d", heard, hints).edits
+    assert (edit.new, edit.reason) == ("Cytiva", "name in the context")
+
+
+def test_a_longer_list_only_lowers_the_odds(tmp_path):
+    def confidence(weight):
+        engine = listing(tmp_path, f"name,weight\nWuhan,{weight}")
+        hits = engine.recover("d", transcript("A market in Woohan.")).hits
+        return sum(hit.confidence for hit in hits if hit.name == "Wuhan")
+
+    assert confidence(1) > confidence(0.001) > confidence(0.00001)

@@ -1,3 +1,0 @@
-"""Moved to `onoma.training`."""
-
-from onoma.training import *  # noqa: F403

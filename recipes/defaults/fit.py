@@ -1,0 +1,137 @@
+"""Fit every weight that onoma ships, on dev data alone, and record from what in fitted.json.
+
+Run it as `python -m recipes.defaults.fit`, with k2, after the steps in recipes/defaults/RESULTS.md.
+WORK keeps what the reports need: the cases, and a calibration file that has not seen each fold.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from recipes.defaults.conditions import CONDITIONS
+from recipes.defaults.confusions import SOURCES, fit_confusions
+from recipes.defaults.documents import engine_for, search
+from recipes.defaults.hidden_words import decode_dev
+from recipes.defaults.samples import Dev
+from recipes.defaults.validation import validate
+from recipes.earnings21.context_priors import fit_context_priors
+from recipes.news.fit_ranker import SHIPPED as RANKER_WEIGHTS
+from recipes.news.fit_ranker import fit_ranker_weights
+from recipes.voa.keyword_cases import fit_keyword_classifier
+from tabulate import tabulate
+
+from onoma.names.context import SHIPPED as CONTEXT_PRIORS
+from onoma.recovery.calibration import SHIPPED_CLASSIFIER, Calibration
+from onoma.recovery.options import Weights
+from onoma.recovery.training.trainer import FOLDS, FULL, Cases, training_cases
+from onoma.scoring.words import KnownWords
+from onoma_kws.files import atomic_path, write_text
+from onoma_kws.keywords.searching import SHIPPED_CLASSIFIER as KEYWORD_CLASSIFIER
+from onoma_kws.outputs import file_digest
+from onoma_kws.search import confusions
+from onoma_kws.search.classifier import Classifier
+from onoma_kws.threads import one_thread_process
+from onoma_kws.versions import versioned_json
+
+RECORD = Path(__file__).with_name("fitted.json")
+LEFT_OUT = {"whisper": ("small", "small-noisy", "base"), "wav2vec2": ("wav2vec2",)}
+_KEYWORD_DECODES = (
+    *((acoustic, hidden, 0) for acoustic in ("parakeet", "wav2vec2") for hidden in (False, True)),
+    ("parakeet", False, 4),
+)
+
+_Fitted = tuple[Path, dict[str, Any]]  # the shipped file, and what it was fitted on
+
+
+def ship(path: Path, text: str) -> Path:
+    """Replace a file of the checkout. Git has the old one."""
+    path.write_text(text + "\n", encoding="utf-8")
+    return path
+
+
+def confusion_model(dev: Dev) -> _Fitted:
+    text = json.dumps(fit_confusions(dev).to_json(), sort_keys=True)
+    return ship(confusions.SHIPPED, text), {"most_pairs": {c.name: n for c, n in SOURCES.items()}}
+
+
+def recovery(dev: Dev) -> _Fitted:
+    unfitted = Calibration(confusions.ConfusionModel.shipped(), Classifier(""), Weights())
+    searched = {}
+    for each in CONDITIONS:
+        click.echo(f"searching {each.name}", err=True)
+        searched[each] = list(search(dev, each, engine_for(dev, each, unfitted)))
+
+    def cases_without(recognisers: tuple[str, ...] = ()) -> Cases:
+        kept = (found for each, found in searched.items() if each.recogniser not in recognisers)
+        return training_cases([one.document for found in kept for one in found])
+
+    cases = cases_without()
+    with atomic_path(dev.work / "cases.npz") as path:
+        np.savez(path, **vars(cases))
+    ship(SHIPPED_CLASSIFIER, versioned_json(cases.fit(FULL).to_json()))
+    folds = [cases.without(fold).fit(FULL) for fold in range(FOLDS)]
+    for fold, classifier in enumerate(folds):
+        Calibration(unfitted.confusions, classifier, Weights()).save(dev.work / f"fold-{fold}.json")
+    known, threshold = KnownWords(dev.vocabulary.words), Weights().threshold
+    rows = {each: validate(found, folds, known, threshold) for each, found in searched.items()}
+    for recognisers in LEFT_OUT.values():
+        others = cases_without(recognisers)
+        unseen = [others.without(fold).fit(FULL) for fold in range(FOLDS)]
+        for each in (each for each in CONDITIONS if each.recogniser in recognisers):
+            scores = validate(searched[each], unseen, known, threshold)
+            rows[each] |= {f"{name}, left out": value for name, value in scores.items()}
+    table = [{"condition": each.name} | scores for each, scores in rows.items()]
+    write_text(dev.work / "cross-validation.md", tabulate(table, "keys", "github") + "\n")
+    return SHIPPED_CLASSIFIER, {
+        "cases": len(cases.labels),
+        "boosting": asdict(FULL),
+        "conditions": {each.name: round(each.weight, 2) for each in CONDITIONS},
+    }
+
+
+def keywords(dev: Dev) -> _Fitted:
+    decodes = [decode_dev(dev.data, dev.work, *each) for each in _KEYWORD_DECODES]
+    classifier = fit_keyword_classifier(dev.data, decodes, confusions.ConfusionModel.shipped())
+    path = ship(KEYWORD_CLASSIFIER, json.dumps(classifier.to_json()))
+    return path, {"voa_dev_decodes": [each.name for each in decodes]}
+
+
+def context(dev: Dev) -> _Fitted:
+    weights = fit_context_priors(dev.data / "earnings21", dev.earnings)
+    return ship(CONTEXT_PRIORS, json.dumps(weights)), {"earnings21_tuning_calls": len(dev.calls)}
+
+
+def ranker(dev: Dev) -> _Fitted:
+    return RANKER_WEIGHTS, fit_ranker_weights(dev.data, dev.work / "ranker")
+
+
+# Each part is fitted on the output of those before it.
+PARTS: dict[str, Callable[[Dev], _Fitted]] = {
+    each.__name__: each for each in (ranker, context, confusion_model, keywords, recovery)
+}
+
+
+@click.command(help=__doc__)
+@click.option("--data", type=click.Path(exists=True, path_type=Path), required=True)
+@click.option("--model", type=click.Path(path_type=Path), default="exp/voa-parakeet/model")
+@click.option("--whisper", type=click.Path(path_type=Path), default="exp/whisper")
+@click.option("--earnings", type=click.Path(path_type=Path), default="exp/earnings21/dev")
+@click.option("--work", type=click.Path(path_type=Path), default="exp/defaults")
+@click.option("--only", type=click.Choice(list(PARTS)), multiple=True, help="Fit just these parts.")
+def main(only: tuple[str, ...], **paths: Path) -> None:
+    dev = Dev(**paths)
+    dev.work.mkdir(parents=True, exist_ok=True)
+    for name in (each for each in PARTS if each in only or not only):
+        with one_thread_process():
+            path, origin = PARTS[name](dev)
+        record = json.loads(RECORD.read_text(encoding="utf-8"))
+        record[name] = {"file": path.name, "sha256": file_digest(path), **origin}
+        ship(RECORD, json.dumps(record, indent=1))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from onoma.recovery.calibration import Calibration
+from onoma.recovery.options import Weights
+from onoma_kws.errors import InputError
+
+
+def test_a_calibration_comes_back_as_it_was_saved(tmp_path):
+    saved = replace(Calibration.shipped(), weights=Weights(threshold=0.2, hit=3.0))
+    saved.save(tmp_path / "c.json")
+    assert Calibration.load(tmp_path / "c.json") == saved
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"format_version": 1}', '{"format_version": 9}'])
+def test_a_bad_calibration_file_is_named(tmp_path, text):
+    (tmp_path / "c.json").write_text(text)
+    with pytest.raises(InputError, match=r"c\.json"):
+        Calibration.load(tmp_path / "c.json")
+
+
+def test_damaged_trees_are_refused(tmp_path):
+    Calibration.shipped().save(path := tmp_path / "c.json")
+    path.write_text(path.read_text().replace("leaf_value", "leaf_valve", 1))
+    with pytest.raises(InputError, match="checksum"):
+        Calibration.load(path)
+
+
+@pytest.mark.parametrize(
+    ("kind", "prefix"), [("posteriors", ""), ("words", "lattice_"), ("transcript", "transcript_")]
+)
+def test_version_1_gives_the_confusions_and_weights_that_were_fitted(tmp_path, kind, prefix):
+    totals = {"": 5462, "lattice_": 29930, "transcript_": 110211}
+    tables = {f"{each}letters": {"a": {"a": total}} for each, total in totals.items()}
+    tables |= {f"{prefix}letters": {"a": {"e": 7}}, f"{prefix}phones": {"AA": {"AH": 3}}}
+    weights = {"threshold": 0.6, "hit": 3.0, "first_pass_lm": 0.0, "new_lm": 1.5, "word": 1.0}
+    content = {"format_version": 1, "weights": {kind: weights}, "confusions": tables}
+    (path := Path(tmp_path, "c.json")).write_text(json.dumps(content))
+    migrated = Calibration.load(path)
+    assert migrated.weights == Weights(**weights)
+    assert migrated.confusions.to_json() == {
+        "letters": {"a": {"e": 7}},
+        "phones": {"AA": {"AH": 3}},
+    }
