@@ -68,8 +68,7 @@ def test_an_mp3_that_misstates_its_length_is_never_cut_short(tmp_path):
     assert reader.duration == pytest.approx(6, abs=0.1)
     assert len(reader.read(0, reader.duration, "1", 1000)) == pytest.approx(6000, abs=100)
     path.write_bytes(whole * 2)
-    with pytest.raises(InputError, match="understates its length"):
-        AudioReader(Audio("a", (path,)))
+    assert AudioReader(Audio("a", (path,))).duration == pytest.approx(12, abs=0.2)
 
 
 def test_long_audio_is_cut_at_pauses_a_window_at_a_time():

@@ -88,3 +88,30 @@ def some_speech_options(*names: str) -> Callable[[_Command], _Command]:
 
 
 speech_options = some_speech_options(*_OPTIONS)
+
+
+def audio_options(command: _Command) -> _Command:
+    """Add `audio: tuple[Path, ...]`, from `--audio FILE...`, and `acoustic_model`."""
+
+    @click.option(
+        "--audio",
+        type=_EITHER,
+        multiple=True,
+        help="Audio or video, a folder or a lhotse manifest.",
+    )
+    @click.argument("more_audio", nargs=-1, type=_EITHER, metavar="[AUDIO]...")
+    @click.option(
+        "--acoustic-model",
+        metavar="NAME",
+        help="A Hugging Face CTC model or its folder, or icefall's TorchScript or ONNX export.",
+    )
+    @functools.wraps(command)
+    def with_audio(audio: tuple[Path, ...], more_audio: tuple[Path, ...], **others: Any) -> None:
+        # As when a shell expands --transcript *.srt: those files are not audio.
+        if more_audio and not (audio or others["acoustic_model"]):
+            raise click.UsageError(
+                f"{more_audio[0]} follows no --audio; other options take one path"
+            )
+        command(audio=audio + more_audio, **others)
+
+    return with_audio

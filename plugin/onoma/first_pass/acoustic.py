@@ -1,6 +1,7 @@
 """CTC acoustic models: Hugging Face's, and icefall's TorchScript and ONNX exports."""
 
 import importlib
+import logging
 import math
 import sys
 from collections.abc import Callable, Iterator
@@ -19,8 +20,12 @@ from onoma_kws.posteriors import TokenSet
 
 Network = Callable[[Floats], Floats]  # samples to scores [frame, token]
 
+# By WER on VOA's broadcasts (see docs/first-pass.md).
+BEST_MODEL, FALLBACK_MODEL = "nvidia/parakeet-ctc-0.6b", "facebook/wav2vec2-base-960h"
 _ICEFALL_RATE, _ICEFALL_BINS = 16_000, 80
 _SHORTEST = 0.48  # seconds: convolutions need some context, and every frame shift divides this
+
+logger = logging.getLogger(__name__)
 
 
 class AcousticModel:
@@ -50,6 +55,20 @@ class AcousticModel:
         if np.isnan(scores).any():
             raise OnomaError("the acoustic model gave values that are not numbers")
         return to_log_probs(scores[: math.ceil(len(samples) / self.rate / self.frame_shift)])
+
+
+def default_model(language: str) -> str:
+    """The most accurate CTC model of this language that can run here."""
+    if language != "en":
+        raise OnomaError(
+            f"the default models know only English; give --acoustic-model for {language}"
+        )
+    transformers = _import_extra("transformers", "huggingface")
+    if hasattr(transformers, "ParakeetForCTC"):
+        return BEST_MODEL
+    message = "using %s; %s is more accurate, and needs torch 2 and transformers 4.57"
+    logger.warning(message, FALLBACK_MODEL, BEST_MODEL)
+    return FALLBACK_MODEL
 
 
 def model_tokens(name: str, tokens: Path | None = None) -> TokenSet:

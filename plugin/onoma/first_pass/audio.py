@@ -1,8 +1,9 @@
 """Finding recordings, and reading stretches of them through lhotse."""
 
-import math
 import shlex
-from bisect import bisect_left
+import shutil
+import tempfile
+import weakref
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from onoma.first_pass.containers import extract_sound
 from onoma_kws.arrays import Floats
 from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import channel_index
@@ -18,10 +20,14 @@ from onoma_kws.formats.manifests import is_manifest
 from onoma_kws.speech.layout import Layout, read_layout
 from onoma_kws.utterance import Segment
 
-AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".opus", ".ogg", ".sph")
+AUDIO_SUFFIXES = (
+    *(".wav", ".flac", ".mp3", ".opus", ".ogg", ".sph", ".m4a", ".aac", ".wma", ".aiff"),
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".ts", ".mxf"),
+)
 _UNREADABLE = "not audio that can be read here; convert it to WAV or FLAC"
 _LIBSNDFILE = "LibsndfileBackend"
-_LONGEST_MP3_TAG = 16_384  # bytes after the sound
+# libsndfile opens MP3 too, but believes a header that misstates the length. lhotse reads SPHERE.
+_SEEKABLE = (".wav", ".flac", ".opus", ".ogg", ".sph")
 
 
 @dataclass(frozen=True)
@@ -102,19 +108,27 @@ class AudioReader:
         import lhotse
 
         self._audio = audio
-        self._backend = _choose_backend(audio.files)
+        files = audio.files
+        if absent := [each for each in files if not each.is_file()]:
+            raise InputError(absent[0], "No such file or directory")
+        if audio.manifest is None and files[0].suffix.lower() not in _SEEKABLE:
+            files = (Path(tempfile.mkdtemp(prefix="onoma-"), "sound.wav"),)
+            weakref.finalize(self, shutil.rmtree, files[0].parent, ignore_errors=True)
+            try:
+                extract_sound(audio.files[0], files[0])
+            except ValueError as error:
+                raise InputError(audio.files[0], f"not audio that can be read ({error})") from error
+        self._backend = _choose_backend(files)
         with lhotse.audio_backend(self._backend):
             try:
                 self._recording = (
-                    lhotse.Recording.from_file(audio.files[0], audio.id)
+                    lhotse.Recording.from_file(files[0], audio.id)
                     if audio.manifest is None
                     else lhotse.Recording.from_dict(dict(audio.manifest))
                 )
             except Exception as error:
                 raise InputError(audio.files[0], _UNREADABLE) from error
         self.duration: float = self._recording.duration
-        if self._backend == _LIBSNDFILE and audio.manifest is None:
-            self.duration = min(self.duration, _mp3_duration(audio.files[0]))
 
     def read(self, start: float, end: float, channel: str, rate: int) -> Floats:
         """Mono samples at the given rate, from -1 to 1."""
@@ -142,8 +156,6 @@ def _choose_backend(files: Sequence[Path]) -> str:
     import soundfile
 
     for file in files:
-        if not file.is_file():
-            raise InputError(file, "No such file or directory")
         try:
             soundfile.info(str(file))
         except RuntimeError as error:
@@ -151,25 +163,6 @@ def _choose_backend(files: Sequence[Path]) -> str:
                 return "default"
             raise InputError(file, _UNREADABLE) from error
     return _LIBSNDFILE
-
-
-def _mp3_duration(path: Path) -> float:
-    """An MP3's stated length may be a guess, and libsndfile reads no further. Others: infinity."""
-    import soundfile
-
-    with path.open("rb") as file, soundfile.SoundFile(file) as sound:
-        if sound.format != "MP3":
-            return math.inf
-
-        def is_past_the_end(frame: int) -> bool:
-            sound.seek(frame)
-            return len(sound.read(1)) == 0
-
-        if is_past_the_end(max(sound.frames - 1, 0)):
-            return bisect_left(range(sound.frames), True, key=is_past_the_end) / sound.samplerate
-        if path.stat().st_size - file.tell() > _LONGEST_MP3_TAG:
-            raise InputError(path, "its header understates its length; convert it to WAV or FLAC")
-        return sound.frames / sound.samplerate
 
 
 def _first_line(error: Exception) -> str:

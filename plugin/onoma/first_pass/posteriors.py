@@ -1,5 +1,6 @@
 """From audio to stored posteriors. This needs no k2."""
 
+import multiprocessing
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
 from functools import partial
@@ -88,9 +89,12 @@ def _run_model(name: str, tokens: Path | None, audio: Audio, path: Path) -> dict
     segments = []
 
     def computed() -> Iterator[tuple[str, Floats]]:
-        for origin, segment, samples in _segments(audio, reader, model.rate):
-            segments.append([origin, *astuple(segment)])
-            yield segment.id, model.log_probs(samples)
+        hidden = True if multiprocessing.parent_process() else None  # workers share one terminal
+        with tqdm(None, audio.id, round(reader.duration), False, unit="s", disable=hidden) as bar:
+            for origin, segment, samples in _segments(audio, reader, model.rate):
+                segments.append([origin, *astuple(segment)])
+                yield segment.id, model.log_probs(samples)
+                bar.update(max(round(segment.end) - bar.n, 0))
 
     write_posteriors(path, computed())
     return {

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from onoma.cli.job_options import job_options
-from onoma.cli.speech_options import some_speech_options
+from onoma.cli.speech_options import audio_options, some_speech_options
 from onoma.first_pass.options import DecodeOptions
 from onoma_kws.inputs import SpeechInputs
 
@@ -12,17 +12,10 @@ if TYPE_CHECKING:
     from onoma.parallel import Jobs
 
 _SHARED = ("posteriors", "segments", "documents", "lang_dir", "tokens", "frame_shift")
-_PATH = click.Path(path_type=Path)
 
 
 @click.command("decode", context_settings={"show_default": True})
-@click.option("--audio", type=_PATH, multiple=True, help="A file, a folder or a lhotse manifest.")
-@click.argument("more_audio", nargs=-1, type=_PATH, metavar="[AUDIO]...")
-@click.option(
-    "--acoustic-model",
-    metavar="NAME",
-    help="A Hugging Face CTC model or its folder, or icefall's TorchScript or ONNX export.",
-)
+@audio_options
 @some_speech_options(*_SHARED)
 @click.option("--lm-scale", type=float, help="[default: 0.4 for pieces, 1.0 for letters]")
 @click.option("--search-beam", default=DecodeOptions.search_beam)
@@ -43,7 +36,6 @@ _PATH = click.Path(path_type=Path)
 @job_options
 def command(
     audio: tuple[Path, ...],
-    more_audio: tuple[Path, ...],
     acoustic_model: str | None,
     inputs: SpeechInputs,
     out: Path,
@@ -52,7 +44,7 @@ def command(
 ) -> None:
     """Run the first pass: audio or stored posteriors to word lattices.
 
-    Audio is WAV, FLAC, MP3, Opus or SPHERE at any rate, or a lhotse manifest of recordings or cuts.
+    Audio is any common sound or video file, or a lhotse manifest of recordings or cuts.
     Without --segments it is cut at pauses. Without --lang-dir the decode stops at posteriors and
     needs no k2; its OUT can be given later as --posteriors.
 
@@ -62,7 +54,7 @@ def command(
     from onoma.first_pass.decode import DecodeInputs, decode
 
     shared = {name: getattr(inputs, name) for name in _SHARED}
-    given = DecodeInputs(audio=audio + more_audio, acoustic_model=acoustic_model, **shared)
+    given = DecodeInputs(audio=audio, acoustic_model=acoustic_model, **shared)
     summary = decode(given, out, DecodeOptions(**options), jobs)
     for cause in summary.failed:
         click.echo(cause, err=True)

@@ -5,6 +5,7 @@ import click
 
 from onoma.cli.job_options import job_options
 from onoma.cli.recovery_options import recovery_options
+from onoma.cli.speech_options import audio_options
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma_kws.inputs import SpeechInputs
 
@@ -13,11 +14,14 @@ if TYPE_CHECKING:
 
 
 @click.command("recover")
+@audio_options
 @recovery_options
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
 @click.option("--keep-lattices", is_flag=True, help="Also write the lattices with the hits.")
 @job_options
 def command(
+    audio: tuple[Path, ...],
+    acoustic_model: str | None,
     inputs: SpeechInputs,
     sources: Sources,
     options: RecoveryOptions,
@@ -27,32 +31,42 @@ def command(
 ) -> None:
     """Put new names into a recogniser's output.
 
-    Give --names, --context or --model, and --transcript, --ctm, --lattices or --posteriors.
-    OUT receives:
+    Give --names, --context or --model, and --audio, --transcript, --ctm, --lattices or --posteriors.
+    --audio is transcribed by nvidia/parakeet-ctc-0.6b, or by --acoustic-model. With --transcript,
+    it only tells whether a name was spoken. OUT receives:
 
     \b
-    transcripts/    each file of --transcript, with only its names changed
-    changes.tsv     each edit: its time, old and new words, probability and reason
+    transcripts/    each file of --transcript, with only its names changed;
+                    or each recording of --audio, as .txt and .srt
+    changes.tsv     each edit; mark it and feed it back with --corrections
     transcript.ctm  recording, channel, start, duration, word, confidence
     text            a segment's id, then its words
     hits.jsonl      each place where a name may have been said, with its evidence
     first-pass.ctm  the words before recovery
+    decode/         the posteriors of --audio, so that a rerun does not listen again
 
     The exit status is 1 if a segment failed; that segment keeps its first-pass words.
     """
+    from onoma.audio_recovery import recover_audio
     from onoma.recovery.batch import recover_all
     from onoma.recovery.task import RecoveryTask
     from onoma_kws.speech.sources import open_inputs
 
-    out.mkdir(parents=True, exist_ok=True)
-    speech = open_inputs(inputs, scratch=out if jobs.scheduler else None)
-    summary = recover_all(
-        RecoveryTask(speech, sources, options), out, jobs, keep_lattices=keep_lattices
-    )
+    if audio:
+        summary = recover_audio(
+            audio, acoustic_model, inputs, sources, options, out, jobs, keep_lattices
+        )
+    elif acoustic_model:
+        raise click.UsageError("--acoustic-model needs --audio")
+    else:
+        out.mkdir(parents=True, exist_ok=True)
+        speech = open_inputs(inputs, scratch=out if jobs.scheduler else None)
+        task = RecoveryTask(speech, sources, options)
+        summary = recover_all(task, out, jobs, keep_lattices=keep_lattices)
     click.echo(
         f"{summary.accepted} names and {summary.edits} edits in {summary.documents} documents "
         f"({summary.segments} segments, {summary.empty} empty): {out}",
         err=True,
     )
     if summary.failed:
-        raise click.ClickException(f"{len(summary.failed)} failed, and kept their first-pass words")
+        raise click.ClickException(f"{len(summary.failed)} failed, and kept any first-pass words")
