@@ -156,13 +156,14 @@ class NameRecovery:
 
     def _store(self, cut: DecodedCut) -> None:
         """The file has no name, so nothing but this object writes what `_load` unpickles."""
-        lattice, log_probs = cut.lattice, cut.posteriors and cut.posteriors.log_probs
+        lattice = cut.lattice
+        log_probs = cut.posteriors.log_probs.astype("f2") if cut.posteriors else None
         if lattice:  # the lang dir's table may have 200,000 words
             ids, word = np.unique(np.append(0, lattice.word), return_inverse=True)
             words = [lattice.words[each] for each in ids]
             lattice = replace(lattice, words=words, word=word[1:].astype(np.int32))
         self._offsets[cut.segment.id] = self._file.seek(0, 2)
-        pickle.dump((lattice, None if log_probs is None else log_probs.astype("f2")), self._file)
+        pickle.dump((lattice, log_probs), self._file)
 
     def _load(self, key: str, setting: str) -> Utterance:
         self._file.seek(self._offsets[key])

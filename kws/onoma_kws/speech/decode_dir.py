@@ -125,7 +125,7 @@ class DecodeDir:
         try:
             if self.has_lattices:
                 utterance = replace(utterance, lattice=self.load_lattice(segment))
-            return replace(utterance, posteriors=store and store.load(segment))
+            return replace(utterance, posteriors=store.load(segment) if store else None)
         except InputError as error:
             return replace(utterance, problem=str(error))
 

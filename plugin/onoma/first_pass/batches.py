@@ -126,7 +126,8 @@ class BatchReader:
         self, segment: Segment, given: Mapping[str, Any], fsa: FsaArrays | None, scores: Any
     ) -> DecodedCut:
         with _naming(f"the result for {segment.id}"):
-            duration, frames = segment.end - segment.start, fsa and FrameLattice.from_arrays(fsa)
+            duration = segment.end - segment.start
+            frames = FrameLattice.from_arrays(fsa) if fsa else None
             lattice, posteriors = self._evidence(fsa, frames, scores, duration)
             if not np.isfinite(duration):
                 count = frames.num_frames if frames else 0 if scores is None else len(scores)

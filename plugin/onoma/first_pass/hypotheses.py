@@ -59,7 +59,7 @@ class HypothesisReader:
         if hasattr(given, "ys"):
             return self._of_tokens(given, duration), None
         given = given.tolist() if hasattr(given, "tolist") else given
-        items = list(given) if isinstance(given, Iterable) else [None]
+        items: list[Any] = list(given) if isinstance(given, Iterable) else [None]
         if all(isinstance(each, str) for each in items):
             return timed_like(items, [], duration), None
         if all(isinstance(each, Integral) for each in items):

@@ -31,9 +31,9 @@ def command(
 ) -> None:
     """Put new names into a recogniser's output.
 
-    Give --names, --context or --model, and --audio, --transcript, --ctm, --lattices or --posteriors.
-    --audio is transcribed by nvidia/parakeet-ctc-0.6b, or by --acoustic-model. With --transcript,
-    it only tells whether a name was spoken. OUT receives:
+    Give --names, --context or --model, and --audio, --transcript, --ctm, --lattices or
+    --posteriors. --audio is transcribed by nvidia/parakeet-ctc-0.6b, or by --acoustic-model. With
+    --transcript, it only tells whether a name was spoken. OUT receives:
 
     \b
     transcripts/    each file of --transcript, with only its names changed;
