@@ -138,6 +138,8 @@ def test_subtitles_and_a_list_with_and_without_references(tmp_path, caplog):
     run("report", out)
     assert re.search(r"talk, 0:1\d.\d Luca Shenko, Lukashenko, \d.\d\d listed name", text_of(page))
     run("report", out, "--reference", tmp_path / "said")
+    threshold = json.loads((out / "recovery.json").read_text())["threshold"]
+    assert f"This run: F1 0.667 at {threshold:g}." in text_of(page)
     assert "Names found 2 of 3 1 false alarm" in text_of(page)
     assert "WER % 18.18" in text_of(page)  # "Vill News" alone: 2020 is spelt out
     assert "novogrudok miss: not in the list" in text_of(page)

@@ -9,12 +9,19 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from onoma.recovery.options import RecoveryOptions, Sources
+from onoma.recovery.calibration import Calibration
+from onoma.recovery.options import RecoveryOptions, Sources, Weights
 from onoma_kws.inputs import SpeechInputs
 from onoma_kws.versions import read_versioned, write_versioned
 
 PROVENANCE = "recovery.json"
 _Record = TypeVar("_Record", Sources, SpeechInputs)
+
+
+def threshold_of(sources: Sources, options: RecoveryOptions) -> float:
+    """Return the threshold that a recovery with these settings uses."""
+    weights = Calibration.load(sources.calibration).weights if sources.calibration else Weights()
+    return options.threshold or weights.threshold
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,7 @@ class Provenance:
     sources: Sources
     options: RecoveryOptions
     dates: Mapping[str, datetime.date]
+    threshold: float | None = None  # the one used; the first release did not store it
 
     def save(self, directory: Path) -> None:
         """Paths are relative to the directory, so that an experiment can be moved whole."""
@@ -32,7 +40,8 @@ class Provenance:
                 return os.path.relpath(value.resolve(), directory.resolve())
             return value.isoformat()
 
-        write_versioned(directory / PROVENANCE, asdict(self), default=write, indent=1)
+        stated = asdict(self) | {"threshold": threshold_of(self.sources, self.options)}
+        write_versioned(directory / PROVENANCE, stated, default=write, indent=1)
 
     @staticmethod
     def load(directory: Path) -> "Provenance":

@@ -9,12 +9,11 @@ from functools import cached_property
 from pathlib import Path
 
 from onoma.experiment import MANIFEST, Experiment, ExperimentSet
-from onoma.recovery.calibration import Calibration
-from onoma.recovery.changes import CHANGES, WRONG, read_changes
+from onoma.recovery.changes import WRONG, read_changes
 from onoma.recovery.explanation import Explainer
 from onoma.recovery.options import RecoveryOptions, Weights
 from onoma.recovery.priors.vocabulary import RARE, word_frequencies
-from onoma.recovery.provenance import PROVENANCE, Provenance
+from onoma.recovery.provenance import PROVENANCE, Provenance, threshold_of
 from onoma.scoring.hits import ScoredHit, read_hits
 from onoma.scoring.words import CommonWords, KnownWords
 from onoma_kws.errors import InputError, OnomaError
@@ -100,14 +99,13 @@ class Run:
 
     @property
     def threshold(self) -> float:
-        made = self.made
-        if self.options.threshold:
-            return self.options.threshold
-        if made and made.sources.calibration and made.sources.calibration.exists():
-            return Calibration.load(made.sources.calibration).weights.threshold
-        if made is None or (self.files.directory / CHANGES).exists():
+        if (made := self.made) is None:
             return Weights().threshold
-        # The first release, which wrote no changes.tsv, had one for each kind of input.
+        if stated := made.threshold or made.options.threshold:
+            return stated
+        if made.sources.calibration and made.sources.calibration.exists():
+            return threshold_of(made.sources, made.options)
+        # The first release had one for each kind of input.
         inputs = made.inputs
         is_decode = inputs.lattices and inputs.use_posteriors and is_decode_dir(inputs.lattices)
         return 0.35 if inputs.posteriors or is_decode else 0.15 if inputs.ctm else 0.3
