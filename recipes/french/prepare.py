@@ -60,15 +60,17 @@ def speak(text: str) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="The news-fr folder.")
+    parser.add_argument("set", choices=["dev", "test"])
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
     data, out, draw = arguments.data, arguments.out, random.Random(0)
     vocabulary = set((data / "vocabulary.txt").read_text(encoding="utf-8").split())
-    test = articles(data / "test.jsonl.xz")
+    own = articles(data / f"{arguments.set}.jsonl.xz")
     recent = articles(data / "recent.jsonl.xz")
-    names = oov_names([each["text"] for each in (*test, *recent)], vocabulary)
-    found = {each["id"]: sentences_with(names, each["text"])[:SENTENCES_A_STORY] for each in test}
-    chosen = draw.sample([key for key in found if len(found[key]) > 1], STORIES)
+    names = oov_names([each["text"] for each in (*own, *recent)], vocabulary)
+    found = {each["id"]: sentences_with(names, each["text"])[:SENTENCES_A_STORY] for each in own}
+    usable = [key for key in found if len(found[key]) > 1]
+    chosen = draw.sample(usable, min(STORIES, len(usable)))
     (out / "audio").mkdir(parents=True, exist_ok=True)
     references = {}
     for story in sorted(chosen):
