@@ -20,6 +20,7 @@ lint: setup
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 
 test-k2: setup
 	PATH="$$PATH:$(CURDIR)/.venv-kaldi/bin" $(ONE_THREAD) .venv/bin/pytest -q --durations 10

@@ -13,7 +13,6 @@ from recipes.defaults.samples import ACOUSTIC_MODELS, Dev, Sample
 
 from onoma.names.lists import ListedName
 from onoma.ranking.ranker import Ranker
-from onoma.recovery.calibration import Calibration
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.hits.features import with_sentence_features
 from onoma.recovery.options import Sources
@@ -31,18 +30,20 @@ _RARER = 0.02  # than a hidden word, a real OOV is about
 
 @dataclass(frozen=True)
 class Searched:
-    sample: Sample  # without posteriors
-    hints: Hints
+    sample: Sample  # without its utterances
     document: LabelledDocument
 
 
-def engine_for(dev: Dev, condition: Condition, calibration: Calibration) -> Engine:
+def search_condition(dev: Dev, condition: Condition) -> list[Searched]:
+    return list(search(dev, condition, engine_for(dev, condition)))
+
+
+def engine_for(dev: Dev, condition: Condition) -> Engine:
     model = hidden_model(dev.data, dev.work) if condition.hidden else dev.model
     words = dev.vocabulary.words if condition.recogniser in ACOUSTIC_MODELS else None
     if condition.evidence in ("ctm", "greedy") or condition.listed == "full" or condition.decoys:
         words = None
     engine = Engine(Sources(model if condition.with_model else None), None, words)
-    engine.use(calibration)
     names = {stem(each["words"].split()[index]) for each in dev.stories for index in each["names"]}
     if condition.hidden:
         kept = read_vocabulary(hidden_vocabulary(dev.data, dev.work))
@@ -70,14 +71,14 @@ def search(dev: Dev, condition: Condition, engine: Engine) -> Iterator[Searched]
             hints = engine.with_context(hints, dev.contexts, sample.story)
         if not hints.names and engine.pool is None:
             continue
-        utterances, found = engine.search(sample.story, sample.utterances, hints)
+        _, found = engine.search(sample.story, sample.utterances, hints)
         found = with_sentence_features(found, engine.sentence_model(hints))
         if condition.hidden and found.rows:
             found.features["in_dictionary"] *= [_is_listed(fold(each.name)) for each in found.rows]
         document = LabelledDocument(
             labelled(found, sample.reference, "en"), sample.story, condition.weight
         )
-        yield Searched(replace(sample, utterances=utterances), hints, document)
+        yield Searched(replace(sample, utterances=()), document)
 
 
 def _is_listed(word: str) -> int:

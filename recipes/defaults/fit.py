@@ -4,9 +4,12 @@ Run it as `python -m recipes.defaults.fit`, with k2, after the steps in recipes/
 WORK keeps what the reports need: the cases, and a calibration file that has not seen each fold.
 """
 
+import gc
 import json
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +17,19 @@ import click
 import numpy as np
 from recipes.defaults.conditions import CONDITIONS
 from recipes.defaults.confusions import SOURCES, fit_confusions
-from recipes.defaults.documents import engine_for, search
-from recipes.defaults.hidden_words import decode_dev
-from recipes.defaults.samples import Dev
+from recipes.defaults.documents import search_condition
+from recipes.defaults.hidden_words import decode_dev, hidden_model
+from recipes.defaults.samples import EARNINGS, Dev
 from recipes.defaults.validation import validate
 from recipes.earnings21.context_priors import fit_context_priors
 from recipes.news.fit_ranker import SHIPPED as RANKER_WEIGHTS
 from recipes.news.fit_ranker import fit_ranker_weights
 from recipes.voa.keyword_cases import fit_keyword_classifier
 from tabulate import tabulate
+from tqdm import tqdm
 
 from onoma.names.context import SHIPPED as CONTEXT_PRIORS
+from onoma.parallel import Jobs, map_jobs
 from onoma.recovery.calibration import SHIPPED_CLASSIFIER, Calibration
 from onoma.recovery.options import Weights
 from onoma.recovery.training.trainer import FOLDS, FULL, Cases, training_cases
@@ -38,8 +43,9 @@ from onoma_kws.threads import one_thread_process
 from onoma_kws.versions import versioned_json
 
 RECORD = Path(__file__).with_name("fitted.json")
-LEFT_OUT = {"whisper": ("small", "small-noisy", "base"), "wav2vec2": ("wav2vec2",)}
-_KEYWORD_DECODES = (
+JOBS = 2
+LEFT_OUT = ("small", "small-noisy", "base")  # Whisper, to see if the rest carries over to it
+_DECODES = (
     *((acoustic, hidden, 0) for acoustic in ("parakeet", "wav2vec2") for hidden in (False, True)),
     ("parakeet", False, 4),
 )
@@ -58,12 +64,18 @@ def confusion_model(dev: Dev) -> _Fitted:
     return ship(confusions.SHIPPED, text), {"most_pairs": {c.name: n for c, n in SOURCES.items()}}
 
 
+def _by_fold(cases: Cases) -> list[Classifier]:
+    with ThreadPoolExecutor(JOBS) as threads:
+        return list(threads.map(lambda fold: cases.without(fold).fit(FULL), range(FOLDS)))
+
+
 def recovery(dev: Dev) -> _Fitted:
-    unfitted = Calibration(confusions.ConfusionModel.shipped(), Classifier(""), Weights())
-    searched = {}
-    for each in CONDITIONS:
-        click.echo(f"searching {each.name}", err=True)
-        searched[each] = list(search(dev, each, engine_for(dev, each, unfitted)))
+    for each in _DECODES:  # before the workers, which would each make them
+        decode_dev(dev.data, dev.work, *each)
+    hidden_model(dev.data, dev.work)
+    results = map_jobs(partial(search_condition, dev), CONDITIONS, Jobs(JOBS))
+    searched = dict(zip(CONDITIONS, tqdm(results, "searching", len(CONDITIONS)), strict=True))
+    gc.freeze()  # or the collector walks millions of candidates again and again
 
     def cases_without(recognisers: tuple[str, ...] = ()) -> Cases:
         kept = (found for each, found in searched.items() if each.recogniser not in recognisers)
@@ -73,17 +85,17 @@ def recovery(dev: Dev) -> _Fitted:
     with atomic_path(dev.work / "cases.npz") as path:
         np.savez(path, **vars(cases))
     ship(SHIPPED_CLASSIFIER, versioned_json(cases.fit(FULL).to_json()))
-    folds = [cases.without(fold).fit(FULL) for fold in range(FOLDS)]
+    folds = _by_fold(cases)
     for fold, classifier in enumerate(folds):
-        Calibration(unfitted.confusions, classifier, Weights()).save(dev.work / f"fold-{fold}.json")
+        calibration = Calibration(confusions.ConfusionModel.shipped(), classifier, Weights())
+        calibration.save(dev.work / f"fold-{fold}.json")
     known, threshold = KnownWords(dev.vocabulary.words), Weights().threshold
-    rows = {each: validate(found, folds, known, threshold) for each, found in searched.items()}
-    for recognisers in LEFT_OUT.values():
-        others = cases_without(recognisers)
-        unseen = [others.without(fold).fit(FULL) for fold in range(FOLDS)]
-        for each in (each for each in CONDITIONS if each.recogniser in recognisers):
-            scores = validate(searched[each], unseen, known, threshold)
-            rows[each] |= {f"{name}, left out": value for name, value in scores.items()}
+    voa = [each for each in CONDITIONS if each.recogniser not in EARNINGS]
+    rows = {each: validate(searched[each], folds, known, threshold) for each in voa}
+    unseen = _by_fold(cases_without(LEFT_OUT))
+    for each in (each for each in voa if each.recogniser in LEFT_OUT):
+        scores = validate(searched[each], unseen, known, threshold)
+        rows[each] |= {f"{name}, left out": value for name, value in scores.items()}
     table = [{"condition": each.name} | scores for each, scores in rows.items()]
     write_text(dev.work / "cross-validation.md", tabulate(table, "keys", "github") + "\n")
     return SHIPPED_CLASSIFIER, {
@@ -94,7 +106,7 @@ def recovery(dev: Dev) -> _Fitted:
 
 
 def keywords(dev: Dev) -> _Fitted:
-    decodes = [decode_dev(dev.data, dev.work, *each) for each in _KEYWORD_DECODES]
+    decodes = [decode_dev(dev.data, dev.work, *each) for each in _DECODES]
     classifier = fit_keyword_classifier(dev.data, decodes, confusions.ConfusionModel.shipped())
     path = ship(KEYWORD_CLASSIFIER, json.dumps(classifier.to_json()))
     return path, {"voa_dev_decodes": [each.name for each in decodes]}

@@ -33,7 +33,7 @@ from onoma_kws.utterance import Utterance
 
 ACOUSTIC_MODELS, EARNINGS = ("parakeet", "wav2vec2"), ("librispeech", "rev")
 _COMMON_NAME = -11.0  # a log probability
-_ARTICLES, _ARTICLE_WORDS, _SENTENCES_AN_ARTICLE = 60, 600, 8
+_ARTICLES, _ARTICLE_WORDS, _SENTENCES_AN_ARTICLE = 80, 600, 8
 
 
 @dataclass(frozen=True)
@@ -180,8 +180,10 @@ class Dev:
     def _calls(self, condition: Condition, draw: random.Random) -> Iterator[Sample]:
         references = self.calls
         speech = open_speech(ctm=self.earnings / f"{condition.recogniser}.ctm")
-        step = 2 if condition.listed == "long" else 4
-        for call in list(speech.documents)[EARNINGS.index(condition.recogniser) :: step]:
+        step = (
+            {"librispeech": 1, "rev": 2}[condition.recogniser] if condition.listed == "long" else 4
+        )
+        for call in list(speech.documents)[step // 2 :: step]:
             text = f" {' '.join(references[call])} "
             names = [name for name in self.distractors if f" {name.lower()} " in text]
             yield Sample(

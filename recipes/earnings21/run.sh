@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Recovers the entities of Earnings-21's distractor list from two Kaldi systems' CTMs.
+# Recovers the entities of Earnings-21's distractor list from two Kaldi systems' CTMs,
+# first with that list and then with each call's slides and press release in its place.
 # Usage: recipes/earnings21/run.sh [test|dev] [options of `onoma recover`, such as --jobs 2]
 # DATA and EXP name the corpus and the output directory.
 set -euo pipefail
@@ -17,6 +18,7 @@ list=$data/distractor_list.txt dir=$exp/$calls
 python "$here/prepare.py" "$data" "$exp"
 for system in librispeech rev; do
     onoma recover --names "$list" --ctm "$dir/$system.ctm" --out "$dir/$system" "$@"
+    onoma recover --context "$dir/contexts" --ctm "$dir/$system.ctm" --out "$dir/$system-context" "$@"
     python "$here/score_entities.py" "$list" "$dir/text" "$dir/$system.ctm" \
-        "$dir/$system/transcript.ctm" --json "$dir/$system/results.json"
+        "$dir/$system"{,-context}/transcript.ctm --json "$dir/$system/results.json"
 done

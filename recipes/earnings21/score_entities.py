@@ -16,8 +16,9 @@ from onoma.scoring.judging import Counts
 from onoma.scoring.measures import compare, summarise
 from onoma.scoring.transcripts import read_text
 from onoma.scoring.words import scored_parts
-from onoma_kws.files import read_lines
+from onoma_kws.files import read_lines, write_text
 from onoma_kws.formats.ctm import read_ctm
+from onoma_kws.outputs import claim
 
 
 def scored(words):
@@ -95,6 +96,7 @@ def score(references, ctms, phrases):
 @click.argument("ctms", metavar="CTM...", nargs=-1, required=True, type=Path)
 @click.option("--json", "json_path", type=Path, help="Also write the figures, with intervals.")
 def main(entities, text, ctms, json_path):
+    claim("score", [json_path], (entities, text, ctms))
     references = {call: scored(words) for call, words in read_text(text).items()}
     results = score(references, ctms, read_phrases(entities))
     for path, each in results.items():
@@ -103,7 +105,7 @@ def main(entities, text, ctms, json_path):
             f"missed {each['missed']} of {each['entities']}  WER {100 * each['wer']:.2f}%  {path}"
         )
     if json_path:
-        json_path.write_text(json.dumps(results, indent=1) + "\n")
+        write_text(json_path, json.dumps(results, indent=1) + "\n")
 
 
 if __name__ == "__main__":

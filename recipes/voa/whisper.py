@@ -1,95 +1,57 @@
-"""Transcribe VOA's dev audio with faster-whisper, into OUT/STORY.json in Whisper's layout.
+"""Recovery on Whisper's transcripts of VOA dev, each story with a classifier that has not seen it.
 
-It needs only faster-whisper, soundfile and scipy, so it can run in an environment of its own.
-MODEL is a folder made by `ct2-transformers-converter`.
+Run it as `python -m recipes.voa.whisper`, after `recipes.defaults.fit`. WHISPER holds `small`, and
+`small-hotwords` from `transcribe.py --hotwords`. It prints a Markdown table.
 """
 
-import argparse
-import csv
 import json
-import time
-import zlib
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
-import soundfile
-from faster_whisper import WhisperModel
-from scipy.signal import resample_poly
+import click
+from recipes.voa.commands import posteriors, recover, score
+from tabulate import tabulate
 
-RATE = 16000
-
-
-def read_audio(path: Path) -> np.ndarray:
-    samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
-    return resample_poly(samples.mean(axis=1), RATE, rate).astype(np.float32)
+from onoma.recovery.training.trainer import FOLDS, fold_of
 
 
-def with_noise(samples: np.ndarray, snr_db: float, seed: int) -> np.ndarray:
-    """Add pink noise."""
-    spectrum = np.fft.rfft(np.random.default_rng(seed).standard_normal(len(samples)))
-    noise = np.fft.irfft(spectrum / np.sqrt(np.arange(len(spectrum)) + 2000), len(samples))
-    gain = samples.std() / noise.std() * 10 ** (-snr_db / 20)
-    return (samples + gain * noise).astype(np.float32)
+def held_out(transcripts: Path, folds: Path, options: list, scratch: Path) -> Path:
+    for fold in range(FOLDS):
+        (own := scratch / f"in-{fold}").mkdir()
+        for path in transcripts.glob("*.json"):
+            if fold_of(path.stem) == fold:
+                shutil.copy(path, own)
+        calibration, out = folds / f"fold-{fold}.json", scratch / f"out-{fold}"
+        recover("--transcript", own, *options, "--calibration", calibration, "--out", out)
+        shutil.copytree(out / "transcripts", scratch / "all", dirs_exist_ok=True)
+    return scratch / "all"
 
 
-def transcribe(
-    model: WhisperModel, samples: np.ndarray, hotwords: str | None, language: str
-) -> dict:
-    began = time.process_time()
-    decoded, _ = model.transcribe(
-        samples,
-        language=language,
-        beam_size=1,
-        temperature=0,
-        word_timestamps=True,
-        hotwords=hotwords,
-    )
-    segments = [
-        {
-            "id": number,
-            "start": each.start,
-            "end": each.end,
-            "text": each.text,
-            "words": [
-                {"word": w.word, "start": w.start, "end": w.end, "probability": w.probability}
-                for w in each.words
-            ],
-        }
-        for number, each in enumerate(decoded)
-    ]
-    return {
-        "text": "".join(each["text"] for each in segments),
-        "segments": segments,
-        "language": language,
-        "cpu_seconds": time.process_time() - began,
-    }
+def decoding_seconds(transcripts: Path) -> float:
+    return sum(json.loads(path.read_bytes())["cpu_seconds"] for path in transcripts.glob("*.json"))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("model", "audio", "out"):
-        parser.add_argument(name, type=Path)
-    parser.add_argument("--snr", type=float, help="Add noise this many dB below the speech.")
-    parser.add_argument("--hotwords", type=Path, help="A CSV file of name,document.")
-    parser.add_argument("--language", default="en")
-    arguments = parser.parse_args()
-    rows = csv.DictReader(arguments.hotwords.read_text().splitlines()) if arguments.hotwords else ()
-    names = [(row["document"], row["name"]) for row in rows]
-    model = WhisperModel(str(arguments.model), "cpu", compute_type="int8", cpu_threads=1)
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    for path in sorted(arguments.audio.glob("*.opus")):
-        out = arguments.out / f"{path.stem}.json"
-        if out.exists():
-            continue
-        samples = read_audio(path)
-        if arguments.snr is not None:
-            samples = with_noise(samples, arguments.snr, zlib.crc32(path.stem.encode()))
-        hotwords = ", ".join(name for story, name in names if story == path.stem) or None
-        text = json.dumps(
-            transcribe(model, samples, hotwords, arguments.language), ensure_ascii=False
-        )
-        with out.open("x", encoding="utf-8") as file:
-            file.write(text)
+@click.command(help=__doc__)
+@click.option("--data", type=click.Path(exists=True, path_type=Path), required=True)
+@click.option("--model", type=click.Path(path_type=Path), default="exp/voa-parakeet/model")
+@click.option("--whisper", type=click.Path(path_type=Path), default="exp/whisper")
+@click.option("--folds", type=click.Path(path_type=Path), default="exp/defaults")
+def main(data: Path, model: Path, whisper: Path, folds: Path) -> None:
+    plain, rows = whisper / "small", []
+    for label, folder in (("Whisper", plain), ("hotwords", whisper / "small-hotwords")):
+        scores = score(data, "dev", folder, plain)
+        rows.append({"": label, **scores, "CPU s": round(decoding_seconds(folder))})
+    for label, options in {
+        "each story's names": ["--names", data / "voa/dev/names.csv"],
+        "the model": ["--model", model],
+        "the model and posteriors": ["--model", model, *posteriors(data, "dev")],
+    }.items():
+        with TemporaryDirectory() as scratch:
+            scores = score(data, "dev", held_out(plain, folds, options, Path(scratch)), plain)
+            seconds = recover("--transcript", plain, *options, "--out", Path(scratch, "timed"))
+        rows.append({"": label, **scores, "CPU s": round(seconds, 1)})
+    click.echo(tabulate(rows, "keys", "github"))
 
 
 if __name__ == "__main__":

@@ -2,10 +2,10 @@ import pytest
 from first_pass.toy_speech import LETTERS as PLAIN
 from first_pass.toy_speech import posteriors
 
-from onoma.recovery.options import RecoveryOptions, Sources
-from onoma.recovery.engine import Engine, Hints
-from onoma.recovery.candidates.record import Candidates
 from onoma.names.context import Context
+from onoma.recovery.candidates.record import Candidates
+from onoma.recovery.engine import Engine, Hints
+from onoma.recovery.options import RecoveryOptions, Sources
 from onoma_kws.lattice.building import empty_lattice
 from onoma_kws.lattice.paths import best_words
 from onoma_kws.lattice.record import Lattice, TimedWord

@@ -103,7 +103,7 @@ class ArticleReader:
         self._skipped.clear()
 
     def _files_in(self, folder: Path) -> Iterator[Path]:
-        for path in sorted(folder.iterdir()):
+        for path in sorted(set(folder.iterdir()) - set(folder.glob(".onoma-*"))):
             if reason := _reason_to_skip(path):
                 self._skipped[reason].append(path)
             else:

@@ -1,8 +1,8 @@
 """One document through ranking, search, classification and rescoring, to its edits."""
 
 import datetime
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -52,7 +52,6 @@ class Hints:
     names: Sequence[Keywords] = ()  # sought as well as those of the engine's own sources
     sentences: Sequence[Sequence[str]] = ()  # of its script or slides, spoken and in lower case
     refused: Collection[tuple[str, str]] = ()  # `key_of` some words, and of a name never put there
-    earlier_words: Mapping[str, float] = field(default_factory=dict)  # counts, for the ranker
     ranked: Keywords | None = None  # the pool as ranked already, which spares ranking it again
 
 
@@ -160,7 +159,6 @@ class Engine:
             self.pronouncer,
             self._costs,
             self.options,
-            hints.earlier_words,
             hints.ranked,
         )
         return light, search.run(remembered())

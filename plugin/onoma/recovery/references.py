@@ -16,22 +16,22 @@ def scoring_vocabulary(known: Vocabulary) -> words.KnownWords | None:
 
 
 def document_references(path: Path, speech: Speech, known: Vocabulary) -> list[Reference]:
-    """A passage of the file belongs to a document by its id, its segment's, or its recording's."""
-    passages = read_reference_texts(path)
+    """A text of the file belongs to a document by its id, its segment's, or its recording's."""
+    texts = read_reference_texts(path)
     places: dict[str, tuple[str, float]] = {}
     for document, segments in speech.documents.items():
         places |= {each.recording: (document, 0.0) for each in segments}
         places |= {each.id: (document, index) for index, each in enumerate(segments)}
     places |= {document: (document, 0.0) for document in speech.documents}
     groups: dict[str, list[tuple[float, ReferenceText]]] = defaultdict(list)
-    for each in passages:
+    for each in texts:
         if each.id in places:
             groups[places[each.id][0]].append((places[each.id][1], each))
         elif each.segment is not None and each.segment.recording in places:
             groups[places[each.segment.recording][0]].append((each.segment.start, each))
     if not groups:
         raise InputError(path, "names no document, segment or recording of the speech")
-    rule = NameRule(scoring_vocabulary(known), (word for each in passages for word in each.words))
+    rule = NameRule(scoring_vocabulary(known), (word for each in texts for word in each.words))
     return [
         rule.reference(document, [each for _, each in sorted(group, key=lambda pair: pair[0])])
         for document, group in groups.items()

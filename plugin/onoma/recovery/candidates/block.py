@@ -20,6 +20,7 @@ from onoma_kws.utterance import Utterance
 
 _MARGIN = 1.0  # seconds of silence round a span that are scored with it
 _LEAST_CONFIDENCE = 0.01
+ENOUGH_WORDS, _SAMPLED = 100, 1500  # to tell a recogniser's habits; and the most that are read
 _ENOUGH_TO_TELL = 30  # words whose confidences, if all the same, are no confidences
 
 
@@ -40,6 +41,7 @@ class Block:
     capitalised: Floats  # 1 or 0, where case says something
     log_prob: Floats  # out of context
     is_oov: Bools
+    fluency: float  # the mean lift of a word from its context: a poor recogniser writes nonsense
 
     @staticmethod
     def from_one_bests(
@@ -72,6 +74,7 @@ class Block:
             np.where(is_telling, capitalised, np.nan),
             np.bincount(owner, model.unigram_log_probs(said), len(words)),
             np.bincount(owner, [part not in model.vocabulary for part in said], len(words)) > 0,
+            float(model.lifts([said[:_SAMPLED]]).mean()) if len(words) >= ENOUGH_WORDS else np.nan,
         )
 
     @cached_property

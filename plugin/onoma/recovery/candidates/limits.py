@@ -15,12 +15,13 @@ _LEAST_SCORE = -11.0  # of a name's prior less its edits, where there is no sign
 _MOST_COST = 5.0  # of its edits there
 _MOST_SLACK = 13.0  # that signs of an error add to the cost. A third of it comes off the score
 _PLAIN_WORD = 3.0  # off both, for each common and clear word but one
-_FURTHER_WORD = 2.0  # off the score, for each word after the second
+_FURTHER_WORD = 2.5  # off the score, for each word after the second
+_EXACT_SCORE = -7.0  # from which a name is found wherever it was heard just so
 _LEEWAY = 0.3  # for each symbol of a long string, which chance does not match
 _MENTION = 2.0  # by which a name's prior and edits must outscore the words themselves
 _CONTEXT = 2.5  # what a word after the first typically gains from its context
-_COMMON = -8.0  # the log probability from which a word is
 _USUAL_SURPRISAL = 0.1  # of a word whose confidence is not stated
+_USUAL_FLUENCY = 1.2  # the least of a good recogniser. Each nat below it lowers the score by 5
 _GAP = -10.0  # the log probability that nothing was said between two words
 
 
@@ -36,24 +37,22 @@ def _signs_of_error(block: Block) -> Floats:
 
 def span_limits(block: Block, spans: Spans) -> Limits:
     """A name must explain a span better than its words do, and sound enough like it."""
-    signs = _signs_of_error(block)
+    signs, further = _signs_of_error(block), np.maximum(spans.words - 1, 0)
     # Posteriors spell what they heard. A decoder's words may all be some way from it.
     everywhere = 0.0 if block.posteriors else 2 + min(8 * np.minimum(signs, 1).mean(), 4)
     slack = np.minimum(spans.total(signs) + everywhere, _MOST_SLACK)
-    further = np.maximum(spans.words - 1, 0)
-    is_plain = (signs < 0.5) & (block.log_prob > _COMMON)
-    plain = _PLAIN_WORD * np.minimum(spans.total(is_plain), further)
+    plainness = np.clip(1 - signs / 6, 0, 1) * np.clip((block.log_prob + 11) / 3, 0, 1)
+    plain = _PLAIN_WORD * np.minimum(spans.total(plainness), further)
+    least = _LEAST_SCORE - slack / 3 + plain + _FURTHER_WORD * np.maximum(further - 1, 0)
+    most = _MOST_COST + slack - plain - 2 * np.maximum(least - _EXACT_SCORE, 0)
     own = spans.total(np.where(block.is_oov, block.log_prob - block.letters, block.log_prob))
     own = np.where(spans.words > 0, own + _CONTEXT * further, _GAP)
-    least = _LEAST_SCORE - slack / 3 + plain + _FURTHER_WORD * np.maximum(further - 1, 0)
+    nonsense = np.clip(5 * np.nan_to_num(_USUAL_FLUENCY - block.fluency), 0, 3.5)
     return Limits(
-        # A listed phrase of plain words is still found where it was heard just so.
-        least_score=np.maximum(own + _MENTION - slack, np.minimum(least, -7.0)),
+        least_score=np.maximum(own + _MENTION - slack, np.minimum(least, _EXACT_SCORE)) - nonsense,
         least_odds=0.7 * further,
-        most_cost=np.maximum(
-            _MOST_COST + slack - plain - np.maximum(further - 2, 0) - 2 * np.maximum(least + 7, 0),
-            0.5,
-        ),
+        most_cost=np.maximum(most - np.maximum(further - 2, 0), 0.5),
         leeway=_LEEWAY,
-        beam=6.0,
+        keep=3,
+        beam=5.0,
     )

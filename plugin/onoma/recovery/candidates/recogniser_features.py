@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from onoma.recovery.candidates.block import Block
+from onoma.recovery.candidates.block import ENOUGH_WORDS, Block
 from onoma.recovery.candidates.spans import Spans
 from onoma.recovery.priors.pool import RankedPool
 from onoma.recovery.priors.vocabulary import RARE
 from onoma_kws.arrays import Floats
 
 _AROUND = 6  # words on each side
-_ENOUGH_WORDS = 100  # to tell a recogniser's habits
 _VERY_RARE = RARE - 2
 
 
@@ -45,13 +44,14 @@ def recogniser_features(block: Block, spans: Spans, pool: RankedPool | None) -> 
         "room": np.where(is_timed, np.clip(end - begin, 0, 3), np.nan),
         "document_words": np.full(len(first), np.floor(np.log2(min(size, 256)))),
     }
-    if size >= _ENOUGH_WORDS:
+    if size >= ENOUGH_WORDS:
         # Coarse, since finer figures would tell the classifier which story it is.
         plain = np.array([" " not in word for word in block.spoken])
         rare = np.mean(plain & (block.log_prob < _VERY_RARE))
         features["rare_words"] = np.full(len(first), float(np.digitize(rare, (0.002, 0.025))))
         surprisal = np.log2(np.mean(block.surprisal) + 0.01)
         features["mean_surprisal"] = np.full(len(first), np.round(surprisal))
+        features["fluency"] = np.full(len(first), np.round(4 * block.fluency) / 4)
     if pool is not None:
         lifts = pool.neighbour_lifts(block.spoken)
         features |= {"word_before": before(lifts[:, 0]), "word_after": after(lifts[:, 1])}

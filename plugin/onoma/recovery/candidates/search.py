@@ -46,7 +46,6 @@ class DocumentSearch:
     pronouncer: Pronouncer
     costs: SoundCosts
     options: RecoveryOptions
-    earlier_words: Mapping[str, float]  # said before these utterances, and still telling the topic
     ranked: Keywords | None = None  # stands for the pool
 
     def run(self, utterances: Iterable[Utterance]) -> Candidates:
@@ -67,7 +66,9 @@ class DocumentSearch:
             Block.from_one_bests(utterances, one_bests, self.model),
             self.model.vocabulary,
         )
-        heard = SpanSounds.from_block(block, Spans.every(block), self.pronouncer)
+        if not len(spans := Spans.every(block)):
+            return nothing
+        heard = SpanSounds.from_block(block, spans, self.pronouncer)
         if block.posteriors and not one_bests[0].is_transcript:
             find_nearest_words(block, heard, vocabulary, self.costs["letters"])
             compare_with_first_pass(block, vocabulary)
@@ -88,7 +89,7 @@ class DocumentSearch:
             if self.ranked is not None:
                 yield self.ranked, story
             elif self.pool is not None:
-                words = total_counts([self.earlier_words, *counts[story.start : story.stop]])
+                words = total_counts(counts[story.start : story.stop])
                 yield self.pool.keywords(words, self.date, self.options.top_n), story
 
     def _describe(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -96,12 +97,21 @@ def unlisted_spellings(
     spans = heard.spans
     own = np.flatnonzero((spans.words == 1) & (spans.total(block.is_oov) > 0))
     spelt = [(span, block.spoken[spans.first[span]]) for span in own.tolist()] + heard.spelt
+    # "in surance" is a known word cut in two, and neither half is a new one.
+    is_cut = [one + other in vocabulary for one, other in pairwise(block.spoken)]
+    is_half = np.logical_or([False, *is_cut], [*is_cut, False])
+    is_fragment = (
+        (spans.words == 1) & (spans.total(is_half) > 0) & (not block.one_bests[0].is_transcript)
+    )
     ids: dict[str, int] = {}
     rows = [
         # Only posteriors can bear out the one-best's spelling in another place.
         (span, ids.setdefault(word, len(ids)), number < len(own) and bool(block.posteriors))
         for number, (span, text) in enumerate(spelt if wanted else ())
-        if len(word := stem(text).strip("'")) > 1 and " " not in word and word not in vocabulary
+        if len(word := stem(text).strip("'")) > 1
+        and " " not in word
+        and word not in vocabulary
+        and not is_fragment[span]
     ]
     span, item, is_clear = np.array(rows, np.int64).reshape(-1, 3).T
     index = SoundIndex.from_sounds(Sounds.from_texts(list(ids), pronouncer, 1))
@@ -148,25 +158,34 @@ class _Gathered:
 
 def _without_neighbours(block: Block, heard: SpanSounds, pairs: Pairs, costs: SoundCosts) -> Pairs:
     """Take a known word off the edge of a span if the name matches the rest better."""
-    spans, span_of = heard.spans, heard.spans.numbers(len(block.spoken))
+    spans = heard.spans
     span, name = _distinct(pairs.span, pairs.name)
-
-    def scores(span: Ints, name: Ints) -> Floats:
-        each = sound_scores(pairs.sounds, name, heard.queries, span, costs)
-        return np.nansum(list(each.values()), axis=0)
 
     rows = np.flatnonzero(spans.words[span] > 1)
     while len(rows):
         first, length = spans.first[span[rows]], spans.words[span[rows]] - 1
-        shorter = np.stack([span_of[first + 1, length], span_of[first, length]])
-        gain = np.stack([scores(each, name[rows]) for each in shorter])
-        gain -= scores(span[rows], name[rows])
-        gain[block.is_oov[np.stack([first, first + length])]] = -np.inf
+        shorter, gain = resized(heard, replace(pairs, span=span[rows], name=name[rows]), -1, costs)
+        gain[block.is_oov[np.stack([first, first + length])] | np.isnan(gain)] = -np.inf
         is_better = gain.max(axis=0) > 0
         span[rows[is_better]] = shorter[gain.argmax(axis=0), np.arange(len(rows))][is_better]
         rows = rows[is_better & (length > 1)]
     span, name = _distinct(span, name)
     return replace(pairs, span=span, name=name)
+
+
+def resized(heard: SpanSounds, pairs: Pairs, by: int, costs: SoundCosts) -> tuple[Ints, Floats]:
+    """Give each pair's span `by` more words, at its start and at its end.
+
+    Returns:
+        The new spans, and what the name's edit scores gain there, each of shape [2, pair].
+        They are -1 and NaN where there is no such span.
+    """
+    first, length = heard.spans.first[pairs.span], heard.spans.words[pairs.span] + by
+    spans = np.stack([heard.spans.find(first - by, length), heard.spans.find(first, length)])
+    asked = np.concatenate([pairs.span, *np.where(spans < 0, pairs.span, spans)])
+    by_alphabet = sound_scores(pairs.sounds, np.tile(pairs.name, 3), heard.queries, asked, costs)
+    scores = np.nansum(list(by_alphabet.values()), axis=0).reshape(3, -1)
+    return spans, np.where(spans < 0, np.nan, scores[1:] - scores[0])
 
 
 def _distinct(span: Ints, name: Ints) -> tuple[Ints, Ints]:

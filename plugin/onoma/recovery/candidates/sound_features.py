@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from onoma.recovery.candidates.block import Block
-from onoma.recovery.candidates.shortlist import Pairs
+from onoma.recovery.candidates.shortlist import Pairs, resized
 from onoma.recovery.candidates.spans import SpanSounds
 from onoma.recovery.candidates.spelling_features import PLURAL
 from onoma.recovery.priors.vocabulary import Vocabulary
@@ -47,6 +47,8 @@ def edit_features(heard: SpanSounds, pairs: Pairs, costs: SoundCosts) -> dict[st
     features["match"] = (np.fmax(*best) + np.fmin(*best)) / 2
     features["best_match"] = np.fmax(*best)
     features["odds"] = (np.fmax(*odds) + np.fmin(*odds)) / 2
+    for name, by in (("over_shorter", -1), ("over_longer", 1)):
+        features[name] = -np.fmax(*resized(heard, pairs, by, costs)[1])
     return features
 
 

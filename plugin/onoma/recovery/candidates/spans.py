@@ -42,6 +42,8 @@ class Spans:
         first = np.repeat(np.arange(len(block.spoken)), MAX_WORDS)
         last = first + np.tile(np.arange(MAX_WORDS), len(block.spoken))
         inside = np.append(block.phrase, [-1] * MAX_WORDS)[last] == block.phrase[first]
+        # An elision, such as l', is written against the next word, so no name ends with it.
+        inside &= np.append([not w.endswith("'") for w in block.spoken], [False] * MAX_WORDS)[last]
         first, last = first[inside], last[inside]
         return Spans(block.utterance[first], first, last + 1, block.start[first], block.end[last])
 
@@ -55,11 +57,16 @@ class Spans:
     def take(self, kept: Ints | Bools) -> "Spans":
         return Spans(*(column[kept] for column in vars(self).values()))
 
-    def numbers(self, num_words: int) -> Ints:
-        """[first word, length] the number of each span, or -1."""
-        table = np.full((num_words + 1, MAX_WORDS + 1), -1)
-        table[self.first, self.words] = np.arange(len(self))
-        return table
+    def find(self, first: Ints, words: Ints) -> Ints:
+        """Return the number of each span given by its first word and its length, or -1."""
+        keys = self.first * (MAX_WORDS + 1) + self.words
+        order = np.argsort(keys, kind="stable")
+        keys = keys[order]
+        wanted = first * (MAX_WORDS + 1) + words
+        place = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        return np.where(
+            (keys[place] == wanted) & (words > 0) & (words <= MAX_WORDS), order[place], -1
+        )
 
     def total(self, by_word: Floats | Ints | Bools) -> Floats:
         """Return the sum over each span's words; NaN if it has words and all theirs are NaN."""
@@ -137,7 +144,6 @@ def _spell_out(block: Block, spans: Spans) -> tuple[list[tuple[int, str]], Float
 
 def _lattice_paths(block: Block, spans: Spans, words: _Numbering) -> tuple[Spans, list[_Rows]]:
     """Give each short path of a lattice to the span of the words that it covers, or to a gap."""
-    span_of = spans.numbers(len(block.spoken))
     columns, count, rows = [tuple(vars(spans).values())], len(spans), []
     for number, utterance in enumerate(block.utterances):
         lattice, (low, high) = utterance.lattice, block.first_word[number : number + 2]
@@ -147,7 +153,7 @@ def _lattice_paths(block: Block, spans: Spans, words: _Numbering) -> tuple[Spans
         middles = np.maximum.accumulate(block.start[low:high] + block.end[low:high]) / 2
         first = low + np.searchsorted(middles, paths.start)
         length = low + np.searchsorted(middles, paths.end, "right") - first
-        span = np.where(length <= MAX_WORDS, span_of[first, np.minimum(length, MAX_WORDS)], -1)
+        span = spans.find(first, length)
         if not (block.posteriors or block.one_bests[number].is_transcript):
             in_gap = np.flatnonzero(length == 0)
             gaps, sample, gap = np.unique(first[in_gap], return_index=True, return_inverse=True)

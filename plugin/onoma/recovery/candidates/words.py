@@ -62,8 +62,8 @@ def _split(tokens: Sequence[Token], language: str) -> Iterator[Word]:
             between += text[done:offset]
             done = offset + len(word)
             is_initial = (
-                len(last.rpartition(".")[2]) == 1 and last.isupper() or f"{last}." in titles
-            )
+                len(last.rpartition(".")[2]) == 1 and last.isupper()
+            ) or f"{last}." in titles
             joins = (_AFTER_INITIAL if is_initial else _JOINING).fullmatch(between)
             start = token.start + pace * offset * any(map(str.isalnum, text[:offset]))
             end = token.start + pace * done if any(map(str.isalnum, text[done:])) else token.end

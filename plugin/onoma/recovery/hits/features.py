@@ -11,8 +11,7 @@ from onoma_kws.search.classifier import Feature
 from onoma_kws.search.composition import LATTICE_FEATURES
 from onoma_kws.spelling import lower
 
-
-_AROUND, _ENOUGH_WORDS = 12, 100  # words on each side; and in all, to tell a recogniser's habits
+_AROUND = 12  # words on each side
 
 
 def _group(name: str, more: str = "", less: str = "", either: str = "") -> list[Feature]:
@@ -39,7 +38,7 @@ FEATURES = (
         "phones",
         more="one_best_phones posteriors_phones lattice_phones phones_each match best_match odds "
         "match_over_rival",
-        either="extra_phones",
+        either="extra_phones over_shorter over_longer",
     ),
     *LATTICE_FEATURES,
     *_group(
@@ -107,21 +106,18 @@ def with_sentence_features(candidates: Candidates, model: SentenceModel) -> Cand
         "prior_match": prior_match,
         "prior_odds": column("prior") + column("odds"),
         "posterior_odds": prior_match + np.nan_to_num(name_lift) / 2 - in_sentence,
+        "fluency_around": _fluency_around(candidates, sentences, model),
         "pace": np.log((column("room") + 0.05) / column("name_phones")),
     }
-    return candidates.with_features(features | _fluency(candidates, sentences, model))
+    return candidates.with_features(features)
 
 
-def _fluency(
+def _fluency_around(
     candidates: Candidates, sentences: list[list[str]], model: SentenceModel
-) -> dict[str, Floats]:
-    """The mean lift of the recogniser's words from their context: a poor one writes nonsense."""
+) -> Floats:
+    """The mean lift of the words near each candidate, from their own contexts."""
     lifts = np.append(0, np.cumsum(model.lifts(sentences)))
     segment, first, stop = np.array([each[:3] for each in candidates.rows]).T
     offset, size = offsets_of(list(map(len, sentences)))[segment], len(lifts) - 1
     low, high = np.maximum(offset + first - _AROUND, 0), np.minimum(offset + stop + _AROUND, size)
-    overall = np.round(4 * lifts[-1] / size) / 4 if size >= _ENOUGH_WORDS else np.nan
-    return {
-        "fluency": np.full(len(low), overall),
-        "fluency_around": (lifts[high] - lifts[low]) / (high - low),
-    }
+    return (lifts[high] - lifts[low]) / (high - low)

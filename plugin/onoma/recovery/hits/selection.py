@@ -26,11 +26,17 @@ def select(
     chosen: dict[int, list[int]] = defaultdict(list)
     for row in sorted(np.flatnonzero(probability >= _RUNNER_UP * threshold).tolist(), key=rank):
         candidate, taken = rows[row], chosen[rows[row].segment]
-        clashes = [each for each in taken if candidate.overlaps(rows[each])]
+        clashes = [each for each in taken if _clash(candidate, rows[each])]
         is_likely = probability[row] >= threshold
         if all(is_likely and _holds(candidate, rows[each]) for each in clashes):
             taken[:] = [*(each for each in taken if each not in clashes), row]
     return {segment: sorted(taken, key=rows.__getitem__) for segment, taken in chosen.items()}
+
+
+def _clash(one: Candidate, other: Candidate) -> bool:
+    """Two pieces of one garbled name do not each become that name."""
+    touch = one.stop == other.first or other.stop == one.first
+    return one.overlaps(other) or (touch and one.spoken == other.spoken and bool(one.new))
 
 
 def _holds(phrase: Candidate, name: Candidate) -> bool:

@@ -11,13 +11,14 @@ from onoma_kws.spelling import lower
 
 _COMMON = -11.0  # the log probability from which a word is more often itself than a name
 _A_MENTION = -5.7  # the log probability that a given word is a name that its story says: 1 in 300
+_STYLE_WORDS = 3  # that show a transcript to be all in capitals
 _PLAIN_WORD = re.compile(r"[\w+#&]+")
 
 
 def written_form(
     candidate: Candidate, one_best: OneBest, prior: float, is_part: bool, model: SentenceModel
 ) -> str | None:
-    """Return the name with its ending, or None if the words there are ordinary ones that stay."""
+    """Return the name with its ending, or None if the words there are no name, and stay."""
     old = " ".join(word.text for word in one_best.words[candidate.first : candidate.stop])
     name, ending, origin = candidate.name, candidate.ending, candidate.origin
     if origin == "unlisted" and not is_common_word(name, model.language):
@@ -32,14 +33,17 @@ def written_form(
         if old.isupper() and name.isupper()
         else ending
     )
+    if one_best.is_transcript and origin == "unlisted" and not candidate.new:
+        return None
+    text = "".join(word.text for word in one_best.words) if one_best.is_transcript else ""
+    if text.isupper() and len(one_best.words) >= _STYLE_WORDS:
+        new = new.upper()
     if candidate.new or new == old:
         return new
 
     # The words are right, and only their form is in question.
-    if one_best.is_transcript and origin != "list":
-        text = "".join(word.text for word in one_best.words)
-        if origin == "unlisted" or not (text.islower() or text.isupper()):
-            return old  # a recogniser that writes capitals has its own house style
+    if text and not text.islower() and origin != "list":
+        return old  # a recogniser that writes capitals has its own house style
     said = _PLAIN_WORD.findall(lower(old))
     if origin not in GIVEN or said != _PLAIN_WORD.findall(lower(new)):
         return new

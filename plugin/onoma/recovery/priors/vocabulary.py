@@ -1,6 +1,7 @@
 """The words that the recogniser knows, and how common any word is in its language."""
 
 import math
+import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
 
@@ -14,6 +15,7 @@ from onoma_kws.spelling import is_filler, lower, stem
 
 UNSEEN = -20.0  # the log probability of a word that the counts lack; their rarest have -18.4
 RARE = -13.8  # that of about the 30,000th word
+_ELIDED = re.compile(r"([cdjlmnst]|\w*qu)'([aeiouhyàâéèêîô]\w*)?")
 
 
 @cache
@@ -42,6 +44,9 @@ class Vocabulary:
         """Return the natural log probability of a lower-case word, out of context."""
         if frequency := self._frequencies.get(word):
             return math.log(frequency)
+        if elided := _ELIDED.fullmatch(word):  # wordfreq counts c'est as c and est
+            rest = self.log_prob(elided[2]) if elided[2] else 0.0
+            return max(self.log_prob(elided[1]) + rest, UNSEEN)
         if word != stem(word):
             return max(self.log_prob(stem(word)) - 3, UNSEEN)
         return RARE if word in self._set else UNSEEN

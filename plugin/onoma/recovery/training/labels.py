@@ -17,7 +17,7 @@ from onoma_kws.spelling import fold, stem
 
 _MISPLACED = 3  # letters by which a name in its right place may still spoil the text round it
 _MOST_WORDS = 4  # in a run of errors that still tells what was heard for what
-_HARM = 2.0  # the weight of a wrong name in the place of right words, over one in place of wrong
+_HARM = 3.0  # the weight of a wrong name in the place of right words, over one in place of wrong
 
 
 def labelled(candidates: Candidates, reference: Sequence[str], language: str) -> Candidates:
@@ -52,7 +52,9 @@ def labelled(candidates: Candidates, reference: Sequence[str], language: str) ->
             )
             harm[row] = new - old
             rights[candidate.segment, candidate.name].append(row)
-        elif any(heard[pin] not in words for pin in ours[before + 1 : after].tolist()):
+        elif any(heard[pin] not in words for pin in ours[before + 1 : after].tolist()) or (
+            candidate.rival and f" {candidate.rival} " in f" {said} "
+        ):
             weight[row] = _HARM
     placed = harm <= 0
     for rows in rights.values():

@@ -23,6 +23,10 @@ _HIDDEN_SHARE = 0.15  # of the cases, in which each optional kind of evidence is
 _OPTIONAL = (("lattice_likelihood", "lattice_ratio"), ("name_lift", "rival_lift"), ("pace",))
 
 
+def fold_of(story: str) -> int:
+    return zlib.crc32(story.encode()) % FOLDS
+
+
 @dataclass(frozen=True)
 class LabelledDocument:
     """Labelled candidates, with their sentence features."""
@@ -33,7 +37,7 @@ class LabelledDocument:
 
     @property
     def fold(self) -> int:
-        return zlib.crc32(self.story.encode()) % FOLDS
+        return fold_of(self.story)
 
 
 @dataclass(frozen=True)
