@@ -24,7 +24,7 @@ from onoma.corpus.spoken import Normaliser
 from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.index_builder import build_index
 from onoma_kws.keywords.searching import Searcher
-from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.pronounce.pronouncer import Pronouncer
 from onoma_kws.speech.sources import open_speech
 from onoma_kws.utterance import Segment, Speech, Utterance

@@ -19,7 +19,7 @@ from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.recovery.task import RecoveryTask
 from onoma.scoring.words import stem
 from onoma_kws.formats.fields import read_rows
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.speech.decode_dir import DecodeDir
 from onoma_kws.utterance import Segment, Utterance
 

@@ -8,7 +8,7 @@ from benchmarks.kaldi_kws import Found, Index, ProxySettings, Queries, overlap
 from benchmarks.recovery.task import Bench, Result, Settings, Task, Transcripts, grid, tune
 
 from onoma_kws.lattice.paths import best_words
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 
 _NAMES = 128
 _WORST_COST = 20.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.posteriors import Posteriors
 
 

@@ -18,7 +18,7 @@ from onoma_kws.errors import OnomaError
 from onoma_kws.files import file_stem, write_text
 from onoma_kws.formats.ctm import stream_ctm
 from onoma_kws.inputs import SpeechInputs
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.outputs import claim
 from onoma_kws.speech.sources import OpenSpeech, open_inputs
 from onoma_kws.transcripts.captions import plain_text, srt_text

@@ -10,7 +10,8 @@ class Condition:
     # A VOA acoustic model, a folder of Whisper's transcripts, an Earnings-21 system, or the right
     # text itself: VOA's "script", or "npr" articles.
     recogniser: str
-    # Of an acoustic model: "both", "posteriors", "lattices", or the "ctm" or "greedy" transcript.
+    # Of an acoustic model: "both", "posteriors", "lattices", or the "ctm" or "greedy" transcript,
+    # or "timed": that CTM with its posteriors.
     # Of Whisper: "text", or "posteriors" to add Parakeet's. Of NPR: "text", or "misheard".
     evidence: str = "text"
     # "true": the story's OOV names. "full": all its names, as phrases. "long": those of all
@@ -25,6 +26,17 @@ class Condition:
     blank_penalty: float = 0.0
     bare: bool = False  # a transcript has no confidences, and by turns no times or no case
     short: bool = False  # each sentence or segment is a document
+
+    @property
+    def caution(self) -> float:
+        """The weight of a wrong candidate.
+
+        F1 is highest at a threshold of half its own value. It is lower where a closed vocabulary
+        has lost the sound of names, so there a false alarm must count for less.
+        """
+        if self.recogniser == "librispeech":
+            return 0.4
+        return 0.7 if self.evidence in ("lattices", "ctm") else 1.0
 
     @property
     def name(self) -> str:
@@ -69,6 +81,9 @@ CONDITIONS = [
     Condition(0.4, "wav2vec2", "ctm", "true"),
     Condition(0.3, "parakeet", "ctm", "true", blank_penalty=4, short=True),
     Condition(0.2, "wav2vec2", "ctm", "full", bare=True),
+    Condition(0.4, "parakeet", "timed", "long"),
+    _pool(0.3, "parakeet", "timed"),
+    Condition(0.3, "wav2vec2", "timed", "true"),
     _pool(0.5, "parakeet", "greedy"),
     Condition(0.4, "parakeet", "greedy", "true", bare=True),
     Condition(0.3, "wav2vec2", "greedy", "long"),
@@ -94,7 +109,8 @@ CONDITIONS = [
     _pool(0.3, "base", bare=True),
     _pool(0.3, "base", listed="full"),
     Condition(0.5, "base", "posteriors", "true"),
-    Condition(0.3, "small", decoys=10),
+    Condition(0.6, "small", decoys=25),
+    Condition(0.4, "small-noisy", decoys=10),
     Condition(0.3, "base", decoys=2, short=True),
     Condition(0.5, "small", listed="unsaid", others=10_000),
     _pool(1.5, "script", bare=True, forgotten=0.3),

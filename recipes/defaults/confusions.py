@@ -22,8 +22,8 @@ SOURCES = {
     Condition(1, "parakeet", "ctm", hidden=True): 200,
     Condition(1, "parakeet", "ctm", blank_penalty=4): 200,
     Condition(1, "wav2vec2", "ctm", hidden=True): 300,
-    Condition(1, "librispeech"): 300,
-    Condition(1, "rev"): 300,
+    Condition(1, "librispeech"): 800,
+    Condition(1, "rev"): 400,
 }
 
 

@@ -41,7 +41,11 @@ def search_condition(dev: Dev, condition: Condition) -> list[Searched]:
 def engine_for(dev: Dev, condition: Condition) -> Engine:
     model = hidden_model(dev.data, dev.work) if condition.hidden else dev.model
     words = dev.vocabulary.words if condition.recogniser in ACOUSTIC_MODELS else None
-    if condition.evidence in ("ctm", "greedy") or condition.listed == "full" or condition.decoys:
+    if (
+        condition.evidence in ("ctm", "greedy", "timed")
+        or condition.listed == "full"
+        or condition.decoys
+    ):
         words = None
     engine = Engine(Sources(model if condition.with_model else None), None, words)
     names = {stem(each["words"].split()[index]) for each in dev.stories for index in each["names"]}
@@ -75,9 +79,9 @@ def search(dev: Dev, condition: Condition, engine: Engine) -> Iterator[Searched]
         found = with_sentence_features(found, engine.sentence_model(hints))
         if condition.hidden and found.rows:
             found.features["in_dictionary"] *= [_is_listed(fold(each.name)) for each in found.rows]
-        document = LabelledDocument(
-            labelled(found, sample.reference, "en"), sample.story, condition.weight
-        )
+        found = labelled(found, sample.reference, "en")
+        found.features["weight"][found.features["said"] == 0] *= condition.caution
+        document = LabelledDocument(found, sample.story, condition.weight)
         yield Searched(replace(sample, utterances=()), document)
 
 

@@ -24,8 +24,10 @@ from onoma.recovery.candidates.one_best import first_pass
 from onoma.recovery.candidates.words import split_words
 from onoma.recovery.priors.vocabulary import RARE, Vocabulary, word_frequencies
 from onoma.scoring.references import read_references
-from onoma_kws.files import read_lines
+from onoma_kws.files import atomic_text, read_lines
+from onoma_kws.formats.ctm import ctm_lines
 from onoma_kws.formats.symbols import read_vocabulary
+from onoma_kws.lattice.paths import best_words
 from onoma_kws.speech.sources import open_speech
 from onoma_kws.spelling import fold, stem
 from onoma_kws.transcripts.memory import parse_transcript
@@ -175,7 +177,14 @@ class Dev:
         decoded = decode_dev(
             self.data, self.work, acoustic, condition.hidden, condition.blank_penalty
         )
-        return open_speech(decoded, use_posteriors=condition.evidence == "both")
+        speech = open_speech(decoded, use_posteriors=condition.evidence == "both")
+        if condition.evidence != "timed":
+            return speech
+        with atomic_text(ctm := self.work / f"{condition.name}.ctm") as file:
+            for each in chain.from_iterable(speech.documents.values()):
+                words = best_words(speech.load_lattice(each))
+                file.writelines(ctm_lines((each.recording, each.channel), words, each.start))
+        return open_speech(ctm=ctm, **posteriors)
 
     def _calls(self, condition: Condition, draw: random.Random) -> Iterator[Sample]:
         references = self.calls

@@ -9,7 +9,7 @@ from onoma.cli.main import main
 from onoma.first_pass import acoustic
 from onoma.first_pass.audio import Audio, AudioReader
 from onoma_kws.errors import InputError
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.transcripts.captions import plain_text, srt_text
 
 SAID = ".they asked about navalnee today ."

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from onoma_kws.errors import InputError
 from onoma_kws.lattice.archive import LatticeArchive, write_archive
-from onoma_kws.lattice.building import Finals, LatticeError, build_lattice, empty_lattice
+from onoma_kws.lattice.builder import Finals, LatticeError, build_lattice, empty_lattice
 from onoma_kws.lattice.paths import best_words, forward_backward
-from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 
 WORDS = ["<eps>", "a", "b", "c"]
 

@@ -21,9 +21,9 @@ from onoma_kws.formats.kaldi.transitions import read_transitions
 from onoma_kws.formats.kaldi.writer import write_kaldi
 from onoma_kws.formats.lattices import stream_lattices
 from onoma_kws.inputs import SpeechInputs
-from onoma_kws.lattice.building import empty_lattice
+from onoma_kws.lattice.builder import empty_lattice
 from onoma_kws.lattice.paths import arc_posteriors, best_words, forward_backward
-from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.speech.sources import open_speech
 
 # At an LM weight of 10, AB costs 3.5 + 3 and A B costs 5.5 + 2.

@@ -15,7 +15,7 @@ from onoma_kws.formats.kaldi.frames import EvenAligner
 from onoma_kws.formats.kaldi.transitions import read_transitions
 from onoma_kws.formats.kaldi.writer import write_kaldi
 from onoma_kws.formats.symbols import read_symbols
-from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 
 
 @pytest.fixture(scope="module")

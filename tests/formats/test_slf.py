@@ -7,7 +7,7 @@ from formats.test_kaldi import read, spans
 from onoma_kws.errors import InputError
 from onoma_kws.formats.slf import write_slf
 from onoma_kws.lattice.paths import best_words
-from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 
 # In base 10 with an LM scale of 2, 'em scores -1 - 2 - 1 = -4, and "café" -3 - 2 * 0.5 - 1 = -5.
 SLF = """VERSION=1.0

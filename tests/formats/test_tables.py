@@ -9,7 +9,7 @@ from onoma_kws.formats.manifests import read_supervisions
 from onoma_kws.formats.segments import read_documents, read_segments, write_segments
 from onoma_kws.formats.stm import Turn, read_stm
 from onoma_kws.formats.symbols import read_symbols, read_vocabulary
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.speech.layout import read_layout
 from onoma_kws.utterance import Segment
 

@@ -12,7 +12,7 @@ from onoma_kws.keywords.index_builder import build_index
 from onoma_kws.keywords.record import Keyword
 from onoma_kws.keywords.searching import Searcher
 from onoma_kws.keywords.sparse_posteriors import SparseFrames, SparsePosteriors
-from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.posteriors import Posteriors, TokenSet
 from onoma_kws.pronounce.pronouncer import Pronouncer
 from onoma_kws.search.composition import k2_imports

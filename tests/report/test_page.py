@@ -22,7 +22,7 @@ from onoma.scoring.hits import ScoredHit, assess
 from onoma.scoring.judging import Reference, Scored, judge
 from onoma.scoring.words import KnownWords
 from onoma_kws.errors import InputError
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 
 WORDS = st.lists(st.sampled_from(["a", "b", "Li", "Wu's", "Jae-in", "<unk>"]), max_size=60)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from onoma_kws.lattice.nbest import n_best
 from onoma_kws.lattice.paths import best_words, expected_counts
-from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.search.stretches import stretches
 
 WORDS = ["<eps>", "a", "b", "<unk>"]

@@ -5,8 +5,8 @@ import pytest
 from first_pass.toy_speech import sentences_in
 
 from onoma_kws.lattice.paths import best_words
-from onoma_kws.lattice.record import Lattice, TimedWord
-from onoma_kws.lattice.splicing import Splice, SplicedWord, splice
+from onoma_kws.lattice.splices import Splice, SplicedWord, splice
+from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 
 
 def test_a_splice_scores_as_what_it_replaces_plus_its_gain():

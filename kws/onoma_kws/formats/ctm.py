@@ -5,7 +5,7 @@ from pathlib import Path
 
 from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import parse_number, parse_seconds, read_rows
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 
 Channel = tuple[str, str]  # a recording and one of its channels
 

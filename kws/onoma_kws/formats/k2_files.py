@@ -12,10 +12,10 @@ from onoma_kws.errors import InputError
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.formats.symbols import read_symbols
 from onoma_kws.formats.torch_files import read_torch_file, write_torch_file
-from onoma_kws.lattice.building import LatticeError, empty_lattice
+from onoma_kws.lattice.builder import LatticeError, empty_lattice
 from onoma_kws.lattice.frames import FrameLattice
 from onoma_kws.lattice.fsa import FsaArrays, from_dict, has_word_arcs, to_dict, to_lattice
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.word_lattice import Lattice
 
 ZIPFORMER_FRAME_SHIFT = 0.04
 

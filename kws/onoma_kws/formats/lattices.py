@@ -17,7 +17,7 @@ from onoma_kws.formats.kaldi.tables import read_ark, read_scp
 from onoma_kws.formats.slf import read_slf
 from onoma_kws.inputs import SpeechInputs
 from onoma_kws.lattice.archive import MAGIC, LatticeArchive
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.word_lattice import Lattice
 
 _SPECIFIER = re.compile(r"(ark|scp)(,\w+)*:")
 # The first group that matches is read: Kaldi's decode directories hold other archives too.

@@ -10,7 +10,7 @@ from typing import Any
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_text, read_lines
 from onoma_kws.formats.fields import MAX_SECONDS, channel_index
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.utterance import Segment
 
 

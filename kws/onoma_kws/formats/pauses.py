@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from onoma_kws.lattice.building import Finals, build_lattice
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.builder import Finals, build_lattice
+from onoma_kws.lattice.word_lattice import Lattice
 
 _SHORTEST = 0.002  # seconds
 

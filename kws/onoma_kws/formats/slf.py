@@ -15,8 +15,8 @@ from onoma_kws.files import read_lines
 from onoma_kws.formats.entry import Entry, scales_of
 from onoma_kws.formats.fields import MAX_SECONDS
 from onoma_kws.formats.pauses import with_pause_arcs
-from onoma_kws.lattice.building import Finals, LatticeError, build_lattice, empty_lattice
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.builder import Finals, LatticeError, build_lattice, empty_lattice
+from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.spelling import is_filler
 
 _FIELD = re.compile(

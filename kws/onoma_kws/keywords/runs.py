@@ -9,7 +9,7 @@ from onoma_kws.arrays import Bools, Floats, Ints, Ragged
 from onoma_kws.errors import OnomaError
 from onoma_kws.keywords.occurrences import LONGEST_GAP
 from onoma_kws.lattice.paths import best_words
-from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.posteriors import Posteriors
 from onoma_kws.search.greedy import greedy_words
 from onoma_kws.search.overlaps import leaders

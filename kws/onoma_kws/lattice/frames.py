@@ -7,7 +7,7 @@ import numpy as np
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
 from onoma_kws.kernels import kernel
-from onoma_kws.lattice.building import LatticeError, path_states
+from onoma_kws.lattice.builder import LatticeError, path_states
 from onoma_kws.lattice.fsa import FINAL, FsaArrays
 from onoma_kws.lattice.paths import sweep
 from onoma_kws.posteriors import TokenSet

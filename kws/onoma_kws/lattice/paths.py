@@ -6,7 +6,7 @@ import numpy as np
 
 from onoma_kws.arrays import Bools, Floats, Ints
 from onoma_kws.kernels import kernel
-from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.spelling import is_filler, lower
 
 

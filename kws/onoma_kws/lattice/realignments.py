@@ -8,9 +8,9 @@ import numpy as np
 
 from onoma_kws.arrays import Bools, Floats, Ints
 from onoma_kws.kernels import kernel
-from onoma_kws.lattice.building import group_arcs, keep_arcs
+from onoma_kws.lattice.builder import group_arcs, keep_arcs
 from onoma_kws.lattice.paths import forward_backward
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.word_lattice import Lattice
 
 MAX_PAIRS_PER_SECOND = 300
 

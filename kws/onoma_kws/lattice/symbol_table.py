@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from onoma_kws.arrays import Ints
-from onoma_kws.lattice.record import EPSILON, Lattice
+from onoma_kws.lattice.word_lattice import EPSILON, Lattice
 
 
 class SymbolTable:

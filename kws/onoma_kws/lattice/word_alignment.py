@@ -14,12 +14,12 @@ from numba.typed import Dict
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
 from onoma_kws.kernels import kernel
-from onoma_kws.lattice.building import Finals, LatticeError, build_lattice
+from onoma_kws.lattice.builder import Finals, LatticeError, build_lattice
 from onoma_kws.lattice.frames import FrameLattice
 from onoma_kws.lattice.fsa import FINAL
 from onoma_kws.lattice.paths import forward_backward
 from onoma_kws.lattice.realignments import drop_realignments
-from onoma_kws.lattice.record import EPSILON, Lattice
+from onoma_kws.lattice.word_lattice import EPSILON, Lattice
 
 _ROOT = 0
 _BASE = 1 << 30  # a queue of one or two word ids is a number with these digits

@@ -9,7 +9,7 @@ from onoma_kws.arrays import Bools, Floats, Ints, offsets_of
 from onoma_kws.kernels import kernel
 from onoma_kws.lattice.fsa import FINAL
 from onoma_kws.lattice.paths import forward_backward
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.pronounce.pronouncer import Pronouncer
 from onoma_kws.spelling import is_filler
 

@@ -23,9 +23,9 @@ from onoma_kws.formats.slf import write_slf
 from onoma_kws.formats.symbols import read_symbols
 from onoma_kws.inputs import SpeechInputs, find_lexicon, words_path
 from onoma_kws.lattice.archive import write_archive
-from onoma_kws.lattice.building import empty_lattice
+from onoma_kws.lattice.builder import empty_lattice
 from onoma_kws.lattice.paths import best_arcs, best_words
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.outputs import claim, refuse_inputs
 from onoma_kws.speech.entries import read_entries, require_times
 from onoma_kws.speech.layout import Layout, layout_of

@@ -15,7 +15,7 @@ from onoma_kws.errors import InputError
 from onoma_kws.formats.posteriors import PosteriorStore
 from onoma_kws.formats.segments import group_segments, read_segments, write_segments
 from onoma_kws.lattice.archive import LatticeArchive
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.outputs import claim
 from onoma_kws.posteriors import TokenSet
 from onoma_kws.spelling import is_filler

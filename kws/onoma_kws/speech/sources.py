@@ -21,7 +21,7 @@ from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.formats.tokens import read_tokens
 from onoma_kws.inputs import SpeechInputs, words_path
 from onoma_kws.lattice.archive import LatticeArchive, write_archive
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.posteriors import Posteriors, TokenSet
 from onoma_kws.speech.decode_dir import DecodeDir, is_decode_dir
 from onoma_kws.speech.entries import read_entries, require_times

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 
 # Broadcasters' usual limits for a cue.
 _LINE_LETTERS, _MOST_LINES, _LONGEST_SECONDS = 42, 2, 7.0

@@ -6,7 +6,7 @@ from typing import Any
 
 from onoma.recovery.changes import HEADER, Change, change_lines
 from onoma.recovery.record import Hit
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.utterance import Edit
 
 

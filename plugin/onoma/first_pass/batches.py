@@ -15,11 +15,11 @@ from onoma_kws.errors import OnomaError
 from onoma_kws.formats.k2_files import ZIPFORMER_FRAME_SHIFT
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.formats.posteriors import check_posteriors, fits, to_log_probs
-from onoma_kws.lattice.building import LatticeError, empty_lattice
+from onoma_kws.lattice.builder import LatticeError, empty_lattice
 from onoma_kws.lattice.frames import FrameLattice
 from onoma_kws.lattice.fsa import FsaArrays, from_k2
 from onoma_kws.lattice.paths import best_words
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.posteriors import Posteriors
 from onoma_kws.transcripts.token_times import retime
 from onoma_kws.transcripts.tracks import FileToken

@@ -13,11 +13,11 @@ from onoma.first_pass.lexicon import SEPARATOR, has_pieces
 from onoma.first_pass.options import DecodeOptions
 from onoma_kws.errors import InputError
 from onoma_kws.formats.lang_dir import LangDir
-from onoma_kws.lattice.building import LatticeError, empty_lattice
+from onoma_kws.lattice.builder import LatticeError, empty_lattice
 from onoma_kws.lattice.frames import FrameLattice, token_order
 from onoma_kws.lattice.fsa import from_k2
-from onoma_kws.lattice.record import Lattice
 from onoma_kws.lattice.word_alignment import Timing, align_words
+from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.posteriors import Posteriors, TokenSet
 
 _FEW_TOKENS = 100  # letters or phones, which the search can afford to try all of

@@ -10,7 +10,7 @@ from onoma_kws.arrays import Floats, Ints, Ragged
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.formats.torch_files import read_torch_file
-from onoma_kws.lattice.building import LatticeError
+from onoma_kws.lattice.builder import LatticeError
 from onoma_kws.lattice.fsa import FINAL, FsaArrays, from_dict
 from onoma_kws.ngram import ROOT, NgramModel
 from onoma_kws.ngram.model import LOG_ZERO

@@ -12,11 +12,11 @@ from rapidfuzz.distance import Levenshtein
 from onoma_kws.arrays import Ints
 from onoma_kws.errors import InputError
 from onoma_kws.formats.lang_dir import LangDir
-from onoma_kws.lattice.building import Finals, LatticeError, build_lattice
+from onoma_kws.lattice.builder import Finals, LatticeError, build_lattice
 from onoma_kws.lattice.frames import FrameLattice, token_order
 from onoma_kws.lattice.nbest import n_best
 from onoma_kws.lattice.paths import word_confidences
-from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.transcripts.tracks import Cue, FileToken, fill_times, tokens_of
 
 _PATHS = 16  # of a lattice of tokens, that are kept as alternatives

@@ -3,7 +3,7 @@
 import numpy as np
 
 from onoma_kws.arrays import Floats
-from onoma_kws.lattice.building import LatticeError
+from onoma_kws.lattice.builder import LatticeError
 from onoma_kws.lattice.frames import FrameLattice, token_order
 from onoma_kws.lattice.fsa import FINAL
 from onoma_kws.posteriors import TokenSet

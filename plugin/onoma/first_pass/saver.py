@@ -11,7 +11,7 @@ from onoma_kws.errors import OnomaError
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.formats.posteriors import write_segment_posteriors
 from onoma_kws.lattice.archive import write_archive
-from onoma_kws.lattice.building import empty_lattice
+from onoma_kws.lattice.builder import empty_lattice
 from onoma_kws.speech.decode_dir import (
     LATTICES,
     POSTERIORS,

@@ -21,7 +21,7 @@ from onoma_kws.errors import OnomaError
 from onoma_kws.files import atomic_directory, atomic_text, write_text
 from onoma_kws.formats.segments import write_segments
 from onoma_kws.lattice.archive import LatticeArchive, write_archive
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.outputs import claim
 from onoma_kws.speech.sources import OpenSpeech
 from onoma_kws.transcripts.writer import edited_paths, write_edited

@@ -31,7 +31,7 @@ from onoma.recovery.rescoring.splices import splice_hits
 from onoma_kws.arrays import Floats
 from onoma_kws.errors import OnomaError
 from onoma_kws.languages import load_language
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.pronounce import Pronouncer
 from onoma_kws.spelling import key_of
 from onoma_kws.transcripts.edits import apply_edits

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from onoma.recovery.changes import CHANGES, Change, change_lines
 from onoma.recovery.record import RecoveredDocument, RecoveredSegment
 from onoma_kws.formats.ctm import ctm_lines
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 
 FILES = ("first-pass.ctm", "transcript.ctm", "text", "hits.jsonl", CHANGES)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from onoma_kws.lattice.record import Lattice, TimedWord
+from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.utterance import Edit, Segment
 
 Origin = Literal["pool", "list", "context", "unlisted"]

@@ -10,7 +10,7 @@ from onoma.scoring.alignment import ABSENT, Alignment, align
 from onoma.scoring.hits import ScoredHit
 from onoma.scoring.words import scored_parts
 from onoma_kws.arrays import Ints
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 
 _TOUCHING = 0.005  # seconds: times are rounded, so neighbours may seem to overlap
 

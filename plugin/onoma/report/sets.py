@@ -17,7 +17,7 @@ from onoma.scoring.measures import totals
 from onoma.scoring.transcripts import Sides
 from onoma.scoring.words import PUNCTUATION, CommonWords, stem
 from onoma_kws.formats.ctm import read_ctm
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.spelling import lower
 
 

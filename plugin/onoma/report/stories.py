@@ -12,7 +12,7 @@ from onoma.report.changes import ChangedSpan, error_runs
 from onoma.scoring.alignment import ABSENT
 from onoma.scoring.judging import Scored
 from onoma.scoring.words import scored_parts, stem, written_parts
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 
 Kind = Literal["hit", "miss", "false-alarm", "change"]  # a change has no reference to judge it
 # Gives the cause of a miss and its details, from the name and the seconds between which it lies.

@@ -13,7 +13,7 @@ from onoma.corpus.spoken import Normaliser
 from onoma_kws.errors import InputError
 from onoma_kws.formats.ctm import Channel, read_ctm
 from onoma_kws.formats.fields import channel_key
-from onoma_kws.lattice.record import TimedWord
+from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.spelling import is_filler
 from onoma_kws.transcripts import kaldi_text, plain, subtitles, whisper
 from onoma_kws.transcripts.files import TranscriptFile, find_transcripts, known_name

@@ -8,8 +8,8 @@ import numpy as np
 from onoma_kws.arrays import Floats, Ints
 from onoma_kws.formats.entry import scales_of
 from onoma_kws.kernels import kernel
-from onoma_kws.lattice.building import Finals, build_lattice, group_arcs, sort_states
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.builder import Finals, build_lattice, group_arcs, sort_states
+from onoma_kws.lattice.word_lattice import Lattice
 
 PLACEHOLDER = 1  # the transition id of every frame that onoma writes without a model
 

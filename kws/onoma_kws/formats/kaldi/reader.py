@@ -20,9 +20,9 @@ from onoma_kws.formats.kaldi.system import KaldiSystem
 from onoma_kws.formats.kaldi.transitions import Transitions, read_transitions
 from onoma_kws.formats.kaldi.word_alignment import align_words
 from onoma_kws.formats.symbols import read_symbols
-from onoma_kws.lattice.building import LatticeError
+from onoma_kws.lattice.builder import LatticeError
 from onoma_kws.lattice.paths import best_arcs
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.word_lattice import Lattice
 
 _TRIAL_LATTICES = 10  # the first ones, which show whether the model and the lexicon fit
 _SAMPLED_LATTICES = 300

@@ -24,9 +24,9 @@ from onoma_kws.formats.kaldi.lang import (
 from onoma_kws.formats.kaldi.lattice import KaldiLattice
 from onoma_kws.formats.kaldi.transitions import Transitions
 from onoma_kws.kernels import kernel
-from onoma_kws.lattice.building import Finals, build_lattice, group_arcs, path_states
+from onoma_kws.lattice.builder import Finals, build_lattice, group_arcs, path_states
 from onoma_kws.lattice.paths import forward_backward
-from onoma_kws.lattice.record import Lattice
+from onoma_kws.lattice.word_lattice import Lattice
 
 _STATE, _FRAME, _STAGE, _LABELS, _HEAD = range(5)
 # The stage of the last phone. A positive one is the transition state whose self-loops may still

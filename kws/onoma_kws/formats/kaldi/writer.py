@@ -18,8 +18,8 @@ from onoma_kws.formats.kaldi.parser import COMPACT_ARCS, FST_HEADER, FST_MAGIC
 from onoma_kws.formats.kaldi.system import DEFAULT_FRAME_SHIFT, lexicon_sidecar, sidecars
 from onoma_kws.formats.pauses import with_pause_arcs
 from onoma_kws.formats.symbols import write_symbols
-from onoma_kws.lattice.record import Lattice
 from onoma_kws.lattice.symbol_table import SymbolTable
+from onoma_kws.lattice.word_lattice import Lattice
 
 _VERSION, _EXPANDED_AND_MUTABLE = 2, 3
 _STATE_VALUES, _ARC_VALUES = 5, 6

@@ -41,13 +41,16 @@ def span_limits(block: Block, spans: Spans) -> Limits:
     # Posteriors spell what they heard. A decoder's words may all be some way from it.
     everywhere = 0.0 if block.posteriors else 2 + min(8 * np.minimum(signs, 1).mean(), 4)
     slack = np.minimum(spans.total(signs) + everywhere, _MOST_SLACK)
-    plainness = np.clip(1 - signs / 6, 0, 1) * np.clip((block.log_prob + 11) / 3, 0, 1)
+    # Where a recogniser writes nonsense, even its clear and common words may be wrong.
+    nonsense = np.clip(5 * np.nan_to_num(_USUAL_FLUENCY - block.fluency), 0, 3.5)
+    plainness = np.clip(1 - (signs + 1.3 * nonsense) / 6, 0, 1) * np.clip(
+        (block.log_prob + 11) / 3, 0, 1
+    )
     plain = _PLAIN_WORD * np.minimum(spans.total(plainness), further)
     least = _LEAST_SCORE - slack / 3 + plain + _FURTHER_WORD * np.maximum(further - 1, 0)
-    most = _MOST_COST + slack - plain - 2 * np.maximum(least - _EXACT_SCORE, 0)
+    most = _MOST_COST + slack + nonsense - plain - 2 * np.maximum(least - _EXACT_SCORE, 0)
     own = spans.total(np.where(block.is_oov, block.log_prob - block.letters, block.log_prob))
     own = np.where(spans.words > 0, own + _CONTEXT * further, _GAP)
-    nonsense = np.clip(5 * np.nan_to_num(_USUAL_FLUENCY - block.fluency), 0, 3.5)
     return Limits(
         least_score=np.maximum(own + _MENTION - slack, np.minimum(least, _EXACT_SCORE)) - nonsense,
         least_odds=0.7 * further,

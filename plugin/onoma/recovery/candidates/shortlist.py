@@ -21,7 +21,7 @@ from onoma_kws.spelling import key_of, stem
 UNLISTED_PRIOR = -12.0
 _CLEAR = 6.0  # the log odds from which a name is sought again, as one of the document's own
 _WORDS_A_REPEATED_NAME, _LEAST_REPEATED = 60, 32  # bound how many are
-_REPEATED_PRIOR = -1.0
+_REPEATED_PRIOR = 0.0
 _REPEATED_COST = 3.0  # the further editing that such a name is allowed
 
 

@@ -80,11 +80,18 @@ def _difference(forms: list[_Words], heard: _Words, takes_plural: bool, is_oov: 
         if rest in ("s", "es") or (is_oov and not forms[0][-1].endswith(_SIBILANTS)):
             ending = rest if rest == "es" else PLURAL
     heard = (*heard[:-1], last.removesuffix(ending)) if ending else heard
+    if alike := [form for form in forms if _unmarked(form) == _unmarked(heard)]:
+        return Difference(alike[0], ending, (), ())
     spoken = min(forms, key=lambda form: Levenshtein.distance(" ".join(form), " ".join(heard)))
     same = Prefix.similarity(heard, spoken)
     gone, new = heard[same:], spoken[same:]
     same = Postfix.similarity(gone, new)
     return Difference(spoken, ending, gone[: len(gone) - same], new[: len(new) - same])
+
+
+def _unmarked(words: _Words) -> list[str]:
+    """Quran and Qur'an are one word in two styles."""
+    return [word.replace("'", "") for word in words]
 
 
 def spelling_features(

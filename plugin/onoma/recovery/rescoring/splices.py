@@ -12,8 +12,8 @@ from onoma.recovery.candidates.one_best import OneBest
 from onoma.recovery.hits.edits import ChosenHit
 from onoma.recovery.options import Weights
 from onoma.recovery.priors.sentences import SentenceModel, around
-from onoma_kws.lattice.record import Lattice, TimedWord
-from onoma_kws.lattice.splicing import Splice, SplicedWord, splice, with_own_words
+from onoma_kws.lattice.splices import Splice, SplicedWord, splice, with_own_words
+from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.spelling import lower
 from onoma_kws.utterance import Token
 

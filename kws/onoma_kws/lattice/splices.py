@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from onoma_kws.lattice.building import Finals, build_lattice
+from onoma_kws.lattice.builder import Finals, build_lattice
 from onoma_kws.lattice.paths import best_arcs, spoken_arcs
-from onoma_kws.lattice.record import EPSILON, Lattice
+from onoma_kws.lattice.word_lattice import EPSILON, Lattice
 
 
 @dataclass(frozen=True)
