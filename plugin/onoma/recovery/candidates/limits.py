@@ -3,6 +3,8 @@
 These bound the work, and nothing else. They were set on dev, as tight as leaves F1 unchanged.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from onoma.recovery.candidates.block import Block
@@ -21,7 +23,10 @@ _LEEWAY = 0.3  # for each symbol of a long string, which chance does not match
 _MENTION = 2.0  # by which a name's prior and edits must outscore the words themselves
 _CONTEXT = 2.5  # what a word after the first typically gains from its context
 _USUAL_SURPRISAL = 0.1  # of a word whose confidence is not stated
-_USUAL_FLUENCY = 1.2  # the least of a good recogniser. Each nat below it lowers the score by 5
+_FLUENT, _NONSENSE = 1.2, 0.5  # the fluency of a good recogniser, and of one that errs by half
+_MOST_NONSENSE = 3.5  # by which the limits are widened for the second
+_CLEAR = 6.0  # the log odds from which a name is sought again, as one of the document's own
+_REPEATED_COST = 3.0  # the further editing that such a name is allowed
 _GAP = -10.0  # the log probability that nothing was said between two words
 
 
@@ -35,14 +40,25 @@ def _signs_of_error(block: Block) -> Floats:
     )
 
 
+def _nonsense(block: Block) -> float:
+    """From 0 to 1. Where a recogniser writes nonsense, even clear, common words may be wrong."""
+    return float(np.clip(np.nan_to_num((_FLUENT - block.fluency) / (_FLUENT - _NONSENSE)), 0, 1))
+
+
+def repeat_limits(block: Block, limits: Limits) -> tuple[float, float, Limits]:
+    """Return the log odds from which a name is sought again, its prior then, and its limits."""
+    more = _nonsense(block)
+    wider = replace(limits, most_cost=limits.most_cost + _REPEATED_COST * (1 + more))
+    return _CLEAR * (1 - more / 2), 2 * more, wider
+
+
 def span_limits(block: Block, spans: Spans) -> Limits:
     """A name must explain a span better than its words do, and sound enough like it."""
     signs, further = _signs_of_error(block), np.maximum(spans.words - 1, 0)
     # Posteriors spell what they heard. A decoder's words may all be some way from it.
     everywhere = 0.0 if block.posteriors else 2 + min(8 * np.minimum(signs, 1).mean(), 4)
     slack = np.minimum(spans.total(signs) + everywhere, _MOST_SLACK)
-    # Where a recogniser writes nonsense, even its clear and common words may be wrong.
-    nonsense = np.clip(5 * np.nan_to_num(_USUAL_FLUENCY - block.fluency), 0, 3.5)
+    nonsense = _MOST_NONSENSE * _nonsense(block)
     plainness = np.clip(1 - (signs + 1.3 * nonsense) / 6, 0, 1) * np.clip(
         (block.log_prob + 11) / 3, 0, 1
     )

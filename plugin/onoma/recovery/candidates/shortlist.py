@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from onoma.recovery.candidates.block import Block
-from onoma.recovery.candidates.limits import span_limits
+from onoma.recovery.candidates.limits import repeat_limits, span_limits
 from onoma.recovery.candidates.spans import SpanSounds
 from onoma.recovery.priors.keywords import Keywords
 from onoma.recovery.priors.vocabulary import Vocabulary
@@ -19,10 +19,8 @@ from onoma_kws.search.sounds import SoundCosts, SoundIndex, Sounds, sound_scores
 from onoma_kws.spelling import key_of, stem
 
 UNLISTED_PRIOR = -12.0
-_CLEAR = 6.0  # the log odds from which a name is sought again, as one of the document's own
+_SPELT_ODDS = 6.0  # given to what the posteriors spell, so that it is sought again
 _WORDS_A_REPEATED_NAME, _LEAST_REPEATED = 60, 32  # bound how many are
-_REPEATED_PRIOR = 0.0
-_REPEATED_COST = 3.0  # the further editing that such a name is allowed
 
 
 @dataclass(frozen=True)
@@ -80,11 +78,11 @@ def shortlist(
         return pairs
 
     # A name that is clear in one place is likely in the others.
+    least, prior, wider = repeat_limits(block, limits)
     most = max(_LEAST_REPEATED, len(block.spoken) // _WORDS_A_REPEATED_NAME)
-    clear = np.argsort(-support, kind="stable")[: min(most, (support >= _CLEAR).sum())]
+    clear = np.argsort(-support, kind="stable")[: min(most, (support >= least).sum())]
     index = SoundIndex.from_sounds(pairs.sounds.take(clear))
-    priors = np.where(pairs.prior[clear] > UNLISTED_PRIOR, _REPEATED_PRIOR, _REPEATED_PRIOR - 3)
-    wider = replace(limits, most_cost=limits.most_cost + _REPEATED_COST)
+    priors = np.where(pairs.prior[clear] > UNLISTED_PRIOR, prior, prior - 3)
     again = WeightedIndex(index, priors).shortlist(heard.queries, costs, wider)
     span, name = np.append(pairs.span, again.query), np.append(pairs.name, clear[again.item])
     return _without_neighbours(block, heard, replace(pairs, span=span, name=name), costs)
@@ -118,7 +116,7 @@ def unlisted_spellings(
     keywords = Keywords(
         "unlisted", list(ids), WeightedIndex(index, np.full(len(ids), UNLISTED_PRIOR))
     )
-    return keywords, span, item, np.where(is_clear, _CLEAR, -np.inf)
+    return keywords, span, item, np.where(is_clear, _SPELT_ODDS, -np.inf)
 
 
 class _Gathered:
