@@ -19,6 +19,3 @@ model:
 recovery:
   top_n: 128
   unlisted: false
-
-calibration:
-  set: dev

@@ -7,6 +7,7 @@ import pytest
 from onoma.recovery.calibration import Calibration
 from onoma.recovery.options import Weights
 from onoma_kws.errors import InputError
+from onoma_kws.outputs import file_digest
 
 
 def test_a_calibration_comes_back_as_it_was_saved(tmp_path):
@@ -45,3 +46,12 @@ def test_version_1_gives_the_confusions_and_weights_that_were_fitted(tmp_path, k
         "letters": {"a": {"e": 7}},
         "phones": {"AA": {"AH": 3}},
     }
+
+
+def test_the_record_of_the_fit_is_that_of_the_shipped_files():
+    root = Path(__file__).parents[2]
+    record = json.loads((root / "recipes/defaults/fitted.json").read_text())
+    shipped = [path for package in ("kws", "plugin") for path in (root / package).rglob("*.json")]
+    digests = {(path.name, file_digest(path)) for path in shipped}
+    assert len(record) == 5
+    assert {(each["file"], each["sha256"]) for each in record.values()} <= digests

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from onoma_kws.arrays import code_points
 from onoma_kws.posteriors import Posteriors, TokenSet
 from onoma_kws.search.ctc import IMPOSSIBLE, CtcScorer, ctc_scores
 from onoma_kws.search.greedy import greedy_words, likely_spellings
-from onoma_kws.arrays import code_points
 
 PIECES = TokenSet(("<blk>", "a", "▁a", "b", "ab", "▁"), blank=0)
 

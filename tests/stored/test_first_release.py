@@ -26,7 +26,9 @@ def words(path):
 
 def detections(directory):
     rows = map(json.loads, Path(directory, "detections.jsonl").read_text().splitlines())
-    return sorted((row["keyword"], row["recording"], row["start"]) for row in rows if row["accepted"])
+    return sorted(
+        (row["keyword"], row["recording"], row["start"]) for row in rows if row["accepted"]
+    )
 
 
 def test_the_model_ranks():

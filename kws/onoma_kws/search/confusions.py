@@ -37,7 +37,7 @@ class Confusions:
     counts: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     def costs(self, symbols: Sequence[str]) -> EditCosts:
-        """Costs of recognising the query when the stored string was said, over the given symbols."""
+        """Costs of recognising the query when the stored string was said, over these symbols."""
         ids = {symbol: index for index, symbol in enumerate([*symbols, _NOTHING])}
         counts = _PRIOR_COUNT * _prior(ids)
         for said, row in self.counts.items():

@@ -72,7 +72,7 @@ class Block:
             np.array([each.end for each in words]),
             -np.log(np.maximum(confidence, _LEAST_CONFIDENCE)),
             np.where(is_telling, capitalised, np.nan),
-            np.bincount(owner, model.unigram_log_probs(said), len(words)),
+            np.bincount(owner, model.unigram_log_probs(said), len(words)).astype(np.float64),
             np.bincount(owner, [part not in model.vocabulary for part in said], len(words)) > 0,
             float(model.lifts([said[:_SAMPLED]]).mean()) if len(words) >= ENOUGH_WORDS else np.nan,
         )

@@ -58,7 +58,7 @@ def find_nearest_words(
 
 def compare_with_first_pass(block: Block, vocabulary: Vocabulary) -> None:
     """Fill in each one-best's `gains`, where it has known words that its lattice's path lacks."""
-    places, spans, texts = [], [], []
+    places, spans, texts = [], [], list[str]()
     for number, one_best in enumerate(block.one_bests):
         anchors = one_best.anchors() if block.utterances[number].lattice is not None else []
         for (low, first), (high, stop) in pairwise(anchors):
@@ -68,6 +68,7 @@ def compare_with_first_pass(block: Block, vocabulary: Vocabulary) -> None:
                 places.append((one_best, low))
                 spans += 2 * [block.first_word[number] + (low, high)]
                 texts += "".join(ours), "".join(theirs)
-    scores = block.ctc(*np.array(spans, np.int64).reshape(-1, 2).T.copy(), spellings_of(texts))
+    firsts, stops = np.array(spans, np.int64).reshape(-1, 2).T.copy()
+    scores = block.ctc(firsts, stops, spellings_of(texts))
     for (one_best, low), gain in zip(places, (scores[::2] - scores[1::2]).tolist(), strict=True):
         one_best.gains[low] = gain

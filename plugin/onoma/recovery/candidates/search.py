@@ -131,7 +131,9 @@ class DocumentSearch:
         places = first_segment + spans.utterance, spans.first - offset, spans.stop - offset
         columns = (each.tolist() for each in (*places, spans.start, spans.end))
         rows = [
-            Candidate(*place, name.written, ending, name.origin, change.spoken, change.new, rival)
+            Candidate._make(
+                (*place, name.written, ending, name.origin, change.spoken, change.new, rival)
+            )
             for *place, name, ending, change, rival in zip(
                 *columns, names, endings, changes, rivals, strict=True
             )

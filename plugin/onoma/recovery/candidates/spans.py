@@ -100,7 +100,11 @@ class SpanSounds:
         spans, paths = _lattice_paths(block, spans, words)
         if paths:
             numbers, log_probs, span = zip(*paths, strict=True)
-            rows["lattice"] = Ragged.concatenate(numbers), *map(np.concatenate, (log_probs, span))
+            rows["lattice"] = (
+                Ragged.concatenate(numbers),
+                np.concatenate(log_probs),
+                np.concatenate(span),
+            )
         sounds = Sounds.from_texts(list(words.ids), pronouncer, 1)
         sources = {name: sounds.joined(*each, len(spans)) for name, each in rows.items()}
         sources |= {name: Sounds.union([sources[name]]) for name in list(rows)[1:]}

@@ -58,7 +58,7 @@ def name_edits(segment: Segment, one_best: OneBest, hits: Sequence[ChosenHit]) -
 
 def _replaced(before: str, name: str, after: str) -> str:
     """Marks that a name has at its ends, as in .NET and Yahoo!, are not written twice."""
-    opening, closing = _OUTER_MARKS.fullmatch(name).groups()  # type: ignore[union-attr]
+    opening, closing = _OUTER_MARKS.fullmatch(name).groups()
     return before.removesuffix(opening) + name + after.removeprefix(closing)
 
 

@@ -50,7 +50,7 @@ def written_form(
     if candidate.name.islower() and lower(old) == lower(new):
         return old
     is_common = sum(map(model.vocabulary.log_prob, said)) > min(_COMMON, prior + _A_MENTION)
-    if is_common or is_part or name.isupper() or origin == "context":
+    if is_common or (is_part and not text.islower()) or name.isupper() or origin == "context":
         is_ordinary = all(len(word) < 3 or is_common_word(word, model.language) for word in said)
         return None if is_ordinary else new
     return new

@@ -94,7 +94,7 @@ def _spellings(
     listed: Sequence[ListedName], pronouncer: Pronouncer, unusable: list[Unusable]
 ) -> Variants:
     """Each name and alias as it is written, and as it is said: H&M is "h and m"."""
-    texts, owner = [], []
+    texts, owner = list[str](), list[int]()
     for item, name in enumerate(listed):
         for form in (name.written, *name.aliases):
             said = [] if form.isalpha() else spoken_forms(form, pronouncer.language)[:2]
