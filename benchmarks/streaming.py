@@ -1,4 +1,4 @@
-"""Name F1 of a stream against that of whole stories, on voa/dev.
+"""Name F1 of a stream against that of whole stories, on voa/test; for Whisper, on voa/dev.
 
 usage: streaming.py SHARED WHISPER MODEL OUT [CONDITION...]
 
@@ -60,16 +60,14 @@ def streamed(stream: onoma.Stream, chunks: Iterator, delays: list[float]) -> str
 
 
 def main(shared: Path, whisper: Path, model: Path, out: Path, conditions: list[str]) -> None:
-    dev, tokens = shared / "data/voa/dev", shared / "data/voa/parakeet.tokens.txt"
-    stories = map(json.loads, (dev / "stories.jsonl").read_text("utf-8").splitlines())
-    dates = {each["id"]: datetime.date.fromisoformat(each["date"]) for each in stories}
+    tokens = shared / "data/voa/parakeet.tokens.txt"
 
-    def score(texts: dict[str, str], folder: Path) -> str:
+    def score(part: str, texts: dict[str, str], folder: Path) -> str:
         folder.mkdir(parents=True, exist_ok=True)
         for story, text in texts.items():
             result = {"text": text, "segments": [{"text": text}]}
             (folder / f"{story}.json").write_text(json.dumps(result))
-        command = [sys.executable, shared / "tools/score_names.py", "dev", folder]
+        command = [sys.executable, shared / "tools/score_names.py", part, folder]
         figures = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         return f"{figures['f1']:.3f} | {figures['wer']}"
 
@@ -77,10 +75,14 @@ def main(shared: Path, whisper: Path, model: Path, out: Path, conditions: list[s
     print("|---|---|---|---|---|---|---|---|")
     for condition in conditions:
         is_words, is_list = condition.startswith("words"), condition.endswith("list")
-        sources = Sources(None, dev / "names.csv") if is_list else Sources(model)
+        part = "dev" if is_words else "test"
+        voa = shared / "data/voa" / part
+        stories = map(json.loads, (voa / "stories.jsonl").read_text("utf-8").splitlines())
+        dates = {each["id"]: datetime.date.fromisoformat(each["date"]) for each in stories}
+        sources = Sources(None, voa / "names.csv") if is_list else Sources(model)
         posteriors = {
-            "posteriors": dev / "parakeet",
-            "segments": dev / "segments",
+            "posteriors": voa / "parakeet",
+            "segments": voa / "segments",
             "tokens": tokens,
         }
         speech = open_speech(**{"transcript": whisper} if is_words else posteriors)
@@ -98,12 +100,15 @@ def main(shared: Path, whisper: Path, model: Path, out: Path, conditions: list[s
             chunks = (
                 word_chunks(whisper / f"{story}.json")
                 if is_words
-                else frame_chunks(dev / "parakeet" / f"{story}.npz")
+                else frame_chunks(voa / "parakeet" / f"{story}.npz")
             )
             texts[story] = streamed(stream, chunks, delays)
             seconds += stream.time
         cost = 3600 * (time.process_time() - began) / seconds
-        scores = score(batch, out / condition / "batch"), score(texts, out / condition / "stream")
+        scores = (
+            score(part, batch, out / condition / "batch"),
+            score(part, texts, out / condition / "stream"),
+        )
         timing = f"{np.mean(delays):.2f} s | {max(delays):.2f} s | {cost:.0f}"
         print(f"| {condition} | {' | '.join(scores)} | {timing} |", flush=True)
 
