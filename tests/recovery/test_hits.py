@@ -37,7 +37,8 @@ def test_labels_tell_the_name_from_its_best_span():
     labels = labelled(found, ["born", "in", "wuhan", "today"], "en").features
     assert labels["placed"].tolist() == [1, 0, 0, 0, 0]
     assert labels["said"].tolist() == [1, 1, 1, 0, 0]
-    assert labels["weight"][4] > labels["weight"][3]  # it would break a right word
+    harmful = labelled(candidates("born in woo han", (0, 1, "Bern")), ["born", "in", "wuhan"], "en")
+    assert (labels["weight"][3], harmful.features["weight"][0]) == (1, 3)
 
 
 def test_confusions_are_learnt_from_oovs_alone():

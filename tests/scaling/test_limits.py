@@ -38,7 +38,7 @@ FILES = {
     ("command", "message"),
     [
         ("train --corpus line.gz --vocabulary words.txt --out out", "a line of over"),
-        ("recover --ctm line.gz --names names.txt --out out", "a line of over"),
+        ("recover --ctm line.gz --names names.txt --out out", "a transcript of over"),
         ("train --corpus folder --vocabulary words.txt --out out", "over 20,000,000 characters"),
         ("run conf.yaml.gz --exp-dir out", "over 1,000,000 characters"),
         ("convert lattice.txt out --to text --words ids.txt", "over the limit of 20,000,000"),

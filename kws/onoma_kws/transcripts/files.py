@@ -17,6 +17,7 @@ from onoma_kws.transcripts.edits import Replacement
 from onoma_kws.transcripts.plain import lines_of
 from onoma_kws.transcripts.tracks import Track
 
+MAX_BYTES = 500_000_000  # about 1,000 hours as a CTM
 _COMPRESSED = (".gz", ".xz", ".bz2")
 _SUFFIXES = (".json", ".jsonl", ".ctm", ".vtt", ".srt", ".txt")  # those that say most come first
 _OTHER_FORMATS = (".ass", ".ssa", ".ttml", ".dfxp", ".xml", ".sbv", ".lrc", ".tsv", ".csv", ".stm")
@@ -52,7 +53,9 @@ class TranscriptFile:
             return TranscriptFile(path, ctm.ctm_of_manifest(path), "utf-8", ctm)
         try:
             with xopen(path, "rb", threads=0) as file:
-                data = file.read()
+                data = file.read(MAX_BYTES + 1)
+            if len(data) > MAX_BYTES:
+                raise InputError(path, f"a transcript of over {MAX_BYTES:,} bytes; split it")
             encoding = _BYTE_ORDERS.get(data[:2], "utf-8")
             source = data.decode(encoding, "surrogateescape")
         except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:

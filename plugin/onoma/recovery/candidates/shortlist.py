@@ -110,6 +110,7 @@ def unlisted_spellings(
         and " " not in word
         and word not in vocabulary
         and not is_fragment[span]
+        and (number < len(own) or word not in block.spoken[spans.first[span]])
     ]
     span, item, is_clear = np.array(rows, np.int64).reshape(-1, 3).T
     index = SoundIndex.from_sounds(Sounds.from_texts(list(ids), pronouncer, 1))
@@ -155,7 +156,7 @@ class _Gathered:
 
 
 def _without_neighbours(block: Block, heard: SpanSounds, pairs: Pairs, costs: SoundCosts) -> Pairs:
-    """Take a known word off the edge of a span if the name matches the rest better."""
+    """Take a known word off the edge of a span if both alphabets match the rest better."""
     spans = heard.spans
     span, name = _distinct(pairs.span, pairs.name)
 
@@ -163,6 +164,7 @@ def _without_neighbours(block: Block, heard: SpanSounds, pairs: Pairs, costs: So
     while len(rows):
         first, length = spans.first[span[rows]], spans.words[span[rows]] - 1
         shorter, gain = resized(heard, replace(pairs, span=span[rows], name=name[rows]), -1, costs)
+        gain = gain.min(axis=0)  # "knee" is far from "ny" in letters, but not in phones
         gain[block.is_oov[np.stack([first, first + length])] | np.isnan(gain)] = -np.inf
         is_better = gain.max(axis=0) > 0
         span[rows[is_better]] = shorter[gain.argmax(axis=0), np.arange(len(rows))][is_better]
@@ -175,15 +177,15 @@ def resized(heard: SpanSounds, pairs: Pairs, by: int, costs: SoundCosts) -> tupl
     """Give each pair's span `by` more words, at its start and at its end.
 
     Returns:
-        The new spans, and what the name's edit scores gain there, each of shape [2, pair].
-        They are -1 and NaN where there is no such span.
+        The new spans, shape [2, pair], and what the name's edit scores gain there, shape
+        [alphabet, 2, pair]. They are -1 and NaN where there is no such span.
     """
     first, length = heard.spans.first[pairs.span], heard.spans.words[pairs.span] + by
     spans = np.stack([heard.spans.find(first - by, length), heard.spans.find(first, length)])
     asked = np.concatenate([pairs.span, *np.where(spans < 0, pairs.span, spans)])
     by_alphabet = sound_scores(pairs.sounds, np.tile(pairs.name, 3), heard.queries, asked, costs)
-    scores = np.nansum(list(by_alphabet.values()), axis=0).reshape(3, -1)
-    return spans, np.where(spans < 0, np.nan, scores[1:] - scores[0])
+    scores = np.nan_to_num(list(by_alphabet.values())).reshape(len(by_alphabet), 3, -1)
+    return spans, np.where(spans < 0, np.nan, scores[:, 1:] - scores[:, :1])
 
 
 def _distinct(span: Ints, name: Ints) -> tuple[Ints, Ints]:

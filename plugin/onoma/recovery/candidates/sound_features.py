@@ -48,7 +48,7 @@ def edit_features(heard: SpanSounds, pairs: Pairs, costs: SoundCosts) -> dict[st
     features["best_match"] = np.fmax(*best)
     features["odds"] = (np.fmax(*odds) + np.fmin(*odds)) / 2
     for name, by in (("over_shorter", -1), ("over_longer", 1)):
-        features[name] = -np.fmax(*resized(heard, pairs, by, costs)[1])
+        features[name] = -np.fmax(*resized(heard, pairs, by, costs)[1].sum(axis=0))
     return features
 
 
