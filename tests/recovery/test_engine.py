@@ -88,12 +88,11 @@ def test_a_rejected_spelling_gives_way_to_a_whole_word_and_never_to_a_fragment(t
 def test_a_clear_mention_raises_a_doubtful_one(tmp_path):
     engine = listing(tmp_path, "name,weight\nNowruz,0.001")
 
-    def confidence(*heard):
-        hits = engine.recover("d", spoken(*heard)).hits
-        return sum(hit.confidence for hit in hits if hit.segment == "s0" and hit.name == "Nowruz")
+    def confidence(later):
+        hits = engine.recover("d", transcript(f"they went to the no rules market {later}")).hits
+        return sum(hit.confidence for hit in hits if hit.start < 2.5 and hit.name == "Nowruz")
 
-    alone = confidence("the norus market", "the virus came")
-    assert confidence("the norus market", "the nowruz market", "in nowruz") > alone + 0.05
+    assert confidence("for nowruz and nowruz") > confidence("for lunch and dinner") + 0.05
 
 
 def test_empty_and_silent_segments_pass_through(tmp_path):
@@ -126,7 +125,7 @@ def test_the_topic_brings_a_name_back_from_known_words(toy):
 
 
 def test_top_n_searches_only_the_likeliest_names(toy):
-    heard = spoken("the tennis match said tsitsipas asked navalny about the final season")
+    heard = spoken("the tennis match said tsitsipas asked navalny about the final season in court")
 
     def found(top_n):
         engine = Engine(Sources(toy / "model"), RecoveryOptions(top_n, unlisted=False))
