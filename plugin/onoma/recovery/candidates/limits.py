@@ -25,6 +25,7 @@ _CONTEXT = 2.5  # what a word after the first typically gains from its context
 _USUAL_SURPRISAL = 0.1  # of a word whose confidence is not stated
 _FLUENT, _NONSENSE = 1.2, 0.5  # the fluency of a good recogniser, and of one that errs by half
 _MOST_NONSENSE = 3.5  # by which the limits are widened for the second
+_MOST_SWALLOWED = 3.5  # and for a lattice's word that does not fit its audio
 _CLEAR = 6.0  # the log odds from which a name is sought again, as one of the document's own
 _REPEATED_COST = 3.0  # the further editing that such a name is allowed
 _GAP = -10.0  # the log probability that nothing was said between two words
@@ -67,11 +68,15 @@ def span_limits(block: Block, spans: Spans) -> Limits:
     most = _MOST_COST + slack + nonsense - plain - 2 * np.maximum(least - _EXACT_SCORE, 0)
     own = spans.total(np.where(block.is_oov, block.log_prob - block.letters, block.log_prob))
     own = np.where(spans.words > 0, own + _CONTEXT * further, _GAP)
+    least = np.maximum(own + _MENTION - slack, np.minimum(least, _EXACT_SCORE)) - nonsense
+    # A word that fits its audio badly has swallowed sounds, which any of several names may supply.
+    unfit = np.nan_to_num(spans.total(np.log1p(block.acoustic_cost))) * (spans.words <= 2)
+    swallowed = np.minimum(1.5 * unfit, _MOST_SWALLOWED)
     return Limits(
-        least_score=np.maximum(own + _MENTION - slack, np.minimum(least, _EXACT_SCORE)) - nonsense,
-        least_odds=0.7 * further,
-        most_cost=np.maximum(most - np.maximum(further - 2, 0), 0.5),
+        least_score=least - swallowed,
+        least_odds=0.7 * further - swallowed,
+        most_cost=np.maximum(most - np.maximum(further - 2, 0), 0.5) + swallowed,
         leeway=_LEEWAY,
-        keep=3,
-        beam=5.0,
+        keep=3 + 2 * bool(swallowed.any()),
+        beam=5.0 + 2 * bool(swallowed.any()),
     )
