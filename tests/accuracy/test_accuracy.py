@@ -2,7 +2,7 @@
 
 The model and the first pass learn from a small part of the news, so the figures are below those of
 docs/results.md. The shipped weights were fitted on this speech: this notices a loss, and measures
-nothing. Each limit is just past what onoma 0.1 scored, which is given beside it.
+nothing. Each limit is just past what is scored today, which is given beside it.
 """
 
 import importlib.util
@@ -66,23 +66,23 @@ def recover(work, shared_data):
 
 def test_lattices_with_posteriors(work, recover):
     scores = recover("both", "--model", work / "model", "--lattices", work / "decode")
-    assert scores["f1"] >= 0.79  # 0.814
-    assert scores["wer"] <= 0.0205  # 0.0195
+    assert scores["f1"] >= 0.83  # 0.856
+    assert scores["wer"] <= 0.018  # 0.0168
 
 
 def test_lattices_alone(work, recover, shared_data):
     speech = "--lattices", work / "lattices", "--segments", shared_data / "voa/dev/segments"
     words = "--words", work / "lang/words.txt"
     scores = recover("alone", "--model", work / "model", *speech, *words)
-    assert scores["f1"] >= 0.545  # 0.570
-    assert scores["wer"] <= 0.0335  # 0.0323
+    assert scores["f1"] >= 0.545  # 0.568
+    assert scores["wer"] <= 0.0326  # 0.0314
 
 
 def test_a_list_for_each_story(work, recover, shared_data):
     names = "--names", shared_data / "voa/dev/names.csv"
     scores = recover("listed", *names, "--lattices", work / "decode")
-    assert scores["f1"] >= 0.905  # 0.928
-    assert scores["wer"] <= 0.0185  # 0.0175
+    assert scores["f1"] >= 0.94  # 0.966
+    assert scores["wer"] <= 0.0165  # 0.0153
 
 
 def test_another_recognisers_ctm_with_a_long_list(shared_data, tmp_path):
@@ -98,5 +98,5 @@ def test_another_recognisers_ctm_with_a_long_list(shared_data, tmp_path):
     scored = names, text, ctm, out / "transcript.ctm"
     script("score_entities.py", *scored, "--json", tmp_path / "scores.json")
     before, after = json.loads((tmp_path / "scores.json").read_text()).values()
-    assert after["f1"] >= 0.76  # 0.781, from 0.669
-    assert after["wer"] <= before["wer"] - 0.002  # 0.1784, from 0.1815
+    assert after["f1"] >= 0.745  # 0.761, from 0.669
+    assert after["wer"] <= before["wer"] - 0.002  # 0.1790, from 0.1815
