@@ -1,6 +1,6 @@
 """How far from each span a name may sound and still be scored.
 
-These bound the work, and nothing else. They were set on dev, as tight as leaves F1 unchanged.
+They were set on dev, and trade time for recall: a name outside them is never a candidate.
 """
 
 from dataclasses import replace

@@ -1,6 +1,5 @@
 """The vocabulary's best words for what the posteriors spell outside it."""
 
-import os
 from itertools import pairwise
 
 import numpy as np
@@ -15,9 +14,7 @@ from onoma_kws.utterance import Token
 
 _KEPT, _BEAM = 4, 3.0
 _MAX_COSTS = (7.0, 12.0, 18.0, 40.0)
-_LEAST_LENGTH = float(
-    os.environ.get("FRAG", 0.6)
-)  # of the OOV's: a shorter word would be a fragment of it
+_LEAST_LENGTH = 0.6  # of the OOV's: a shorter word would be a fragment of it
 
 
 def find_nearest_words(
