@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import expit
 
 from onoma_kws.arrays import Bools, Floats
+from onoma_kws.search.trees import Trees
 
 Columns = Mapping[str, Floats]  # by feature, each of shape [N]; one that is left out is missing
 
@@ -70,7 +70,7 @@ class Classifier:
             "verbosity": -1,
         }
         cases = lightgbm.Dataset(
-            _matrix(columns, names), labels, weight=weights, feature_name=names
+            _matrix(columns, names).T, labels, weight=weights, feature_name=names
         )
         booster = lightgbm.train(
             parameters, cases, boosting.trees, init_model=start._booster if start else None
@@ -84,22 +84,23 @@ class Classifier:
         return lightgbm.Booster(model_str=self.trees)
 
     @cached_property
+    def _trees(self) -> Trees:
+        return Trees.from_text(self.trees)
+
+    @property
     def feature_names(self) -> list[str]:
-        return self._booster.feature_name()
+        return self._trees.feature_names
 
     def log_odds(self, columns: Columns) -> Floats:
         """Return the natural log odds that each case is true, shape [N]."""
-        matrix = _matrix(columns, self.feature_names)
-        if not len(matrix):
-            return np.zeros(0)
-        return self._booster.predict(matrix, raw_score=True, num_threads=1)
+        return self._trees.totals(_matrix(columns, self.feature_names))
 
     def probabilities(self, columns: Columns) -> Floats:
-        return expit(self.log_odds(columns))
+        return np.exp(-np.logaddexp(0, -self.log_odds(columns)))
 
     def contributions(self, columns: Columns) -> dict[str, Floats]:
         """Return, by feature, what it adds to each case's log odds over an average case's."""
-        matrix = _matrix(columns, self.feature_names)
+        matrix = _matrix(columns, self.feature_names).T
         shares = self._booster.predict(matrix, pred_contrib=True, num_threads=1)
         return dict(zip(self.feature_names, shares.T, strict=False))
 
@@ -115,8 +116,9 @@ class Classifier:
 
 
 def _matrix(columns: Columns, names: Sequence[str]) -> Floats:
-    matrix = np.full((len(next(iter(columns.values()), ())), len(names)), np.nan, np.float32)
+    """Shape [feature, case]."""
+    matrix = np.full((len(names), len(next(iter(columns.values()), ()))), np.nan, np.float32)
     for index, name in enumerate(names):
         if name in columns:
-            matrix[:, index] = columns[name]
+            matrix[index] = columns[name]
     return matrix
