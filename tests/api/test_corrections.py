@@ -205,4 +205,4 @@ def test_a_later_verdict_holds_over_an_earlier(recoverer):
 
 
 def test_the_commands_of_the_page(tmp_path):
-    assert run_page("corrections.md", tmp_path).count("Nawalny") == 2
+    assert run_page("transcripts.md#reviewing-the-edits", tmp_path).count("Nawalny") == 2

@@ -237,5 +237,5 @@ def test_every_public_name_is_there():
 
 
 def test_the_python_of_the_page(capsys):
-    exec("\n".join(code_blocks("python.md", "python")), {})
+    exec("\n".join(code_blocks("python.md", "python")[:2]), {})
     assert capsys.readouterr().out.count("They asked about Navalny") == 2

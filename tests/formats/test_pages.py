@@ -73,17 +73,18 @@ def test_the_step_hands_its_jobs_to_a_queue_command(tmp_path):
     assert (done.returncode, done.stderr.strip()) == (1, f"{STEP}: job 1 failed: full")
 
 
-def test_other_inputs_page(tmp_path):
+def test_formats_page(tmp_path):
     (tmp_path / "lattices").mkdir()
     (tmp_path / "lattices/u1.lat").write_text(SLF)
-    printed = run_page("other-inputs.md", tmp_path)
-    assert "welcome to NextEra Energy\nu1 'em\n" in printed
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/transcript.ctm").write_text("call A 0 1 NextEra\ncall A 1 1 Energy\n")
+    assert run_page("formats.md", tmp_path) == "u1 'em\n"
     supervision = json.loads(gzip.decompress((tmp_path / "supervisions.jsonl.gz").read_bytes()))
-    assert supervision["text"] == "welcome to NextEra Energy"
+    assert supervision["text"] == "NextEra Energy"
 
 
-def test_formats_page(tmp_path, monkeypatch, capsys):
+def test_reading_lattices_from_python(tmp_path, monkeypatch, capsys):
     write_system(tmp_path)
     monkeypatch.chdir(tmp_path)
-    exec(*code_blocks("formats.md", "python"), {})
+    exec(*code_blocks("python.md#reading-lattices", "python"), {})
     assert capsys.readouterr().out == "u1 ['AB']\n"

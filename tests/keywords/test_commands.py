@@ -43,7 +43,7 @@ def test_the_manual_finds_and_scores_all_three_keywords(manual, monkeypatch, cap
     ]
     assert (directory / "det.png").read_bytes().startswith(b"\x89PNG")
     monkeypatch.chdir(directory)
-    exec(*code_blocks("keyword-search.md", "python"))
+    exec(*code_blocks("python.md#searching-a-keyword-index", "python"))
     assert capsys.readouterr().out.startswith("news 12.4 13.1 ")
 
 

@@ -45,7 +45,7 @@ def chromium(tmp_path_factory):
 def report(experiment, tmp_path_factory):
     """Made by the manual's commands, and taken away from the experiment."""
     places = {"OUT": experiment / "test", "REFERENCE": experiment / "stories.jsonl"}
-    run_page("report.md", experiment, EXP=experiment, **places)
+    run_page("scoring.md#the-report", experiment, EXP=experiment, **places)
     return shutil.move(experiment / "report.html", tmp_path_factory.mktemp("alone") / "report.html")
 
 

@@ -176,9 +176,9 @@ def test_lhotse_supervisions_are_scored_as_given_or_by_recording(write):
 
 
 def test_the_manual(tmp_path, capsys):
-    printed = run_page("scoring.md", tmp_path)
+    printed = run_page("scoring.md#scoring-a-transcript", tmp_path)
     assert "Names 3: found 2, false alarms 1" in printed
-    exec(*code_blocks("scoring.md", "python"))
+    exec(*code_blocks("python.md#scoring", "python"))
     assert capsys.readouterr().out.startswith("0.5 ")
 
 

@@ -2,9 +2,10 @@ from doc_pages import code_blocks, run_page
 
 
 def test_the_commands_of_the_page(tmp_path):
-    assert "They asked about <i>Navalny</i>,\nthen left.\n" in run_page("transcripts.md", tmp_path)
+    printed = run_page("transcripts.md#whispers-json-subtitles-and-text", tmp_path)
+    assert "They asked about <i>Navalny</i>,\nthen left.\n" in printed
 
 
 def test_the_python_of_the_page(capsys):
-    exec(*code_blocks("transcripts.md", "python"), {})
+    exec(*code_blocks("python.md#making-your-own-edits", "python"), {})
     assert capsys.readouterr().out == "They asked about Navalny, then left.\n"

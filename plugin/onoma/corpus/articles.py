@@ -47,8 +47,8 @@ def read_articles(paths: Iterable[Path], encoding: str | None = None) -> Iterato
     """Stream the articles of each path in turn, then log how many were read and what was skipped.
 
     Args:
-        paths: files and folders in the formats of docs/corpus.md. A text file in a folder is one
-            article; named directly, it holds one article a line.
+        paths: files and folders in the formats of docs/training.md. A text file in a folder is
+            one article; named directly, it holds one article a line.
         encoding: that of text files which are neither UTF-8 nor UTF-16.
     """
     reader = ArticleReader(encoding)

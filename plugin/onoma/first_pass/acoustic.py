@@ -20,7 +20,7 @@ from onoma_kws.posteriors import TokenSet
 
 Network = Callable[[Floats], Floats]  # samples to scores [frame, token]
 
-# By WER on VOA's broadcasts (see docs/first-pass.md).
+# By WER on VOA's broadcasts (see benchmarks/RESULTS.md).
 BEST_MODEL, FALLBACK_MODEL = "nvidia/parakeet-ctc-0.6b", "facebook/wav2vec2-base-960h"
 _ICEFALL_RATE, _ICEFALL_BINS = 16_000, 80
 _SHORTEST = 0.48  # seconds: convolutions need some context, and every frame shift divides this
