@@ -1,5 +1,6 @@
 """Reading text, and writing files so that a crash never leaves half of one."""
 
+import fcntl
 import hashlib
 import io
 import json
@@ -9,8 +10,8 @@ import re
 import shutil
 import uuid
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -66,6 +67,19 @@ def file_stem(identifier: str) -> str:
         return identifier
     start = _UNSAFE.sub("_", identifier).encode()[: _LONGEST_STEM - 17].decode(errors="ignore")
     return f"{start}-{hashlib.sha256(data).hexdigest()[:16]}"
+
+
+@contextmanager
+def file_lock(path: Path, on_wait: Callable[[], object] = tuple) -> Iterator[None]:
+    """Hold a lock file, which a killed process lets go. `on_wait` is called if another has it."""
+    with path.open("ab") as file:
+        with suppress(OSError):  # some cluster file systems have no locks
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                on_wait()
+                fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def partial_path(path: Path) -> Path:

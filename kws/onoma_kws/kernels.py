@@ -1,51 +1,37 @@
-"""The decorator of every numba kernel. Its cache on disk saves time and is never needed."""
+"""The decorator of every numba kernel. numba is imported when the first one is called."""
 
-import logging
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, partial
+from functools import cached_property, partial, update_wrapper
 from typing import Any
-
-from numba import config, njit
-from numba.core.caching import FunctionCache
-
-logger = logging.getLogger(__name__)
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile a function on its first call: `@kernel`, or `@kernel(...)` with `njit`'s options."""
-    if function is None:
-        return partial(kernel, **options)
-    compiled = njit(function, **options)
-    if not config.DISABLE_JIT:
-        try:
-            compiled._cache = _ForgivingCache(function)  # as cache=True does
-        except RuntimeError:  # neither the install nor the home directory is writable
-            _warn_of_no_cache()
-    return compiled
+    return partial(kernel, **options) if function is None else Kernel(function, options)
 
 
-class _ForgivingCache(FunctionCache):
-    """Takes a damaged entry for a missing one, and a full disk for no cache."""
+class Kernel:
+    """A function that is compiled apart for Python and for other kernels.
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)
-        except Exception:  # unpickling a damaged file can raise anything
-            with suppress(OSError):
-                self.flush()
-            return None
+    Kernels need none of the code that unpacks Python's objects, and it is slow to compile.
+    """
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        try:
-            super().save_overload(sig, data)
-        except Exception:  # saving reads the index first
-            _warn_of_no_cache()
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        update_wrapper(self, function)
+        self.py_func, self.targetoptions = function, options  # the names by which numba inlines
 
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.dispatcher(*arguments, **keywords)
 
-@cache
-def _warn_of_no_cache() -> None:
-    logger.warning(
-        "Compiled code cannot be cached, so every run compiles it again. "
-        "To start faster, set XDG_CACHE_HOME to a writable directory."
-    )
+    @cached_property
+    def dispatcher(self) -> Any:
+        from onoma_kws.compilation import for_python
+
+        return for_python(self.py_func, self.targetoptions)
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        from onoma_kws.compilation import for_kernels
+
+        self._callee = for_kernels(self.py_func, self.targetoptions)  # its type's hold is weak
+        return self._callee._numba_type_

@@ -12,11 +12,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from onoma.parallel import Failure, Item, Jobs, try_jobs
-from onoma_kws.files import partial_path, write_text
+from onoma_kws.files import file_lock, partial_path, write_text
 from onoma_kws.outputs import SCRATCH, file_digest, remove
 
 LOCK, _WORK = ".onoma-lock", ".work-"
@@ -98,17 +97,11 @@ class Checkpoint:
 def locked(directory: Path) -> Iterator[None]:
     """Create a directory and be its only writer. A second run waits for the first."""
     directory.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(directory / LOCK)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        logger.info("waiting for another run in %s", directory)
-        lock.acquire()
-    try:
+    with file_lock(
+        directory / LOCK, lambda: logger.info("waiting for another run in %s", directory)
+    ):
         remove_partials(directory)
         yield
-    finally:
-        lock.release()
 
 
 def remove_partials(directory: Path) -> None:

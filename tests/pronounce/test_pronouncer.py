@@ -45,6 +45,28 @@ def test_learns_a_users_lexicon_once_and_survives_saving(toy_lexicon, tmp_path, 
     assert say(Pronouncer.load(tmp_path / "saved"), "Cishaxocami") == say(trained, "Cishaxocami")
 
 
+def test_the_default_is_saved_as_only_the_words_laid_over_it(english, tmp_path):
+    (tmp_path / "lexicon.txt").write_text("tomato T AH0 M AA1 T AA0\nzog Z OW1 G\n")
+    Pronouncer.from_lexicon(tmp_path / "lexicon.txt").save(tmp_path / "first")
+    Pronouncer.load(tmp_path / "first").save(tmp_path / "again")
+    assert sum(each.stat().st_size for each in (tmp_path / "again").rglob("*.*")) < 2000
+    loaded = Pronouncer.load(tmp_path / "again")
+    assert say(loaded, "tomato") == ["T AH M AA T AA"]
+    assert say(loaded, "potato Zorblat") == say(english, "potato Zorblat")
+
+
+def test_saved_phone_ids_hold_when_the_default_changes(english, tmp_path, monkeypatch):
+    (tmp_path / "old.txt").write_text("zog Z OW G\n")
+    english.with_lexicon(read_lexicon(tmp_path / "old.txt")).save(tmp_path / "saved")
+    (tmp_path / "new.txt").write_text("bat B AX T\ntab T AX B\ntat T AX T\n")
+    later = Pronouncer.train(read_lexicon(tmp_path / "new.txt"))
+    monkeypatch.setattr(Pronouncer, "default", lambda: later)
+    loaded = Pronouncer.load(tmp_path / "saved")
+    assert loaded.phones == (*english.phones, "AX")
+    said = [say(loaded, word, 1)[0] for word in ("zog", "bat", "bab")]
+    assert said == ["Z OW G", "B AX T", "B AX B"]
+
+
 @pytest.mark.parametrize("word", ["zog", "qyt", "hux"])
 def test_the_search_finds_the_best_of_all_graphone_sequences(english, word):
     model, letter = english.g2p.ngram, english.g2p.letter

@@ -29,10 +29,12 @@ def align(spellings: Ragged, pronunciations: Ragged) -> GraphoneAlignment:
     weight = np.array(_WEIGHT_BY_PHONES)[(sounds != NO_PHONE).sum(axis=1)]
     entries = (letters, spellings.offsets, single, pair, pronunciations.offsets)
     table = np.ones((len(alphabet), len(sounds))) * weight
-    for _ in range(_ITERATIONS):
-        counts, _ = _align_entries(table, *entries)
+    sound = np.full(len(letters), -1, np.int64)
+    forward, backward = np.zeros((2, spellings.lengths.max() + 1, pronunciations.lengths.max() + 3))
+    for iteration in range(_ITERATIONS + 1):
+        counts = np.zeros_like(table)
+        _align_entries(table, *entries, forward, backward, iteration == _ITERATIONS, counts, sound)
         table = weight * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-30)
-    _, sound = _align_entries(table, *entries)
     aligned = np.flatnonzero(sound[spellings.offsets[:-1]] >= 0)
     codes = Ragged(letters * len(sounds) + sound, spellings.offsets).take(aligned)
     graphones, ids = np.unique(codes.values, return_inverse=True)
@@ -55,73 +57,52 @@ def _list_sounds(phones: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 @kernel
-def _forward(table: Floats, letters: Ints, single: Ints, pair: Ints) -> Floats:
-    """[i, j]: the probability that the first i letters give the first j phones."""
-    total = np.zeros((len(letters) + 1, len(single) + 1))
-    total[0, 0] = 1.0
-    for i in range(len(letters)):
-        given = table[letters[i]]
-        for j in range(len(single) + 1):
-            total[i + 1, j] += total[i, j] * given[0]
-            if j < len(single):
-                total[i + 1, j + 1] += total[i, j] * given[single[j]]
-            if j + 1 < len(single):
-                total[i + 1, j + 2] += total[i, j] * given[pair[j]]
-    return total
-
-
-@kernel
-def _sound_ending(single: Ints, pair: Ints, end: int, size: int) -> int:
-    if size == 0:
-        return 0
-    return single[end - 1] if size == 1 else pair[end - 2]
-
-
-@kernel
 def _align_entries(
-    table: Floats, letters: Ints, letter_at: Ints, singles: Ints, pairs: Ints, phone_at: Ints
-) -> tuple[Floats, Ints]:
-    """The expected counts, and the best sound of each letter: -1 where its word has no path."""
-    counts, sounds = np.zeros_like(table), np.full(len(letters), -1, np.int64)
+    table: Floats,
+    letters: Ints,
+    letter_at: Ints,
+    single: Ints,
+    pair: Ints,
+    phone_at: Ints,
+    forward: Floats,
+    backward: Floats,
+    is_last: bool,
+    counts: Floats,
+    best_sound: Ints,
+) -> None:
+    """Add the expected counts or, the last time, note the best sound of each letter with a path.
+
+    `forward[i, j]` is the probability that the first i letters give the first j phones.
+    """
     for entry in range(len(letter_at) - 1):
-        first, stop = letter_at[entry], letter_at[entry + 1]
-        single = singles[phone_at[entry] : phone_at[entry + 1]]
-        pair = pairs[phone_at[entry] : phone_at[entry + 1]]
-        before = _forward(table, letters[first:stop], single, pair)
-        if before[-1, -1] > 1e-250:
-            _add_counts(table, letters[first:stop], single, pair, before, counts)
-            _trace_back(table, letters[first:stop], single, pair, before, sounds[first:stop])
-    return counts, sounds
-
-
-@kernel
-def _add_counts(
-    table: Floats, word: Ints, single: Ints, pair: Ints, before: Floats, counts: Floats
-) -> None:
-    after = np.zeros_like(before)
-    after[-1, -1] = 1.0 / before[-1, -1]
-    for i in range(len(word) - 1, -1, -1):
-        for j in range(len(single) + 1):
-            if after[i + 1, j] == 0.0:
-                continue
-            for size in range(min(j, 2) + 1):
-                sound = _sound_ending(single, pair, j, size)
-                onward = table[word[i], sound] * after[i + 1, j]
-                after[i, j - size] += onward
-                counts[word[i], sound] += before[i, j - size] * onward
-
-
-@kernel
-def _trace_back(
-    table: Floats, word: Ints, single: Ints, pair: Ints, before: Floats, sounds: Ints
-) -> None:
-    j = len(single)
-    for i in range(len(word) - 1, -1, -1):
-        best, best_size = 0.0, 0
-        for size in range(min(j, 2) + 1):
-            value = before[i, j - size] * table[word[i], _sound_ending(single, pair, j, size)]
-            # Doubled letters tie but for rounding; the margin settles them all one way.
-            if value > best * 1.001:
-                best, best_size = value, size
-        sounds[i] = _sound_ending(single, pair, j, best_size)
-        j -= best_size
+        first, at = letter_at[entry], phone_at[entry]
+        length, phones = letter_at[entry + 1] - first, phone_at[entry + 1] - at
+        for i in range(length + 1):
+            for j in range(phones + 3):
+                forward[i, j] = backward[i, j] = 0.0
+        forward[0, 0] = 1.0
+        for i in range(length):
+            letter = letters[first + i]
+            for j in range(max(phones - 2 * (length - i), 0), min(2 * i, phones) + 1):
+                forward[i + 1, j] += forward[i, j] * table[letter, 0]
+                if j < phones:
+                    forward[i + 1, j + 1] += forward[i, j] * table[letter, single[at + j]]
+                    forward[i + 1, j + 2] += forward[i, j] * table[letter, pair[at + j]]
+        if forward[length, phones] <= 1e-250:
+            continue
+        backward[length, phones], end = 1.0 / forward[length, phones], phones
+        for i in range(length - 1, -1, -1):
+            letter, best = letters[first + i], 0.0
+            for j in range(end if is_last else 0, min(end, 2 * i + 2) + 1):
+                if not is_last and backward[i + 1, j] == 0.0:
+                    continue
+                for size in range(min(j, 2) + 1):
+                    sound = pair[at + j - 2] if size == 2 else single[at + j - 1] if size else 0
+                    if not is_last:
+                        onward = table[letter, sound] * backward[i + 1, j]
+                        backward[i, j - size] += onward
+                        counts[letter, sound] += forward[i, j - size] * onward
+                    # Doubled letters tie but for rounding; the margin settles them all one way.
+                    elif forward[i, j - size] * table[letter, sound] > best * 1.001:
+                        best = forward[i, j - size] * table[letter, sound]
+                        best_sound[first + i], end = sound, j - size

@@ -29,7 +29,13 @@ class Dictionary:
         log_prob = np.log(weight / np.bincount(word, weight)[word]).astype(np.float32)
         return Dictionary(key[order], phones.take(order), log_prob)
 
+    @staticmethod
+    def empty() -> "Dictionary":
+        return Dictionary(np.zeros(0, np.uint64), Ragged.from_rows([]), np.zeros(0, np.float32))
+
     def overridden_by(self, other: "Dictionary") -> "Dictionary":
+        if not len(other.key):
+            return self
         kept = np.flatnonzero(~np.isin(self.key, other.key))
         key = np.concatenate([self.key[kept], other.key])
         order = np.argsort(key, kind="stable")

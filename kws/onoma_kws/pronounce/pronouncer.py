@@ -2,23 +2,20 @@
 
 import hashlib
 import logging
-import shutil
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
-from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
-from onoma_kws.errors import InputError, OnomaError, OutputError
-from onoma_kws.files import atomic_directory
+from onoma_kws.cache import cached
+from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.languages import load_language
+from onoma_kws.pronounce.alignment import NO_PHONE
 from onoma_kws.pronounce.dictionary import Dictionary
 from onoma_kws.pronounce.g2p import G2p
 from onoma_kws.pronounce.installed import (
@@ -33,7 +30,7 @@ from onoma_kws.pronounce.readings import LETTER, Reading, is_plain, read_aloud
 from onoma_kws.spelling import fold, lower
 from onoma_kws.versions import read_versioned, versioned_json
 
-FORMAT_VERSION = 1
+_WHOLE, _OVER_DEFAULT = 1, 2  # format versions
 LONGEST_NAME = 200  # characters
 _HEADER = "pronouncer.json"
 _BATCH = 50_000
@@ -48,6 +45,8 @@ class Pronouncer:
     dictionary: Dictionary
     g2p: G2p
     language: str  # in which numbers and symbols are read
+    # Where it is the default but for some words, those words. Only they need to be saved.
+    over_default: Dictionary | None = None
 
     @staticmethod
     def default() -> "Pronouncer":
@@ -99,8 +98,22 @@ class Pronouncer:
     def with_lexicon(self, lexicon: Lexicon) -> "Pronouncer":
         """Say the lexicon's words as it does. It must be in this pronouncer's phone set."""
         phones = lexicon.in_phone_set(self.phones)
-        added = Dictionary.from_entries(lexicon.words, phones, lexicon.probability)
-        return replace(self, dictionary=self.dictionary.overridden_by(added))
+        return self._with(Dictionary.from_entries(lexicon.words, phones, lexicon.probability))
+
+    def _with(self, added: Dictionary) -> "Pronouncer":
+        own = self.over_default and self.over_default.overridden_by(added)
+        return replace(self, dictionary=self.dictionary.overridden_by(added), over_default=own)
+
+    def _numbered_as(self, phones: tuple[str, ...]) -> "Pronouncer":
+        """The same pronouncer, in which these phones have the first ids."""
+        phones += tuple(phone for phone in self.phones if phone not in phones)
+        if phones == self.phones:
+            return self
+        ids = np.array([*map(phones.index, self.phones), NO_PHONE], np.int32)
+        said = replace(self.dictionary.phones, values=ids[self.dictionary.phones.values])
+        dictionary = replace(self.dictionary, phones=said)
+        g2p = replace(self.g2p, sounds=ids[self.g2p.sounds])
+        return replace(self, phones=phones, dictionary=dictionary, g2p=g2p)
 
     @cached_property
     def _phone_index(self) -> dict[str, int]:
@@ -209,50 +222,40 @@ class Pronouncer:
         )
 
     def save(self, directory: Path) -> None:
-        self.dictionary.save(directory / "dictionary")
-        self.g2p.save(directory / "g2p")
+        """Of the default, which every install has, only the phones are saved."""
+        (self.over_default or self.dictionary).save(directory / "dictionary")
+        if self.over_default is None:
+            self.g2p.save(directory / "g2p")
         header = {"language": self.language, "phones": self.phones}
-        (directory / _HEADER).write_text(versioned_json(header, FORMAT_VERSION), encoding="utf-8")
+        version = _WHOLE if self.over_default is None else _OVER_DEFAULT
+        (directory / _HEADER).write_text(versioned_json(header, version), encoding="utf-8")
 
     @staticmethod
     def load(directory: Path) -> "Pronouncer":
-        with read_versioned(directory / _HEADER, FORMAT_VERSION) as header:
+        """Phones keep the ids that they were saved with, even if the default has changed since."""
+        with read_versioned(directory / _HEADER, _OVER_DEFAULT) as header:
             phones, language = tuple(header["phones"]), header["language"]
-        dictionary, g2p = Dictionary.load(directory / "dictionary"), G2p.load(directory / "g2p")
-        return Pronouncer(phones, dictionary, g2p, language)
+        dictionary = Dictionary.load(directory / "dictionary")
+        if header["format_version"] == _OVER_DEFAULT:
+            return Pronouncer.default()._numbered_as(phones)._with(dictionary)
+        return Pronouncer(phones, dictionary, G2p.load(directory / "g2p"), language)
 
 
 @cache
 def _installed(language: str) -> Pronouncer:
     mapping = "" if language == "en" else repr(ARPABET_OF_IPA)
     path = installed_lexicon_path(language)
-    return _cached(path, language, lambda: read_installed_lexicon(language), mapping)
+    pronouncer = _cached(path, language, lambda: read_installed_lexicon(language), mapping)
+    # Other languages come from extras, which the machine that opens a model may lack.
+    return replace(pronouncer, over_default=Dictionary.empty() if language == "en" else None)
 
 
 def _cached(path: Path, language: str, read: Callable[[], Lexicon], salt: str = "") -> Pronouncer:
-    """The pronouncer of the lexicon at `path`. A damaged cache is rebuilt, or done without."""
-    digest = hashlib.sha256(path.read_bytes() + (language + salt).encode()).hexdigest()[:16]
-    directory = user_cache_path("onoma") / f"pronouncer-{FORMAT_VERSION}-{digest}"
-    with suppress(InputError):
-        return Pronouncer.load(directory)
+    """The pronouncer of the lexicon at `path`."""
 
-    @cache
     def train() -> Pronouncer:
         logger.info("Training a G2P model on %s", path)
         return Pronouncer.train(read(), language)
 
-    try:
-        directory.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{directory}.lock"):
-            with suppress(InputError):
-                return Pronouncer.load(directory)  # another process has made it meanwhile
-            shutil.rmtree(directory, ignore_errors=True)
-            with atomic_directory(directory) as partial:
-                train().save(partial)
-    except (OSError, OutputError) as error:
-        logger.warning(
-            "The G2P model cannot be cached (%s), so every run trains it again. "
-            "To start faster, set XDG_CACHE_HOME to a writable directory.",
-            error,
-        )
-    return train()
+    digest = hashlib.sha256(path.read_bytes() + (language + salt).encode()).hexdigest()[:16]
+    return cached(f"pronouncer-{_WHOLE}-{digest}", Pronouncer.load, train)

@@ -9,6 +9,7 @@ import click
 
 from onoma.cli import commands
 from onoma_kws.errors import OnomaError
+from onoma_kws.garbage import rare_collections
 from onoma_kws.threads import one_thread_process
 
 
@@ -24,7 +25,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with one_thread_process():
+            with one_thread_process(), rare_collections():
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has gone

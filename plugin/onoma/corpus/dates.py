@@ -4,8 +4,6 @@ import datetime
 import re
 from functools import lru_cache
 
-from dateutil import parser
-
 _LONGEST = 100
 _UNIX_TIME = re.compile(r"(1\d{9})(\d{3})?(\.\d+)?")  # seconds, or pandas' milliseconds
 _YEAR_FIRST = re.compile(r"\d{4}(?!\d\d$)")
@@ -18,6 +16,8 @@ _DEFAULTS = (datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 1))
 @lru_cache(maxsize=10_000)
 def parse_date(written: str) -> datetime.date:
     """Read any spelling that has one meaning. Raises ValueError otherwise."""
+    from dateutil import parser
+
     if stamp := _UNIX_TIME.fullmatch(written):
         return datetime.datetime.fromtimestamp(int(stamp[1]), datetime.timezone.utc).date()
     orders = [(False, False), (True, False), (False, True)]  # day first, year first

@@ -1,47 +1,76 @@
 """Lemmas, stop words and word classes, in the languages that simplemma and stopwords-iso know."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from functools import cache
+from importlib.metadata import version
 
-import simplemma
-import stopwordsiso
-
+from onoma_kws.cache import cached
 from onoma_kws.languages import Language
 from onoma_kws.languages.numbers import NumberReader
 from onoma_kws.spelling import lower
+from onoma_kws.word_table import WordTable
 
 
 @cache
-def _has_lemmas(language: str) -> bool:
+def _lemmatiser(language: str) -> Callable[[str, str], str] | None:
+    from simplemma import lemmatize
+
     try:
-        simplemma.lemmatize("a", language)
+        lemmatize("a", language)
     except ValueError:
-        return False
-    return True
+        return None
+    return lemmatize
 
 
 def lemma(word: str, language: str) -> str:
-    return lower(simplemma.lemmatize(word, language)) if _has_lemmas(language) else word
+    lemmatise = _lemmatiser(language)
+    return lower(lemmatise(word, language)) if lemmatise else word
 
 
 def is_common_word(word: str, language: str) -> bool:
     """Whether the dictionary lists the word, and not as a name."""
-    word = word.lower()
-    known = _has_lemmas(language) and simplemma.is_known(word, language)
-    return known and simplemma.lemmatize(word, language).islower()
+    return bool(_common_words(language).get(_listed_form(word)))
+
+
+def _listed_form(word: str) -> str:
+    return unicodedata.normalize("NFC", word.lower()).replace("’", "'")
+
+
+@cache
+def _common_words(language: str) -> WordTable:
+    def build() -> WordTable:
+        from simplemma.strategies import DefaultDictionaryFactory
+
+        try:
+            entries = DefaultDictionaryFactory().get_dictionary(language)
+        except ValueError:
+            entries = {}
+        lemmas = {word.replace("’", "'"): entries[word] for word in entries}
+        forms = map(_listed_form, lemmas)
+        listed = ((word, lemmas.get(word) or lemmas.get(word.capitalize(), "")) for word in forms)
+        return WordTable.from_mapping({word: 1 for word, base in listed if base.islower()})
+
+    return cached(f"common-words-1-{language}-{version('simplemma')}", WordTable.load, build)
 
 
 @cache
 def word_frequencies(language: str) -> Mapping[str, float]:
     """Return each lower-case word's share of the language at large; empty if it is not counted."""
-    import wordfreq
 
-    is_counted = language in wordfreq.available_languages()
-    return wordfreq.get_frequency_dict(language) if is_counted else {}
+    def build() -> WordTable:
+        import wordfreq
+
+        is_counted = language in wordfreq.available_languages()
+        return WordTable.from_mapping(wordfreq.get_frequency_dict(language) if is_counted else {})
+
+    return cached(f"word-frequencies-1-{language}-{version('wordfreq')}", WordTable.load, build)
 
 
 def stop_words(language: str) -> frozenset[str]:
+    import stopwordsiso
+
     return frozenset(stopwordsiso.stopwords(language))
 
 

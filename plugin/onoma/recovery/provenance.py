@@ -7,8 +7,6 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter
-
 from onoma.recovery.calibration import Calibration
 from onoma.recovery.options import RecoveryOptions, Sources, Weights
 from onoma_kws.inputs import SpeechInputs
@@ -45,6 +43,8 @@ class Provenance:
 
     @staticmethod
     def load(directory: Path) -> "Provenance":
+        from pydantic import TypeAdapter
+
         def moved(value: Any) -> Any:
             if isinstance(value, tuple):
                 return tuple(map(moved, value))

@@ -47,12 +47,13 @@ def command(
 
     The exit status is 1 if a segment failed; that segment keeps its first-pass words.
     """
-    from onoma.audio_recovery import recover_audio
     from onoma.recovery.batch import recover_all
     from onoma.recovery.task import RecoveryTask
     from onoma_kws.speech.sources import open_inputs
 
     if audio:
+        from onoma.audio_recovery import recover_audio
+
         summary = recover_audio(
             audio, acoustic_model, inputs, sources, options, out, jobs, keep_lattices
         )

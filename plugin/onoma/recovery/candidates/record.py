@@ -4,11 +4,11 @@ import gzip
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from onoma.recovery.candidates.one_best import OneBest
 from onoma.recovery.record import Origin
@@ -75,7 +75,7 @@ class Candidates:
 
     def save(self, directory: Path, document: str) -> None:
         features = {name: column.tolist() for name, column in self.features.items()}
-        content = _STORED.dump_python((self.one_bests, self.stories, self.rows, features))
+        content = _stored().dump_python((self.one_bests, self.stories, self.rows, features))
         with atomic_path(_path(directory, document)) as path:
             path.write_bytes(gzip.compress(json.dumps(content).encode(), 1, mtime=0))
 
@@ -83,14 +83,18 @@ class Candidates:
     def load(directory: Path, document: str) -> "Candidates":
         try:
             content = json.loads(gzip.decompress(_path(directory, document).read_bytes()))
-            one_bests, stories, rows, features = _STORED.validate_python(content)
+            one_bests, stories, rows, features = _stored().validate_python(content)
         except (OSError, EOFError, ValueError) as error:
             raise InputError(directory, f"has no usable candidates for {document}") from error
         columns = {name: np.array(column, np.float32) for name, column in features.items()}
         return Candidates(one_bests, stories, rows, columns)
 
 
-_STORED = TypeAdapter(tuple[list[OneBest], list[int], list[Candidate], dict[str, list[float]]])
+@cache
+def _stored() -> Any:
+    from pydantic import TypeAdapter  # slow to import, and `recover` stores no candidates
+
+    return TypeAdapter(tuple[list[OneBest], list[int], list[Candidate], dict[str, list[float]]])
 
 
 def _path(directory: Path, document: str) -> Path:

@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
+from onoma.corpus.lexical import word_frequencies as word_frequencies
 from onoma_kws.arrays import Floats
 from onoma_kws.search.letters import letter_symbols, spellings_of
 from onoma_kws.search.matching import WeightedTrie
@@ -16,14 +17,6 @@ from onoma_kws.spelling import is_filler, lower, stem
 UNSEEN = -20.0  # the log probability of a word that the counts lack; their rarest have -18.4
 RARE = -13.8  # that of about the 30,000th word
 _ELIDED = re.compile(r"([cdjlmnst]|\w*qu)'([aeiouhyàâéèêîô]\w*)?")
-
-
-@cache
-def word_frequencies(language: str) -> Mapping[str, float]:
-    import wordfreq
-
-    is_counted = language in wordfreq.available_languages()
-    return wordfreq.get_frequency_dict(language) if is_counted else {}
 
 
 class Vocabulary:
