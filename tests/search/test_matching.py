@@ -34,6 +34,40 @@ def test_the_shortlist_is_what_trying_every_string_gives(stored, query, floor, m
     assert found.cost.tolist() == [costs[row] for row in found.row]
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_the_shortlist_is_exact_under_any_costs_for_many_queries(seed):
+    draw = np.random.default_rng(seed)
+    costs = EditCosts(*(draw.uniform(0.1, 4, size).astype(np.float32) for size in ((4, 4), 4, 4)))
+    stored, queries = (
+        Ragged.from_rows([draw.integers(0, 4, draw.integers(1, 9)) for _ in range(count)])
+        for count in (200, 20)
+    )
+    priors, floors, most = (
+        draw.uniform(-5, 0, 200),
+        draw.uniform(-14, -4, 20),
+        draw.uniform(2, 12, 20),
+    )
+    trie = WeightedTrie.from_priors(Trie.from_strings(stored), priors)
+    found = trie.shortlist(queries, costs, floors, most, keep=5, beam=1.5)
+    said, heard = (
+        Variants.from_rows(each, np.zeros(len(each)), np.arange(len(each)), len(each))
+        for each in (stored, queries)
+    )
+    for query in range(20):
+        cost = -pair_scores(said, np.arange(200), heard, np.full(200, query), costs)
+        score = np.where(cost <= most[query], priors - cost, -np.inf)
+        best = np.argsort(-score)[:5]
+        best = best[score[best] >= max(floors[query], score.max() - 1.5)]
+        assert found.row[found.query == query].tolist() == best.tolist()
+        assert found.cost[found.query == query] == pytest.approx(cost[best], abs=1e-4)
+
+
+def test_nothing_is_found_in_an_empty_trie():
+    trie = WeightedTrie.from_priors(Trie.from_strings(Ragged.from_rows([])), np.zeros(0))
+    found = trie.shortlist(Ragged.from_rows([[0], []]), UNIT, np.full(2, -np.inf), np.full(2, 9), 3)
+    assert len(found.row) == 0
+
+
 def test_pair_scores_sum_over_weighted_variants():
     said = Variants.from_rows(
         Ragged.from_rows([[0, 1], [0, 2]]), np.log([0.75, 0.25]), np.array([0, 0]), 2

@@ -14,7 +14,8 @@ from onoma_kws.search.classifier import Feature
 from onoma_kws.search.composition import LATTICE_FEATURES, phone_lattice_scores
 from onoma_kws.search.confusions import ConfusionModel
 from onoma_kws.search.ctc import spelt
-from onoma_kws.search.shortlist import Limits, WeightedIndex, row_sums
+from onoma_kws.search.matching import row_sums
+from onoma_kws.search.shortlist import Limits, WeightedIndex
 from onoma_kws.search.sounds import Sounds, sound_scores
 from onoma_kws.search.variants import Variants
 

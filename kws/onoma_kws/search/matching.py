@@ -24,6 +24,21 @@ class EditCosts:
         """[query symbol] its cost when nothing that was said accounts for it."""
         return self.insert + np.log(np.exp(-self.insert).sum())
 
+    @cached_property
+    def reduced(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+        """The tables of a trie search, less what each query symbol must cost at the least.
+
+        With that taken off in advance, a bad start is seen to be bad.
+
+        Returns:
+            That least cost; the costs of substituting, shape [query symbol, stored symbol], of
+            deleting and of inserting; and the lower of the first two.
+        """
+        least = np.minimum(self.substitute.min(axis=0), self.insert)
+        substitute = np.ascontiguousarray((self.substitute - least).T)
+        either = np.minimum(substitute, self.delete)
+        return least, substitute, self.delete, self.insert - least, either
+
     def transposed(self) -> "EditCosts":
         """The same costs, for when what was heard is stored and what was said is the query."""
         return EditCosts(np.ascontiguousarray(self.substitute.T), self.insert, self.delete)
@@ -63,18 +78,43 @@ class WeightedTrie:
         A match reaches its query's floor, costs at most its `max_costs`, and is within `beam` of
         the query's best.
         """
-        trie = self.trie
-        return Matches(
-            *_shortlist(
-                (trie.symbol, trie.depth, trie.longest, trie.after, trie.first, trie.rows),
-                (self.priors, self.best_below),
-                (queries.values, queries.offsets),
-                (costs.substitute, costs.delete, costs.insert),
-                (floors.astype(np.float32), max_costs.astype(np.float32)),
-                keep,
-                np.float32(beam),
-            )
+        trie, (least, *tables) = self.trie, costs.reduced
+        fixed, levels, symbols = row_sums(queries, least), trie.longest[0] + 1, len(costs.delete)
+        limits = (floors + fixed).astype(np.float32), (max_costs - fixed).astype(np.float32)
+        size = len(queries) * min(keep, len(self.priors)) + 1
+        (query, row), score = np.empty((2, size), np.int32), np.empty(size, np.float32)
+        count = _walk(
+            (trie.symbol, trie.depth, trie.longest, trie.first_child, trie.first, trie.rows),
+            (self.priors, self.best_below),
+            (queries.values.astype(np.uint32), queries.offsets),
+            tuple(tables),
+            (*limits, keep, np.float32(beam), tables[2].min()),
+            (
+                np.empty((levels, queries.lengths.max(initial=0) + 1), np.float32),
+                np.empty((levels, 2), np.uint32),
+                np.empty(levels * symbols + 1, np.uint32),
+                np.empty(symbols, np.float32),
+            ),
+            (query, row, score),
         )
+        query, row = query[:count].astype(np.int64), row[:count].astype(np.int64)
+        return Matches(query, row, self.priors[row] - score[:count] + fixed[query])
+
+
+def row_sums(strings: Ragged, by_symbol: Floats) -> Floats:
+    """Return the sum of `by_symbol` over each string."""
+    sums = np.zeros(len(strings))
+    _add_rows(sums, strings.values, strings.offsets, by_symbol.astype(np.float64))
+    return sums
+
+
+@kernel
+def _add_rows(sums: Floats, values: Ints, offsets: Ints, by_symbol: Floats) -> None:
+    for row in range(len(sums)):
+        total = 0.0
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            total += by_symbol[np.uint32(values[at])]
+        sums[row] = total
 
 
 @kernel(inline="always")
@@ -96,111 +136,89 @@ def start_column(column: Floats, query: Ints, insert: Floats) -> None:
         column[i + 1] = column[i] + insert[query[i]]
 
 
-@kernel
-def _shortlist(
-    trie: tuple[Ints, Ints, Ints, Ints, Ints, Ints],
-    weights: tuple[Floats, Floats],
-    queries: tuple[Ints, Ints],
-    costs: tuple[Floats, Floats, Floats],
-    limits: tuple[Floats, Floats],
-    keep: int,
-    beam: np.float32,
-) -> tuple[Ints, Ints, Floats]:
-    values, offsets = queries
-    substitute, delete, insert = costs
-    least = np.array([min(substitute[:, each].min(), insert[each]) for each in range(len(insert))])
-    # With what a query symbol must cost taken off in advance, a bad start is seen to be bad.
-    reduced = (substitute - least).astype(np.float32), delete, (insert - least).astype(np.float32)
-    width = 2 + (np.diff(offsets).max() if len(offsets) > 1 else 0)
-    columns = np.empty((trie[2][0] + 1, width), np.float32)
-    bands = np.empty((len(columns), 2), np.uint32)
-    scores, rows = np.empty(keep + 1, np.float32), np.empty(keep + 1, np.int64)
-    found = [(0, 0, np.float32(0)) for _ in range(0)]
-    for number in range(len(offsets) - 1):
-        query = values[offsets[number] : offsets[number + 1]]
-        fixed = np.float32(0)
-        for symbol in query:
-            fixed += least[symbol]
-        floor, max_cost = limits[0][number] + fixed, limits[1][number] - fixed
-        if max_cost >= 0 and weights[1][0] >= floor:
-            held = _walk(
-                trie, weights, query, reduced, (floor, max_cost, beam), columns, bands, scores, rows
-            )
-            for place in range(held):
-                found.append((number, rows[place], weights[0][rows[place]] - scores[place] + fixed))
-    query_of, row_of = np.empty(len(found), np.int64), np.empty(len(found), np.int64)
-    cost_of = np.empty(len(found), np.float32)
-    for index, match in enumerate(found):
-        query_of[index], row_of[index], cost_of[index] = match
-    return query_of, row_of, cost_of
-
-
-@kernel
+@kernel(fastmath={"nnan", "nsz"})
 def _walk(
     trie: tuple[Ints, Ints, Ints, Ints, Ints, Ints],
     weights: tuple[Floats, Floats],
-    query: Ints,
-    costs: tuple[Floats, Floats, Floats],
-    limits: tuple[float, float, float],
-    columns: Floats,
-    bands: Ints,
-    scores: Floats,
-    kept: Ints,
+    queries: tuple[Ints, Ints],
+    costs: tuple[Floats, Floats, Floats, Floats],
+    limits: tuple[Floats, Floats, int, float, float],
+    scratch: tuple[Floats, Ints, Ints, Floats],
+    found: tuple[Ints, Ints, Floats],
 ) -> int:
-    """Fill `scores` and `kept` with one query's best rows, and return how many there are.
+    """Fill `found` with each query's best rows and their scores, and return how many there are.
 
-    `columns[depth, i]` is the cost of the path to the current node against the query's first i
-    symbols. Only the band of it that is within budget is computed. Indexes are unsigned, which
-    spares numba a test for negative ones in the innermost loop.
+    The walk is depth first. `columns[depth, i]` is the cost of the path to the current node
+    against the query's first i symbols, and only the band of it that is within budget is computed.
+    Nineteen children in twenty have no such band, so a loop with no branch sifts them first.
+    Indexes are unsigned, which spares numba a test for negative ones.
     """
-    symbol, depth, longest, after, first, rows = trie
-    priors, best_below = weights
-    substitute, delete, insert = costs
-    floor, max_cost, beam = limits
-    one, never, length = np.uint32(1), np.float32(np.inf), len(query)
-    said, cheapest = query.astype(np.uint32), insert.min()
-    start_column(columns[0], query, insert)
-    bands[0, 0], bands[0, 1] = 0, length
-    held, node = 0, np.uint64(1)
-    while node < np.uint64(len(symbol)):
-        level, stored = np.uint32(depth[node]), np.uint32(symbol[node])
-        budget = min(max_cost, best_below[node] - floor)
-        # Query symbols that even the longest string below cannot cover must be inserted.
-        uncovered = length - (longest[node] - depth[node])
-        i, last = np.uint64(bands[level - one, 0]), np.uint64(bands[level - one, 1])
-        low, high, diagonal, cost = length + 1, -1, never, never
-        while budget >= 0:
-            above = columns[level - one, i] if i <= last else never
-            cost = min(min(diagonal, cost), above + delete[stored])
-            columns[level, i] = cost
-            if cost + np.float32(max(uncovered - np.int64(i), 0)) * cheapest <= budget:
-                low, high = min(low, np.int64(i)), np.int64(i)  # type: ignore[assignment]
-            if i == np.uint64(length) or (i > last and cost > budget):
-                break
-            diagonal, cost = above + substitute[stored, said[i]], cost + insert[said[i]]
-            i += one
-        if high < 0:
-            node = np.uint64(after[node])
-            continue
-        bands[level, 0], bands[level, 1] = low, high
-        for index in range(first[node], first[node + one] if high == length else 0):
-            score = priors[rows[index]] - columns[level, length]
-            if score >= floor and score > -np.inf:
-                held = _insert(scores, kept, held, score, rows[index])
-                floor = max(floor, scores[0] - beam, scores[-2] if held == len(kept) - 1 else floor)
-        node += one
-    return (scores[:held] >= floor).sum()
+    symbol, depth, longest, first_child, first, rows = trie
+    (priors, best_below), (values, offsets) = weights, queries
+    substitute, delete, insert, either = costs
+    floors, max_costs, keep, beam, cheapest = limits
+    columns, bands, pending, least = scratch
+    query_of, row_of, scores = found
+    zero, one, never, count = np.uint64(0), np.uint64(1), np.float32(np.inf), 0
+    for number in range(len(floors)):
+        begin, length = np.uint64(offsets[number]), offsets[number + 1] - offsets[number]
+        floor, max_cost, opening = floors[number], max_costs[number], count
+        pending[0], top = 0, one
+        while top:
+            top -= one
+            node = pending[top]
+            level, stored = np.uint64(depth[node]), np.uint64(symbol[node])
+            budget = min(max_cost, best_below[node] - floor)
+            # Query symbols that even the longest string below cannot cover must be inserted.
+            uncovered = length - longest[node] + depth[node]
+            i, stop, cost = zero, zero, np.float32(0)
+            if level:
+                i, stop = np.uint64(bands[level - one, 0]), np.uint64(bands[level - one, 1])
+                cost = never
+            low, high = np.uint64(length + 1), zero
+            while True:
+                above = columns[level - one, i] if i < stop else never
+                cost = columns[level, i] = min(cost, above + delete[stored])
+                if cost + np.float32(max(uncovered - np.int64(i), 0)) * cheapest <= budget:
+                    low, high = min(low, i), i + one
+                if i == np.uint64(length) or (i >= stop and cost > budget):
+                    break
+                said = values[begin + i]
+                cost, i = min(above + substitute[said, stored], cost + insert[said]), i + one
+            if not high:
+                continue
+            bands[level, 0], bands[level, 1] = low, high
 
+            is_whole = high > np.uint64(length)
+            for index in range(first[node], first[node + one] if is_whole and level else 0):
+                score, place = priors[rows[index]] - columns[level, length], count
+                if score >= floor and score > -np.inf:
+                    while place > opening and scores[place - 1] < score:
+                        scores[place], row_of[place] = scores[place - 1], row_of[place - 1]
+                        place -= 1
+                    scores[place], row_of[place], query_of[count] = score, rows[index], number
+                    count = min(count + 1, opening + keep)
+                    floor = max(floor, scores[opening] - beam)
+                    floor = max(floor, scores[count - 1]) if count == opening + keep else floor
 
-@kernel
-def _insert(scores: Floats, rows: Ints, held: int, score: float, row: int) -> int:
-    """Add to a list that is sorted best first, and whose last place is spare."""
-    place = held
-    while place > 0 and scores[place - 1] < score:
-        scores[place], rows[place] = scores[place - 1], rows[place - 1]
-        place -= 1
-    scores[place], rows[place] = score, row
-    return min(held + 1, len(rows) - 1)
+            eldest = np.uint64(first_child[node])
+            children = np.uint64(first_child[node + one]) - eldest
+            for each in range(children):
+                least[each] = columns[level, length] if is_whole else never
+            for i in range(low, min(high, np.uint64(length))):
+                cost, said = columns[level, i], values[begin + i]
+                for each in range(children):
+                    step = either[said, np.uint32(symbol[eldest + each])]
+                    least[each] = min(least[each], cost + step)
+            needed = length + 1 + np.int64(level) - np.int64(high)
+            while children:
+                children -= one
+                child = pending[top] = eldest + children
+                cost = least[children] + np.float32(max(needed - longest[child], 0)) * cheapest
+                top += np.uint64(cost <= min(max_cost, best_below[child] - floor))
+        while count > opening and scores[count - 1] < floor:
+            count -= 1
+    return count
 
 
 def pair_scores(

@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged
-from onoma_kws.search.matching import WeightedTrie
+from onoma_kws.arrays import Floats, Ints
+from onoma_kws.search.matching import WeightedTrie, row_sums
 from onoma_kws.search.sounds import ALPHABETS, SoundCosts, SoundIndex, Sounds
 
 _USUAL_LENGTH = 8  # symbols of the string for which limits are stated
@@ -72,8 +72,3 @@ class WeightedIndex:
             item = self.index[alphabet].item[found.row]
             columns.append((query[row], item, score + perfect[row], score + chance[row]))
         return Shortlist(*map(np.concatenate, zip(*columns, strict=True)))
-
-
-def row_sums(strings: Ragged, by_symbol: Floats) -> Floats:
-    running = np.append(0, np.cumsum(by_symbol[strings.values], dtype=np.float64))
-    return np.diff(running[strings.offsets])

@@ -148,5 +148,7 @@ class SoundIndex:
 
     @staticmethod
     def load(directory: Path) -> "SoundIndex":
+        if (directory / "letter-trie" / "after.npy").exists():  # earlier releases' node order
+            return SoundIndex.from_sounds(Sounds.load(directory))
         tries = (SoundTrie.load(directory / name) for name in ("letter-trie", "phone-trie"))
         return SoundIndex(Sounds.load(directory), *tries)

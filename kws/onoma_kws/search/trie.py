@@ -12,26 +12,38 @@ from onoma_kws.kernels import kernel
 
 @dataclass(frozen=True)
 class Trie:
-    """Nodes are in depth-first order, so a walk is a loop and pruning a subtree is a jump."""
+    """Nodes are in breadth-first order, so a node's children lie together, in order of symbol."""
 
     symbol: Ints  # [node] int32; node 0 is the root
     depth: Ints  # [node] int16
     longest: Ints  # [node] int16: the length of the longest string through the node
-    after: Ints  # [node] int32: the first node past its subtree
+    first_child: Ints  # [node + 1] int32
     first: Ints  # [node + 1] int32: the strings that end at a node are rows[first[n]:first[n + 1]]
     rows: Ints  # int32 numbers of the strings
 
     @staticmethod
     def from_strings(strings: Ragged) -> "Trie":
-        return Trie(*_build(strings.values, strings.offsets))
+        most = len(strings.values) + 2
+        symbol, first_child, first, head = np.zeros((4, most), np.int32)
+        depth, longest = np.zeros((2, most), np.int16)
+        rows, following = np.zeros((2, len(strings)), np.int32)
+        buckets = np.full((2, strings.values.max(initial=0) + 1), -1, np.int32)
+        nodes = symbol, depth, longest, first_child, first, rows
+        size = _build(strings.values, strings.offsets, *nodes, head, following, *buckets)
+        by_node = symbol[:size], depth[:size], longest[:size]
+        return Trie(*map(np.copy, (*by_node, first_child[: size + 1], first[: size + 1], rows)))
 
     def best_below(self, row_scores: Floats) -> Floats:
         """For each node, the highest score of a string through it."""
-        return _best_below(*self._links, row_scores)
+        best = np.full(len(self.symbol), -np.inf, np.float32)
+        _raise_to_best(best, *self._links, self.rows, row_scores)
+        return best
 
     @cached_property
     def _links(self) -> tuple[Ints, Ints]:
-        return _links(self.depth, self.first, self.rows)
+        """The parent of each node but the root, and the node at which each of `rows` ends."""
+        nodes = np.arange(len(self.symbol), dtype=np.uint32)
+        return np.repeat(nodes, np.diff(self.first_child)), np.repeat(nodes, np.diff(self.first))
 
     def save(self, directory: Path) -> None:
         save_arrays(directory, **{each.name: getattr(self, each.name) for each in fields(self)})
@@ -42,62 +54,58 @@ class Trie:
 
 
 @kernel
-def _build(values: Ints, offsets: Ints) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints]:
-    rows = np.arange(len(offsets) - 1).astype(np.int32)
-    keys = np.empty(len(rows), np.int32)
-    size = len(values) + 1
-    symbol, first = np.empty(size, np.int32), np.empty(size + 1, np.int32)
-    depth, longest = np.empty(size, np.int16), np.empty(size, np.int16)
-    stop = np.empty(size, np.int32)
-    pending, nodes = [(0, len(rows), 0, 0)], 0
-    while pending:
-        low, high, level, label = pending.pop()
-        most, ordered = 0, True
-        for index in range(low, high):
-            length = offsets[rows[index] + 1] - offsets[rows[index]]
-            keys[index] = values[offsets[rows[index]] + level] if length > level else -1
-            most = max(most, length)
-            ordered = ordered and (index == low or keys[index - 1] <= keys[index])
-        if not ordered:
-            order = np.argsort(keys[low:high], kind="mergesort")
-            rows[low:high], keys[low:high] = rows[low:high][order], keys[low:high][order]
-        symbol[nodes], depth[nodes], longest[nodes] = label, level, most
-        first[nodes], stop[nodes] = low, high
-        nodes += 1
-        for index in range(high - 1, low - 1, -1):
-            if keys[index] >= 0 and (index == low or keys[index - 1] != keys[index]):
-                pending.append((index, high, level + 1, np.int64(keys[index])))  # type: ignore[arg-type]
-                high = index
-    first[nodes] = len(rows)
-    after = np.searchsorted(first[:nodes], stop[:nodes]).astype(np.int32)
-    return (
-        symbol[:nodes].copy(),
-        depth[:nodes].copy(),
-        longest[:nodes].copy(),
-        after,
-        first[: nodes + 1].copy(),
-        rows,
-    )
+def _build(
+    values: Ints,
+    offsets: Ints,
+    symbol: Ints,
+    depth: Ints,
+    longest: Ints,
+    first_child: Ints,
+    first: Ints,
+    rows: Ints,
+    head: Ints,
+    following: Ints,
+    opening: Ints,
+    closing: Ints,
+) -> int:
+    """Fill in a trie's arrays, and return how many nodes it has.
 
-
-@kernel
-def _links(depth: Ints, first: Ints, rows: Ints) -> tuple[Ints, Ints]:
-    """Each node's parent, and the node at which each row ends."""
-    parent, end = np.zeros(len(depth), np.uint32), np.empty(len(rows), np.uint32)
-    path = np.zeros(depth.max() + 2, np.uint32)
-    for node in range(len(depth)):
-        parent[node], path[depth[node] + 1] = path[depth[node]], node
-        for index in range(first[node], first[node + 1]):
-            end[rows[index]] = node
-    return parent, end
+    The strings through a node are a linked list from `head[node]`. They are dealt by their next
+    symbol into the children's lists, which run from `opening[symbol]` to `closing[symbol]`.
+    """
+    for row in range(len(rows)):
+        following[row] = row + 1
+    node, size, ended = 0, 1, 0
+    while node < size:
+        first_child[node], first[node] = size, ended
+        row, low, high = head[node], len(opening), 0
+        while row < len(rows):
+            length, after = offsets[row + 1] - offsets[row], following[row]
+            longest[node] = max(longest[node], length)
+            if length == depth[node]:
+                rows[ended], ended = row, ended + 1
+            else:
+                label = values[offsets[row] + depth[node]]
+                if opening[label] < 0:
+                    opening[label] = row
+                else:
+                    following[closing[label]] = row
+                closing[label], following[row] = row, len(rows)
+                low, high = min(low, label), max(high, label + 1)
+            row = after
+        for label in range(low, high):
+            if opening[label] >= 0:
+                symbol[size], depth[size], head[size] = label, depth[node] + 1, opening[label]
+                opening[label], size = -1, size + 1
+        node += 1
+    first_child[size], first[size] = size, ended
+    return size
 
 
 @kernel(fastmath={"nnan"})
-def _best_below(parent: Ints, end: Ints, row_scores: Floats) -> Floats:
+def _raise_to_best(best: Floats, parent: Ints, end: Ints, rows: Ints, row_scores: Floats) -> None:
     """It runs for every story over the whole pool, so its loops have no branch to mispredict."""
-    best = np.full(len(parent), -np.inf, np.float32)
-    for row in range(len(end)):
-        best[end[row]] = max(best[end[row]], row_scores[row])
-    for node in range(len(parent) - 1, 0, -1):
-        best[parent[node]] = max(best[parent[node]], best[node])
-    return best
+    for index in range(len(end)):
+        best[end[index]] = max(best[end[index]], row_scores[rows[index]])
+    for node in range(len(parent), 0, -1):
+        best[parent[node - 1]] = max(best[parent[node - 1]], best[node])

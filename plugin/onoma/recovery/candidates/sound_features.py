@@ -15,7 +15,7 @@ from onoma_kws.pronounce import Pronouncer
 from onoma_kws.search.composition import lattice_scores
 from onoma_kws.search.ctc import IMPOSSIBLE, letters_of
 from onoma_kws.search.letters import spellings_of
-from onoma_kws.search.shortlist import row_sums
+from onoma_kws.search.matching import row_sums
 from onoma_kws.search.sounds import ALPHABETS, SoundCosts, Sounds, sound_scores
 from onoma_kws.search.variants import Variants, join
 from onoma_kws.spelling import POSSESSIVE, lower, stem
