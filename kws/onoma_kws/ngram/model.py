@@ -1,9 +1,11 @@
 """An n-gram model: its words and its trie."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,10 +25,12 @@ def with_markers(words: Sequence[str]) -> list[str]:
 
 
 @dataclass(frozen=True, eq=False)
-class NgramModel:
+class NgramWords(ABC):
+    """What a model does with words and nodes, however its probabilities are stored."""
+
     words: Sequence[str]  # by id; <s>, </s> and <unk> are among them
     sizes: tuple[int, ...]  # how many n-grams there are of each order
-    trie: NgramTrie
+    trie: Any  # with `first_child`, as in `NgramTrie`
 
     @property
     def order(self) -> int:
@@ -48,19 +52,18 @@ class NgramModel:
     def unknown(self) -> int:
         return self.index[UNKNOWN]
 
-    @cached_property
-    def start(self) -> int:
-        """The state at the start of a sentence."""
-        return step(self.trie, ROOT, self.begin)[1]
-
     def ids(self, words: Iterable[str]) -> Ints:
         """The id of each word; that of <unk> for a word that the model lacks."""
         index, unknown = self.index, self.unknown
         return np.array([index.get(word, unknown) for word in words], np.int32)
 
+    @abstractmethod
     def log_probs(self, sentences: Ragged) -> Floats:
         """The natural log probability of each word and then of the end, sentence by sentence."""
-        return score_rows(self.trie, self.start, self.end, sentences.values, sentences.offsets)
+
+    @abstractmethod
+    def last_words(self, nodes: Ints) -> Ints:
+        """The last word of each node's n-gram."""
 
     def totals(self, sentences: Ragged) -> Floats:
         """The natural log probability of each sentence."""
@@ -76,9 +79,30 @@ class NgramModel:
         """The words [node, order] of n-grams that are all of the given order."""
         columns = []
         for _ in range(order):
-            columns.append(self.trie.word[nodes])
+            columns.append(self.last_words(nodes))
             nodes = np.searchsorted(self.trie.first_child, nodes.astype(np.int32), "right") - 1
         return np.stack(columns[::-1], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class NgramModel(NgramWords):
+    trie: NgramTrie
+
+    @cached_property
+    def start(self) -> int:
+        """The state at the start of a sentence."""
+        return step(self.trie, ROOT, self.begin)[1]
+
+    @property
+    def unigram_log_probs(self) -> Floats:
+        """[word]"""
+        return self.trie.log_prob[self.nodes(1)]
+
+    def last_words(self, nodes: Ints) -> Ints:
+        return self.trie.word[nodes]
+
+    def log_probs(self, sentences: Ragged) -> Floats:
+        return score_rows(self.trie, self.start, self.end, sentences.values, sentences.offsets)
 
     def save(self, directory: Path) -> None:
         save_arrays(directory, **self.trie._asdict())
