@@ -147,7 +147,7 @@ def test_the_comparison(news_model, tmp_path):
 def test_the_manual(tmp_path, text, today):
     news = write_records(tmp_path / "news.jsonl", news_records(24))
     words = write_vocabulary(tmp_path / "words.txt")
-    printed = run_page("ranking.md", tmp_path, NEWS=news, WORDS=words, TEXT=text, TODAY=today)
+    printed = run_page("training.md", tmp_path, NEWS=news, WORDS=words, TEXT=text, TODAY=today)
     assert printed.startswith("story0 zorblat ")
     assert "Nyirenda\t2\t1" in (tmp_path / "names.tsv").read_text(encoding="utf-8")
 

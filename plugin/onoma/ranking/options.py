@@ -34,7 +34,7 @@ class Preprocessing:
 class NetworkOptions:
     """The D-CBOW networks."""
 
-    form: Literal["tuned", "paper"] = "tuned"  # docs/ranking.md lists the differences
+    form: Literal["tuned", "paper"] = "tuned"  # docs/training.md lists the differences
     start: Literal["lsa", "skip-gram"] = "lsa"
     stable: bool = True  # False lets D-CBOW2's second phase diverge, as in the paper
     first_epochs: int = 1  # at most, with the word vectors fixed
