@@ -205,3 +205,42 @@ def test_every_format_of_transcript_is_scored_as_spoken(write, name, text):
 
 def test_numbers_stay_as_written_where_the_references_have_digits(write):
     assert score_files(write("ref", "a in 2019"), write("a.txt", "In 2019."), None)["wer"] == 0
+
+
+SPOKEN, WRITTEN = "zhao paid two million dollars in twenty nineteen", "zhao paid $2 million in 2019"
+
+
+@pytest.mark.parametrize("name", ["text", "a.ctm", "m.jsonl"])
+@pytest.mark.parametrize(("said", "text"), [(SPOKEN, WRITTEN), (WRITTEN, SPOKEN)])
+def test_numerals_on_one_side_are_no_errors(write, name, said, text):
+    manifest = {"audio_filepath": "a.wav", "pred_text": text}
+    lines = {"text": [f"a {text}"], "a.ctm": ctm("a", text), "m.jsonl": [manifest]}[name]
+    result = score_files(write("ref", f"a {said}"), write(name, *lines), None)
+    assert (result["words"], result["wer"]) == (8, 0)
+
+
+def test_marked_names_keep_their_place_when_numerals_are_spelt(write):
+    story = {"id": "a", "words": "$2 million then Zhao", "names": [3]}
+    transcript = write("text", "a two million dollars then joe")
+    result = score_files(write("stories.jsonl", story), transcript, WORDS)
+    assert (result["names"], result["hits"], result["name_wer"]) == (1, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("said.txt", ["The court met the press.", "It left."]),
+        ("said.txt", ["The court met the press. It left."]),
+        ("said.srt", ["1", "00:00:01,000 --> 00:00:03,000", "The court met the press. It left."]),
+    ],
+)
+def test_plain_text_and_subtitles_serve_as_a_reference(write, name, lines):
+    transcript = write("out.txt", "The court", "met the dress. It left.")
+    result = score_files(write(name, *lines), transcript, None)
+    assert (result["documents"], result["words"], result["substitutions"]) == (1, 7, 1)
+    assert result["wer"] == pytest.approx(1 / 7)
+
+
+def test_capitalised_ids_before_punctuated_text_stay_ids(write):
+    lines = ["Monday The court met.", "Tuesday It left."]
+    assert score_files(write("ref", *lines), write("hyp", *lines), None)["words"] == 5

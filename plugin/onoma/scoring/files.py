@@ -1,15 +1,16 @@
 """Scoring transcripts that are in files."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from onoma.scoring.hits import assess, read_hits, written_hits
 from onoma.scoring.judging import Counts, Scored, judge
 from onoma.scoring.measures import compare, summarise
+from onoma.scoring.numerals import has_numerals, spell_out
 from onoma.scoring.references import NameRule, ReferenceText, read_reference_texts
 from onoma.scoring.sclite import judge_against_stm
 from onoma.scoring.transcripts import (
@@ -27,7 +28,6 @@ from onoma_kws.utterance import Segment
 
 # What can be said with no vocabulary, and so no notion of a name.
 _WER = ("documents", "words", "substitutions", "deletions", "insertions", "wer", "wer_95")
-_DIGIT = re.compile(r"\d")
 
 
 def score_files(
@@ -83,20 +83,24 @@ def judge_files(
     """Judge each transcript on the same documents.
 
     They are the references as given or, if those are segments and a transcript is not, recordings.
-    If the references have no digits, written text is spelt out in `language` as they must be.
+    Unless every side writes numbers as numerals, they are spelt out in `language`, and so are the
+    symbols and titles of written text if the references have no numerals.
     A CTM is taken for written text only if `written_ctm`.
     """
     if has_suffix(reference, ".stm"):
         return [judge_against_stm(reference, path, known) for path in transcripts]
     texts = read_reference_texts(reference)
-    rule = NameRule(known, (word for each in texts for word in each.words))
     places = {each.id: each.segment for each in texts if each.segment}
     places |= {each.id: each for each in read_layout(segments).segments} if segments else {}
-    groups = {each.id: [each] for each in texts}
-    ids = {*groups, *places, *(each.recording for each in places.values())}
-    is_spoken = not any(_DIGIT.search(word) for each in texts for word in each.words)
+    ids = {*(each.id for each in texts), *places, *(each.recording for each in places.values())}
+    is_spoken = not has_numerals(word for each in texts for word in each.words)
     spelt = language if is_spoken else None
     written = [read_transcript(path, ids, spelt, written_ctm) for path in transcripts]
+    if is_spoken or not all(has_numerals(w.word for w in chain(*t.values())) for t in written):
+        texts = [each.with_numerals_spelt(language) for each in texts]
+        written = [{key: spell_out(each, language) for key, each in t.items()} for t in written]
+    rule = NameRule(known, (word for each in texts for word in each.words))
+    groups = {each.id: [each] for each in texts}
     if not places or all(id in groups for transcript in written for id, _ in transcript):
         gather = partial(by_id, ids=groups)
     else:

@@ -4,18 +4,22 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from onoma.scoring.judging import Reference
-from onoma.scoring.transcripts import read_text
+from onoma.scoring.numerals import spell_out
+from onoma.scoring.transcripts import is_prose, read_text
 from onoma.scoring.words import KnownWords, written_parts
 from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
 from onoma_kws.formats.manifests import is_manifest, read_supervisions
+from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.spelling import fold
+from onoma_kws.transcripts import subtitles
+from onoma_kws.transcripts.files import TranscriptFile, document_id
 from onoma_kws.utterance import Segment
 
 _STRAY_CAPITALS = 0.02  # of the distinct words; mixed case has ten times as many
@@ -31,6 +35,12 @@ class ReferenceText:
     names: Collection[int] | None = None  # None where the file does not mark them
     title: str = ""
     segment: Segment | None = None
+
+    def with_numerals_spelt(self, language: str) -> "ReferenceText":
+        numbered = [TimedWord(word, index, index) for index, word in enumerate(self.words)]
+        said = spell_out(numbered, language)
+        names = self.names and {n for n, each in enumerate(said) if each.start in self.names}
+        return replace(self, words=[each.word for each in said], names=names)
 
 
 class NameRule:
@@ -71,7 +81,7 @@ def read_references(path: Path, known: KnownWords | None = None) -> list[Referen
 
 def read_reference_texts(path: Path) -> list[ReferenceText]:
     if not is_manifest(path):
-        texts = [ReferenceText(id, words) for id, words in read_text(path).items()]
+        texts = _read_lines(path)
     elif _LHOTSE.search("".join(line for _, line in islice(read_lines(path), 20))):
         texts = _read_supervisions(path)
     else:
@@ -82,6 +92,15 @@ def read_reference_texts(path: Path) -> list[ReferenceText]:
     if not any(each.words for each in texts):
         raise InputError(path, "holds no words")
     return texts
+
+
+def _read_lines(path: Path) -> list[ReferenceText]:
+    """Kaldi text, or else plain text or subtitles, which are one document named for the file."""
+    file = TranscriptFile.open(path)
+    if file.format is subtitles or is_prose(file.source):
+        words = [token.text for track in file.tracks() for token in track.tokens]
+        return [ReferenceText(document_id(path), words)]
+    return [ReferenceText(id, words) for id, words in read_text(path).items()]
 
 
 def _read_supervisions(path: Path) -> list[ReferenceText]:

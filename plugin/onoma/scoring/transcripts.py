@@ -1,25 +1,25 @@
 """Reading transcripts, and giving each of their words to its reference."""
 
 import logging
-import unicodedata
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from functools import cache, partial
-from itertools import chain
 from pathlib import Path
 
-from onoma.corpus.spoken import Normaliser
+from onoma.scoring.numerals import spell_out
+from onoma.scoring.words import PUNCTUATION
 from onoma_kws.errors import InputError
 from onoma_kws.formats.ctm import Channel, read_ctm
 from onoma_kws.formats.fields import channel_key
 from onoma_kws.lattice.word_lattice import TimedWord
-from onoma_kws.spelling import is_filler
-from onoma_kws.transcripts import kaldi_text, plain, subtitles, whisper
+from onoma_kws.transcripts import kaldi_text, nemo, plain, subtitles, whisper
 from onoma_kws.transcripts.files import TranscriptFile, find_transcripts, known_name
 from onoma_kws.utterance import Segment
 
 Transcript = Mapping[Channel, list[TimedWord]]  # only a CTM has channels
+
+_SENTENCE_END = re.compile(r"[.?!](?:\s|$)")
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +27,18 @@ logger = logging.getLogger(__name__)
 def has_suffix(path: Path, suffix: str) -> bool:
     """Whether a file is NAME.ctm, NAME.ctm.gz or, as Kaldi has it, plain `ctm`."""
     return suffix[1:] in path.name.lower().split(".")[-2:]
+
+
+def is_prose(source: str) -> bool:
+    """Whether lines begin with words where Kaldi's have ids: "The court met. It was the last."."""
+    if kaldi_text.is_kaldi_text(source, ()) or not _SENTENCE_END.search(source):
+        return False
+    firsts = [line[0].split()[0].strip(PUNCTUATION) for _, line in plain.lines_of(source)]
+    words, capitalised = set(source.split()), [each for each in firsts if each[:2].istitle()]
+    if len(firsts) == 1:
+        return len(firsts[0]) > 1 and bool(capitalised)
+    is_repeated = len(set(capitalised)) < len(capitalised)
+    return is_repeated or any(len(each) > 1 and each.lower() in words for each in capitalised)
 
 
 def read_text(path: Path) -> dict[str, list[str]]:
@@ -42,48 +54,32 @@ def read_transcript(
 
     Args:
         path: the file or folder.
-        ids: of the references and segments. Plain text must be named for one; a lone
-            file of another format goes with a lone reference.
+        ids: of the references and segments. A lone file goes with a lone reference.
         language: in which to spell out the numbers and symbols of written text, if at all.
         written_ctm: whether a CTM holds written text, as one made from subtitles does.
     """
-    spoken = cache(partial(_spoken, Normaliser(language))) if language else None
     if has_suffix(path, ".ctm"):
         return {
-            channel: _spelt_out(words, spoken) if spoken and written_ctm else words
+            channel: spell_out(words, language, True) if language and written_ctm else words
             for channel, words in read_ctm(path).items()
         }
     found = find_transcripts(path)
     transcript: dict[Channel, list[TimedWord]] = defaultdict(list)
     for document, (first, *_) in found.items():
         file = TranscriptFile.open(first, ids)
-        if file.format is plain and not path.is_dir() and known_name(document, ids) not in ids:
+        is_named = path.is_dir() or known_name(document, ids) in ids
+        if file.format is plain and not is_named and not is_prose(file.source):
             file = replace(file, format=kaldi_text)
         if document not in ids and len(ids) == len(found) == 1:
             (document,) = ids
-        is_written = file.format in (plain, subtitles, whisper)
+        is_written = file.format in (nemo, plain, subtitles, whisper)
         for track in file.tracks():
             words = [TimedWord(t.text, t.start, t.end, t.confidence) for t in track.tokens]
             name = track.id or known_name(document, ids)
             transcript[name, track.channel or ""] += (
-                _spelt_out(words, spoken) if spoken and is_written else words
+                spell_out(words, language, True) if language and is_written else words
             )
     return transcript
-
-
-def _spoken(normaliser: Normaliser, text: str) -> str:
-    return " ".join(chain.from_iterable(normaliser.sentences(text)))
-
-
-def _spelt_out(words: list[TimedWord], spoken: Callable[[str], str]) -> list[TimedWord]:
-    said: list[TimedWord] = []
-    rest = iter(words)
-    for each in rest:
-        is_money = any(unicodedata.category(sign) == "Sc" for sign in each.word)
-        if is_money and (scale := next(rest, None)):  # $2 million is said in another order
-            each = replace(each, word=f"{each.word} {scale.word}", end=scale.end)
-        said.append(each if is_filler(each.word) else replace(each, word=spoken(each.word)))
-    return said
 
 
 class Sides:

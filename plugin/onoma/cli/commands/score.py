@@ -27,7 +27,7 @@ _EITHER = click.Path(path_type=Path)
     "--language",
     default="en",
     show_default=True,
-    help="In which written numbers and symbols are spelt out, if the references have no digits.",
+    help="In which numerals are spelt out, unless both sides have them.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print every figure as one JSON object.")
 def command(
@@ -45,7 +45,7 @@ def command(
     \b
     REFERENCE   .jsonl  stories ("id", "words", optional "names"), or lhotse supervisions
                 .stm    scored as sclite scores it
-                other   Kaldi text: an id and its words on each line
+                other   Kaldi text (an id and its words on each line), plain text or subtitles
     TRANSCRIPT  .ctm, or a file or folder of Whisper's JSON, SRT, WebVTT, plain text,
                 Kaldi text, NeMo manifests or icefall's recogs
 
