@@ -62,6 +62,25 @@ def test_the_shortlist_is_exact_under_any_costs_for_many_queries(seed):
         assert found.cost[found.query == query] == pytest.approx(cost[best], abs=1e-4)
 
 
+def test_leeway_is_earned_symbol_by_symbol():
+    query = [0, 1] * 6
+    late, early = [*query[:-1], 2], [2, *query[1:]]
+    trie = WeightedTrie.from_priors(Trie.from_strings(Ragged.from_rows([late, early])), np.zeros(2))
+    limits = Ragged.from_rows([query]), UNIT, np.array([-np.inf]), np.array([0.5]), 2
+    assert trie.shortlist(*limits).row.tolist() == []
+    assert trie.shortlist(*limits, leeway=0.25).row.tolist() == [0]
+
+
+def test_leeway_never_hides_a_better_match_behind_the_beam():
+    query = [1, 2] * 8
+    strings = Ragged.from_rows([[*query[:-1], 0], query])
+    trie = WeightedTrie.from_priors(Trie.from_strings(strings), np.zeros(2))
+    found = trie.shortlist(
+        Ragged.from_rows([query]), UNIT, np.array([-9]), np.array([1]), 1, 0.1, 1
+    )
+    assert found.row.tolist() == [1]
+
+
 def test_nothing_is_found_in_an_empty_trie():
     trie = WeightedTrie.from_priors(Trie.from_strings(Ragged.from_rows([])), np.zeros(0))
     found = trie.shortlist(Ragged.from_rows([[0], []]), UNIT, np.full(2, -np.inf), np.full(2, 9), 3)

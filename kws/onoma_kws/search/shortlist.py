@@ -13,8 +13,6 @@ from onoma_kws.arrays import Floats, Ints
 from onoma_kws.search.matching import WeightedTrie, row_sums
 from onoma_kws.search.sounds import ALPHABETS, SoundCosts, SoundIndex, Sounds
 
-_USUAL_LENGTH = 8  # symbols of the string for which limits are stated
-
 
 @dataclass(frozen=True)
 class Limits:
@@ -52,20 +50,25 @@ class WeightedIndex:
         return {each: self.index[each].weighted(self.priors) for each in ALPHABETS}
 
     def shortlist(self, queries: Sounds, costs: SoundCosts, limits: Limits) -> Shortlist:
-        """Return each query's best matches in letters and in phones. The search is exact."""
+        """Return each query's best matches in letters and in phones."""
         columns = []
         for alphabet, trie in self._tries.items():
             asked, table = queries[alphabet], costs[alphabet]
             query, strings = asked.item, asked.strings
             perfect = row_sums(strings, table.substitute.diagonal())
             chance = row_sums(strings, table.chance)
-            allowed = perfect + limits.leeway * np.maximum(strings.lengths - _USUAL_LENGTH, 0)
             floor = np.maximum(
-                limits.least_score[query] - allowed, limits.least_odds[query] - chance
+                limits.least_score[query] - perfect, limits.least_odds[query] - chance
             )
-            most = limits.most_cost[query] + allowed
+            most = limits.most_cost[query] + perfect
             found = trie.shortlist(
-                strings, table, floor - asked.log_prob, most, limits.keep, limits.beam
+                strings,
+                table,
+                floor - asked.log_prob,
+                most,
+                limits.keep,
+                limits.beam,
+                limits.leeway,
             )
             row = found.query
             score = trie.priors[found.row] - found.cost + asked.log_prob[row]
