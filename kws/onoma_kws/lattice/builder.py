@@ -48,7 +48,7 @@ def build_lattice(loose: Lattice, finals: Finals, start: int = 0) -> Lattice:
     last_scores[0], last_scores[1] = finals.acoustic, finals.lm
     ids = np.array((loose.source, loose.target, loose.word), np.int32)
     values = np.array((loose.end, loose.acoustic, loose.lm), np.float32)
-    fault, time, arcs, ids, values = _build(
+    fault, time, arcs, ids, values = build_arrays(
         np.array(loose.time, np.float32),
         ids,
         values,
@@ -60,8 +60,7 @@ def build_lattice(loose: Lattice, finals: Finals, start: int = 0) -> Lattice:
     if fault == _BAD_WORD:
         worst = loose.word.min() if loose.word.min() < 0 else loose.word.max()
         raise LatticeError(f"word id {worst} is not among the {len(loose.words)} words")
-    if fault:
-        raise LatticeError(_CAUSES[fault])
+    raise_fault(fault)
     stated = loose.confidence
     return Lattice(
         loose.words,
@@ -76,6 +75,12 @@ def build_lattice(loose: Lattice, finals: Finals, start: int = 0) -> Lattice:
         loose.lm_scale,
         None if stated is None else np.append(stated, np.ones(len(last)))[arcs].astype(np.float32),
     )
+
+
+def raise_fault(fault: int) -> None:
+    """Raise the `LatticeError` for a fault of `build_arrays` other than a bad word, if any."""
+    if fault:
+        raise LatticeError(_CAUSES[fault])
 
 
 def keep_arcs(lattice: Lattice, kept: Bools) -> Lattice:
@@ -93,7 +98,7 @@ def path_states(source: Ints, target: Ints, num_states: int, start: int) -> Ints
 
 
 @kernel
-def _build(
+def build_arrays(
     time: Floats,
     ids: Ints,
     values: Floats,

@@ -1,17 +1,15 @@
 """A lattice as Kaldi stores it: words are not yet tied to their frames."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints
-from onoma_kws.formats.entry import scales_of
+from onoma_kws.arrays import Bools, Floats, Ints
 from onoma_kws.kernels import kernel
-from onoma_kws.lattice.builder import Finals, build_lattice, group_arcs, sort_states
-from onoma_kws.lattice.word_lattice import Lattice
+from onoma_kws.lattice.builder import build_arrays, group_arcs, sort_states
 
 PLACEHOLDER = 1  # the transition id of every frame that onoma writes without a model
+Built = tuple[int, Floats, Ints, Floats]  # the fault, times, ids and values of `build_arrays`
 
 
 class KaldiLattice(NamedTuple):
@@ -39,23 +37,33 @@ class KaldiLattice(NamedTuple):
         return KaldiLattice(start, num_states, is_compact, *arcs, transitions)
 
 
-def as_stored(
-    raw: KaldiLattice, words: Sequence[str], frame_shift: float, lm_weight: float
-) -> Lattice:
-    """The lattice with its arcs unchanged, whose word times are right only if it is aligned."""
-    time = _state_times(raw.source, raw.target, raw.length, raw.num_states, raw.start, frame_shift)
-    loose = Lattice(
-        words,
-        time,
-        raw.source,
-        raw.target,
-        raw.word,
-        time[raw.target],
-        -raw.acoustic,
-        -raw.graph,
-        **scales_of(lm_weight),
+@kernel
+def as_stored(raw: KaldiLattice, is_label: Bools, frame_shift: float) -> tuple[int, Built]:
+    """A word id that is no label, or else -1 and the lattice with its arcs unchanged.
+
+    Its word times are right only if it is aligned.
+    """
+    order, first = group_arcs(raw.source, raw.num_states)
+    frames, time = np.zeros(raw.num_states, np.int64), np.empty(raw.num_states, np.float32)
+    for state in sort_states(raw.target, order, first, raw.start)[0]:
+        for arc in order[first[state] : first[state + 1]]:
+            frames[raw.target[arc]] = max(frames[raw.target[arc]], frames[state] + raw.length[arc])
+    for state in range(raw.num_states):
+        time[state] = frames[state] * frame_shift
+    ids, values = np.empty((3, len(order)), np.int32), np.empty((3, len(order)), np.float32)
+    unknown = -1
+    for arc in range(len(order) - 1, -1, -1):
+        word = raw.word[arc]
+        unknown = unknown if word < len(is_label) and is_label[word] else word
+        ids[0, arc], ids[1, arc], ids[2, arc] = raw.source[arc], raw.target[arc], word
+        values[0, arc] = time[raw.target[arc]]
+        values[1, arc], values[2, arc] = -raw.acoustic[arc], -raw.graph[arc]
+    last, free = np.empty(1, np.int32), np.zeros((2, 1), np.float32)
+    last[0] = raw.num_states - 1
+    fault, time, _, ids, values = build_arrays(
+        time, ids, values, last, free, raw.start, len(is_label)
     )
-    return build_lattice(loose, Finals([raw.num_states - 1]), raw.start)
+    return unknown, (fault, time, ids, values)
 
 
 def seems_aligned(raw: KaldiLattice) -> bool:
@@ -73,17 +81,3 @@ def holds_placeholders(first: Ints, length: Ints, transitions: Ints) -> bool:
             if transitions[index] != PLACEHOLDER:
                 return False
     return True
-
-
-@kernel
-def _state_times(
-    source: Ints, target: Ints, length: Ints, count: int, start: int, frame_shift: float
-) -> Floats:
-    order, first = group_arcs(source, count)
-    frames = np.zeros(count)
-    for state in sort_states(target, order, first, start)[0]:
-        for arc in order[first[state] : first[state + 1]]:
-            frames[target[arc]] = max(frames[target[arc]], frames[state] + length[arc])
-    for state in range(count):
-        frames[state] *= frame_shift
-    return frames

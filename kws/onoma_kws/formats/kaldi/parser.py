@@ -1,5 +1,6 @@
 """One Lattice or CompactLattice, binary or text. Malformed input raises ValueError."""
 
+import re
 import struct
 
 import numpy as np
@@ -13,6 +14,7 @@ from onoma_kws.kernels import kernel
 FST_MAGIC = b"\xd6\xfd\xb2\x7e"
 FST_HEADER = struct.Struct("<iiQqqq")  # version, flags, properties, start, states, arcs
 COMPACT_ARCS, _PLAIN_ARCS = b"compactlattice44", b"lattice4"
+_USUAL_START = re.compile(b"(?:\0B)?%b\6\0\0\0vector\20\0\0\0%b" % (FST_MAGIC, COMPACT_ARCS))
 _INFINITY = 0x7F800000  # as the bits of a float32
 _NEEDS_MORE, _MALFORMED = -1, -2
 _SPACE, _NEW_LINE = b" \n"
@@ -20,6 +22,9 @@ _SPACE, _NEW_LINE = b" \n"
 
 def parse_lattice(window: Window) -> KaldiLattice:
     """Parse the lattice that follows a key."""
+    if usual := _USUAL_START.match(window.data, window.at):  # a short cut past the checks below
+        window.at = usual.end()
+        return _parse_body(window, is_compact=True)
     if window.peek(2) == b"\0B":
         window.take(2)
     head = window.peek(4)
@@ -38,10 +43,13 @@ def _parse_binary(window: Window) -> KaldiLattice:
     if fst_type != b"vector" or arc_type not in (COMPACT_ARCS, _PLAIN_ARCS):
         kind = arc_type.decode("ascii", "replace")
         raise ValueError(f"an FST with {kind!r} arcs, and not a single-precision Kaldi lattice")
+    return _parse_body(window, arc_type == COMPACT_ARCS)
+
+
+def _parse_body(window: Window, is_compact: bool) -> KaldiLattice:
     _, flags, _, start, count, _ = FST_HEADER.unpack(window.take(FST_HEADER.size))
     if flags & 3 or not -1 <= start < count < 2**30:
         raise ValueError("its header is damaged")
-    is_compact = arc_type == COMPACT_ARCS
     while True:
         values = np.frombuffer(window.data, "<i4", (len(window.data) - window.at) // 4, window.at)
         used, columns = _parse_states(values, count, is_compact)

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from onoma_kws.errors import InputError
-from onoma_kws.formats.entry import Entry
+from onoma_kws.formats.entry import Entry, scales_of
 from onoma_kws.formats.kaldi.lang import WordShapes, read_positions, read_pronunciations
 from onoma_kws.formats.kaldi.lattice import (
+    Built,
     KaldiLattice,
     as_stored,
     holds_placeholders,
@@ -20,7 +21,7 @@ from onoma_kws.formats.kaldi.system import KaldiSystem
 from onoma_kws.formats.kaldi.transitions import Transitions, read_transitions
 from onoma_kws.formats.kaldi.word_alignment import align_words
 from onoma_kws.formats.symbols import read_symbols
-from onoma_kws.lattice.builder import LatticeError
+from onoma_kws.lattice.builder import LatticeError, raise_fault
 from onoma_kws.lattice.paths import best_arcs
 from onoma_kws.lattice.word_lattice import Lattice
 
@@ -36,7 +37,9 @@ class KaldiReader:
         is_word = [
             bool(word) and not (word[0] == "#" and word[1:].isdecimal()) for word in self.words
         ]
-        self._is_label = np.array([True, *is_word[1:], False])
+        self._is_label = np.array([True, *is_word[1:]])
+        scales = scales_of(system.lm_weight)
+        self._scales = float(scales["acoustic_scale"]), float(scales["lm_scale"])
         self._fits_model: list[bool] = []
         self._fits_lexicon: list[bool] = []
         self._spoken: list[tuple[int, float]] = []  # word ids and durations
@@ -44,11 +47,12 @@ class KaldiReader:
 
     def convert(self, path: Path, key: str, raw: KaldiLattice) -> Entry:
         self._count += 1
-        if not (known := self._is_label.take(raw.word, mode="clip")).all():
-            cause = f"from another system: it has no word {raw.word[~known][0]}, which {path} uses"
+        unknown, built = as_stored(raw, self._is_label, self.system.frame_shift)
+        if unknown >= 0:
+            cause = f"from another system: it has no word {unknown}, which {path} uses"
             raise InputError(self.system.words, cause)
         try:
-            stored = as_stored(raw, self.words, self.system.frame_shift, self.system.lm_weight)
+            stored = self._lattice(built)
             aligned = self._align(path, raw, stored) if self._timed else stored
         except LatticeError as error:
             return Entry.failed(path, key, error)
@@ -80,6 +84,12 @@ class KaldiReader:
             cause = "from another system: in the lattices, its long words are as brief as its short"
             raise InputError(system.words, cause)
 
+    def _lattice(self, built: Built) -> Lattice:
+        fault, time, ids, values = built
+        raise_fault(fault)
+        arcs = ids[0], ids[1], ids[2], values[0], values[1], values[2]
+        return Lattice(self.words, time, *arcs, *self._scales)
+
     def _align(self, path: Path, raw: KaldiLattice, stored: Lattice) -> Lattice | None:
         is_aligned = self.system.is_aligned or stored.num_arcs == 0
         if is_aligned or holds_placeholders(raw.first, raw.length, raw.transitions):
@@ -93,15 +103,17 @@ class KaldiReader:
             )
             missing = [model] * (self._transitions is None) + [lang] * (self._shapes is None)
             raise InputError(path, f"not word-aligned, so word times need {' and '.join(missing)}")
-        shift = self.system.frame_shift
-        aligned = align_words(raw, stored, self._transitions, self._shapes, shift)
+        settings = self._scales, self.system.frame_shift, len(self.words)
+        fits, built = align_words(raw, self._transitions, self._shapes, *settings)
+        raise_fault(built[0])
+        aligned = self._lattice(built) if fits else None
         if aligned is None and len(self._shapes.position) and seems_aligned(raw):
             return stored  # such as one whose silences were given a label
         if len(self._fits_model) < _TRIAL_LATTICES and raw.word.any():
             self._fits_model.append(aligned is not None)
             if aligned is not None and len(self._shapes.position) and self._lexicon is not None:
-                again = align_words(raw, stored, self._transitions, self._lexicon, shift)
-                self._fits_lexicon.append(again is not None)
+                fits, _ = align_words(raw, self._transitions, self._lexicon, *settings)
+                self._fits_lexicon.append(fits)
         return aligned
 
     @cached_property

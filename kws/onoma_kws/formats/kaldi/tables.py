@@ -35,7 +35,7 @@ def read_ark(path: Path) -> Iterator[tuple[str, KaldiLattice]]:
             if found is None:
                 raise InputError(path, f"truncated or damaged after lattice {key}")
             key = "_".join(found[1].decode("utf-8", "replace").split())
-            window.take(found.end())
+            window.at += found.end()
             yield key, _parse(window, key)
 
 

@@ -7,7 +7,6 @@ numbers, then the labels, then each phone with its first frame.
 """
 
 import heapq
-from dataclasses import replace
 
 import numpy as np
 
@@ -21,12 +20,10 @@ from onoma_kws.formats.kaldi.lang import (
     UNKNOWN,
     WordShapes,
 )
-from onoma_kws.formats.kaldi.lattice import KaldiLattice
+from onoma_kws.formats.kaldi.lattice import Built, KaldiLattice
 from onoma_kws.formats.kaldi.transitions import Transitions
 from onoma_kws.kernels import kernel
-from onoma_kws.lattice.builder import Finals, build_lattice, group_arcs, path_states
-from onoma_kws.lattice.paths import forward_backward
-from onoma_kws.lattice.word_lattice import Lattice
+from onoma_kws.lattice.builder import build_arrays, group_arcs, sort_states
 
 _STATE, _FRAME, _STAGE, _LABELS, _HEAD = range(5)
 # The stage of the last phone. A positive one is the transition state whose self-loops may still
@@ -35,52 +32,59 @@ _ENDED, _UNDER_WAY = 0, -1
 _SEVERAL = -1
 _MOST_PENDING = 1000  # numbers
 _STEPS_PER_ARC = 1000
+# For those that allocate nothing: counting references to their arrays would double the time.
+_plain_kernel = kernel(_nrt=False)
 
 
+@kernel
 def align_words(
     raw: KaldiLattice,
-    stored: Lattice,
     transitions: Transitions,
     shapes: WordShapes,
+    scales: tuple[float, float],
     frame_shift: float,
-) -> Lattice | None:
-    """Align `raw`, which is `stored` when read as it is; None if its best path does not fit."""
-    states = path_states(raw.source, raw.target, raw.num_states, raw.start)
-    best = forward_backward(stored, summed=False)[0][-1]
-    costs = stored.lm_scale * raw.graph.astype(np.float64) + stored.acoustic_scale * raw.acoustic
+    num_words: int,
+) -> tuple[bool, Built]:
+    """Whether the best path of a valid lattice fits, and the aligned lattice.
+
+    The `scales` are those of the acoustic and the graph costs.
+    """
+    order, first = group_arcs(raw.source, raw.num_states)
+    states = sort_states(raw.target, order, first, raw.start)[0]
+    costs, least = np.empty(len(order)), np.full(raw.num_states, np.inf)
+    least[raw.start] = 0.0
+    for state in states:
+        for arc in order[first[state] : first[state + 1]]:
+            costs[arc] = scales[1] * raw.graph[arc] + scales[0] * raw.acoustic[arc]
+            least[raw.target[arc]] = min(least[raw.target[arc]], least[state] + costs[arc])
     # With a lexicon, a wrong guess at a pronunciation would pass for a word cut short.
-    for partial in (True,) if len(shapes.position) else (False, True):
-        frames, arcs = _align(raw, states, costs, transitions, shapes, partial)
-        source, target, word = arcs[:, :3].T.astype(np.int32)
-        ends, time = target < 0, frames * frame_shift
-        loose = replace(
-            stored,
-            time=time,
-            source=source[~ends],
-            target=target[~ends],
-            word=word[~ends],
-            end=time[target[~ends]],
-            lm=-arcs[~ends, 3],
-            acoustic=-arcs[~ends, 4],
-        )
-        aligned = build_lattice(loose, Finals(source[ends], -arcs[ends, 4], -arcs[ends, 3]))
-        kept = forward_backward(aligned, summed=False)[0][-1]
-        if aligned.num_arcs and kept >= best - 1e-3 - 1e-6 * abs(best):
-            return aligned
-    return None
+    partial = len(shapes.position) > 0
+    while True:
+        found, arcs = _align(raw, states, order, first, costs, transitions, shapes, partial)
+        fault, time, ids, values = _build(found, arcs, frame_shift, num_words)
+        kept = np.full(len(time), np.inf)
+        kept[0] = 0.0
+        for arc in range(0 if fault else ids.shape[1]):
+            cost = kept[ids[0, arc]] - scales[0] * values[1, arc] - scales[1] * values[2, arc]
+            kept[ids[1, arc]] = min(kept[ids[1, arc]], cost)
+        fits = ids.shape[1] > 0 and kept[-1] <= least[-1] + 1e-3 + 1e-6 * abs(least[-1])
+        if fits or partial or fault:
+            return fits, (fault, time, ids, values)
+        partial = True
 
 
 @kernel
 def _align(
     raw: KaldiLattice,
     states: Ints,
+    order: Ints,
+    first: Ints,
     costs: Floats,
     transitions: Transitions,
     shapes: WordShapes,
     partial: bool,
-) -> tuple[Ints, Floats]:
-    """Each new state's frame, and rows of source, target (-1 is final), word and the two costs."""
-    order, first = group_arcs(raw.source, raw.num_states)
+) -> tuple[list[Ints], list[tuple[float, ...]]]:
+    """The new states, and arcs of source, target (-1 is final), word and the two costs."""
     rank = np.full(raw.num_states, -1, np.int64)
     for index in range(len(states)):
         rank[states[index]] = index
@@ -90,63 +94,106 @@ def _align(
     found, numbers, places = [initial], {_digest(initial): 0}, {_digest(initial): 0}
     arcs, origin, steps = [(0.0, 0.0, 0.0, 0.0, 0.0)][:0], 0, 0
     most_steps = _STEPS_PER_ARC * (len(order) + 100)  # a hostile lattice could take for ever
+    # What is pending at each place of a walk lies end to end in `store`.
+    store, options = (
+        np.empty(4 * _MOST_PENDING, np.int32),
+        np.empty((len(shapes.first_phone), 2), np.int64),
+    )
+    reached, paid, queue = [(0, 0)], [(0.0, 0.0, 0.0)], [(0, 0)][:0]
     while origin < len(found) and steps < most_steps:
         # Walk on from this state, in topological order, until each path can give a word.
-        reached, paid, queue = [found[origin]], [(0.0, 0.0, 0.0)], [(0, 0)]
+        used = _copy(found[origin], store)
         places.clear()
+        reached.clear()
+        paid.clear()
+        reached.append((0, used))
+        paid.append((0.0, 0.0, 0.0))
+        queue.append((0, 0))
         while queue:
             index = heapq.heappop(queue)[1]
-            pending, (cost, graph, acoustic) = reached[index], paid[index]
+            pending = store[reached[index][0] : reached[index][1]]
+            cost, graph, acoustic = paid[index]
             at_end = pending[_STATE] == raw.num_states - 1
-            options, undecided = _options(pending, shapes)
+            count, undecided = _options(pending, shapes, options)
             if undecided and not at_end:
-                for arc in order[first[pending[_STATE]] : first[pending[_STATE] + 1]]:
-                    steps += 1
-                    onward = _follow(pending, raw, arc, transitions, loops[raw.target[arc]])
-                    if (
-                        rank[raw.target[arc]] < 0
-                        or not 0 < len(onward) <= _MOST_PENDING
-                        or steps > most_steps
-                    ):
+                for at in range(first[pending[_STATE]], first[pending[_STATE] + 1]):
+                    arc, steps = order[at], steps + 1
+                    if rank[raw.target[arc]] < 0 or steps > most_steps:
+                        continue
+                    if used + _MOST_PENDING > len(store):
+                        larger = np.empty(2 * len(store), np.int32)
+                        _copy(store, larger)
+                        store = larger
+                    size = _follow(pending, raw, arc, transitions, loops, store, used)
+                    if size == 0:
                         continue
                     total = (
                         cost + costs[arc],
                         graph + raw.graph[arc],
                         acoustic + raw.acoustic[arc],
                     )
-                    place = places.setdefault(_digest(onward), len(reached))
+                    place = places.setdefault(_digest(store[used : used + size]), len(reached))
                     if place == len(reached):
-                        reached.append(onward)
+                        reached.append((used, used + size))
                         paid.append(total)
                         heapq.heappush(queue, (rank[raw.target[arc]], place))
+                        used += size
                     elif total[0] < paid[place][0]:
                         paid[place] = total
                 continue
             if at_end and len(pending) == _HEAD:
                 arcs.append((float(origin), -1.0, 0.0, graph, acoustic))
-            elif undecided and partial and not options and pending[_LABELS] <= 1:
-                options.append((_first_label(pending), _count_phones(pending)))
-            for word, count in options:
-                rest = _drop(pending, word, count)
+            elif undecided and partial and count == 0 and pending[_LABELS] <= 1:
+                options[0, 0], options[0, 1], count = (
+                    _first_label(pending),
+                    _count_phones(pending),
+                    1,
+                )
+            for option in range(count):
+                word = options[option, 0]
+                rest = _drop(pending, word, options[option, 1])
                 target = numbers.setdefault(_digest(rest), len(found))
                 if target == len(found):
                     found.append(rest)
                 arcs.append((float(origin), float(target), float(word), graph, acoustic))
         origin += 1
-    return _to_arrays(found, arcs, steps < most_steps)
+    return found, arcs if steps < most_steps else arcs[:0]
+
+
+@_plain_kernel
+def _copy(source: Ints, target: Ints) -> int:
+    for index in range(len(source)):
+        target[index] = source[index]
+    return len(source)
 
 
 @kernel
-def _to_arrays(
-    found: list[Ints], arcs: list[tuple[float, ...]], is_whole: bool
-) -> tuple[Ints, Floats]:
-    frames, table = np.empty(len(found), np.int64), np.empty((len(arcs) * is_whole, 5))
+def _build(
+    found: list[Ints], arcs: list[tuple[float, ...]], frame_shift: float, num_words: int
+) -> Built:
+    time, finals = np.empty(len(found), np.float32), 0
     for number, each in enumerate(found):
-        frames[number] = each[_HEAD + each[_LABELS] + 1] if _count_phones(each) else each[_FRAME]
-    for arc in range(len(table)):
-        for column in range(5):
-            table[arc, column] = arcs[arc][column]
-    return frames, table
+        frame = each[_HEAD + each[_LABELS] + 1] if _count_phones(each) else each[_FRAME]
+        time[number] = frame * frame_shift
+    for arc in arcs:
+        finals += arc[1] < 0
+    count = len(arcs) - finals
+    ids, values = np.empty((3, count), np.int32), np.empty((3, count), np.float32)
+    last, last_scores = np.empty(finals, np.int32), np.empty((2, finals), np.float32)
+    count = finals = 0
+    for source, target, word, graph, acoustic in arcs:
+        if target < 0:
+            last[finals], last_scores[0, finals], last_scores[1, finals] = source, -acoustic, -graph
+            finals += 1
+        else:
+            ids[0, count], ids[1, count], ids[2, count] = source, target, word
+            values[0, count] = time[int(target)]
+            values[1, count], values[2, count] = -acoustic, -graph
+            count += 1
+    fault, time, _, ids, values = build_arrays(
+        time, ids, values, last, last_scores, np.int64(0), num_words
+    )
+    return fault, time, ids, values
 
 
 @kernel
@@ -167,13 +214,21 @@ def _opening_loops(
     return loops
 
 
-@kernel
+@_plain_kernel
 def _follow(
-    pending: Ints, raw: KaldiLattice, arc: int, transitions: Transitions, loop: int
-) -> Ints:
-    """What is pending after an arc; nothing at all if its transitions make no phones."""
+    pending: Ints,
+    raw: KaldiLattice,
+    arc: int,
+    transitions: Transitions,
+    loops: Ints,
+    store: Ints,
+    at: int,
+) -> int:
+    """Store what is pending after an arc, and return its size: 0 if the arc makes no phones."""
     labels, added = pending[_LABELS], int(raw.word[arc] != 0)
-    result = np.empty(len(pending) + added + 2 * raw.length[arc], np.int32)
+    result, loop = store[at:], loops[raw.target[arc]]
+    if len(pending) + added > _MOST_PENDING:
+        return 0
     for index in range(len(pending)):
         result[index + (added if index >= _HEAD + labels else 0)] = pending[index]
     if added:
@@ -182,32 +237,36 @@ def _follow(
     for step in range(raw.length[arc]):
         taken = raw.transitions[raw.first[arc] + step]
         if not 0 < taken < len(transitions.phone):
-            return result[:0]
+            return 0
         if transitions.is_loop[taken] and stage == transitions.state[taken]:
             continue
         if stage != _UNDER_WAY:
+            if size + 2 > _MOST_PENDING:
+                return 0
             result[size], result[size + 1] = transitions.phone[taken], pending[_FRAME] + step
             size += 2
         elif result[size - 2] != transitions.phone[taken]:
-            return result[:0]
+            return 0
         stage = transitions.state[taken] if transitions.is_last[taken] else _UNDER_WAY
     result[_STATE], result[_FRAME] = raw.target[arc], pending[_FRAME] + raw.length[arc]
     result[_STAGE] = _ENDED if stage > 0 and loop != stage and loop != _SEVERAL else stage
     result[_LABELS] = labels + added
-    return result[:size]
+    return size
 
 
-@kernel
-def _options(pending: Ints, shapes: WordShapes) -> tuple[list[tuple[int, int]], bool]:
-    """Each word (0 for silence) and count of phones that may come next; whether more could."""
+@_plain_kernel
+def _options(pending: Ints, shapes: WordShapes, options: Ints) -> tuple[int, bool]:
+    """Fill rows with each word (0 for silence) and count of phones that may come next.
+
+    Returns how many rows, and whether more phones could bring others.
+    """
     phones, label = pending[_HEAD + pending[_LABELS] :: 2], _first_label(pending)
-    ended, options = len(phones) - (pending[_STAGE] != _ENDED), [(0, 0)][:0]
+    ended, rows = len(phones) - (pending[_STAGE] != _ENDED), 0
     if len(shapes.position):
         count, is_word = _span(phones, shapes.position)
         undecided = count > ended or (is_word and label == 0)
-        if count and not undecided:
-            options.append((label if is_word else 0, count))
-        return options, undecided
+        options[0, 0], options[0, 1] = label if is_word else 0, count
+        return int(count > 0 and not undecided), undecided
     undecided = label == 0
     for word in range(0, label + 1, max(label, 1)):  # silence, and the label if there is one
         for entry in range(shapes.first_entry[word], shapes.first_entry[word + 1]):
@@ -216,12 +275,12 @@ def _options(pending: Ints, shapes: WordShapes) -> tuple[list[tuple[int, int]], 
             for index in range(min(count, len(phones))):
                 fits = fits and shapes.phones[begin + index] == phones[index]
             if fits and count <= ended:
-                options.append((word, count))
+                options[rows, 0], options[rows, 1], rows = word, count, rows + 1
             undecided = undecided or (fits and count > ended)
-    return options, undecided
+    return rows, undecided
 
 
-@kernel
+@_plain_kernel
 def _span(phones: Ints, position: Ints) -> tuple[int, bool]:
     """The least number of phones in the first word or silence (0: impossible), and which it is."""
     for index, phone in enumerate(phones):
@@ -248,17 +307,17 @@ def _drop(pending: Ints, word: int, count: int) -> Ints:
     return rest
 
 
-@kernel
+@_plain_kernel
 def _first_label(pending: Ints) -> int:
     return int(pending[_HEAD]) if pending[_LABELS] else 0
 
 
-@kernel
+@_plain_kernel
 def _count_phones(pending: Ints) -> int:
     return (len(pending) - _HEAD - pending[_LABELS]) // 2
 
 
-@kernel
+@_plain_kernel
 def _digest(pending: Ints) -> np.uint64:
     """64 bits stand for the array: a lattice has far too few states for two to collide."""
     digest = np.uint64(len(pending))
