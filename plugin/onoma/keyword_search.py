@@ -3,15 +3,16 @@
 import json
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from tqdm import tqdm
 
 from onoma.names.lists import read_names
 from onoma.resume import fingerprint, locked
-from onoma_kws.errors import InputError
+from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.files import atomic_text, read_lines
 from onoma_kws.formats.fields import channel_number
 from onoma_kws.inputs import SpeechInputs, find_lexicon
@@ -46,13 +47,19 @@ def read_keywords(path: Path, encoding: str | None = None) -> KeywordList:
     if first.lstrip().startswith(("<?xml", "<kwlist", "<!")) or ".xml" in path.suffixes:
         return read_kwlist(path)
     listed = read_names(path, encoding)
-    texts = dict.fromkeys(text for name in listed.names for text in (name.written, *name.aliases))
+    said: dict[str, list[Sequence[str]]] = {}
+    for name in listed.names:
+        said.setdefault(name.written, []).extend(name.pronunciations)
+        said |= {alias: [] for alias in name.aliases if alias not in said}
     for line, text, reason in listed.unusable:
         if _NUMBER.fullmatch(text):  # no name, but a keyword
-            texts[text] = None
+            said[text] = []
         else:
             logger.warning("%s:%d: %r is not searched: %s", path, line, text, reason)
-    return KeywordList([Keyword(f"KW-{number:04d}", text) for number, text in enumerate(texts, 1)])
+    numbered = enumerate(said, 1)
+    return KeywordList(
+        [Keyword(f"KW-{n:04d}", text, {}, tuple(said[text])) for n, text in numbered]
+    )
 
 
 @dataclass(frozen=True)
@@ -112,7 +119,7 @@ def _detect(
     decided = []
     with atomic_text(out / "detections.jsonl") as lines:
         for keyword in tqdm(keywords.keywords, "searching", unit="keyword", disable=None):
-            found = searcher.search(keyword)
+            found = searcher.search(_pronounceable(keyword, index.pronouncer))
             if ecf:
                 numbered = (
                     each._replace(channel=channel_number(each.channel)) for each in found.detections
@@ -128,6 +135,18 @@ def _detect(
     return sum(each.accepted for result in decided for each in result.detections)
 
 
+def _pronounceable(keyword: Keyword, pronouncer: Pronouncer) -> Keyword:
+    """Return the keyword without the pronunciations that have unknown phones."""
+    kept = []
+    for phones in keyword.pronunciations:
+        try:
+            pronouncer.phone_ids(phones)
+            kept.append(phones)
+        except OnomaError as error:
+            logger.warning("%s: pronunciation ignored: %s", keyword.text, error)
+    return replace(keyword, pronunciations=kept)
+
+
 def _whole_recordings(segments: Iterable[Segment]) -> list[Excerpt]:
     ends: dict[tuple[str, str], float] = {}
     for each in segments:
@@ -137,8 +156,12 @@ def _whole_recordings(segments: Iterable[Segment]) -> list[Excerpt]:
 
 
 def _lines(keyword: Keyword, found: KeywordResult, decided: KeywordResult) -> Iterator[str]:
+    @cache
+    def opening(recording: str, channel: str) -> str:
+        row = {"id": keyword.id, "keyword": keyword.text, "recording": recording}
+        return json.dumps(row | {"channel": channel}, ensure_ascii=False).removesuffix("}")
+
     for each, verdict in zip(found.detections, decided.detections, strict=True):
-        row = {"id": keyword.id, "keyword": keyword.text, "recording": each.recording}
-        place = {"channel": each.channel, "start": each.start, "end": each.end}
-        odds = {"posterior": float(f"{each.score:.4g}"), "accepted": verdict.accepted}
-        yield json.dumps(row | place | odds, ensure_ascii=False) + "\n"
+        place = f'{opening(each.recording, each.channel)}, "start": {each.start}, "end": {each.end}'
+        accepted = "true" if verdict.accepted else "false"
+        yield f'{place}, "posterior": {float(f"{each.score:.4g}")}, "accepted": {accepted}}}\n'

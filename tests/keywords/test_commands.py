@@ -70,6 +70,15 @@ def test_a_transcript_is_searched_for_numbers_from_a_list_in_another_encoding(he
     assert found == {"1984", "café", "nineteen eighty-four"}
 
 
+def test_a_listed_pronunciation_finds_what_the_spelling_cannot(here, caplog):
+    (here / "list.csv").write_text(
+        "name,pronunciations\nXyq,L UW K AH SH EH NG K OW\nQyx,\nZyq,Q Q\n"
+    )
+    assert search("--ctm", "heard.ctm", keywords="list.csv").exit_code == 0
+    assert {(each["keyword"], each["start"]) for each in detections(here)} == {("Xyq", 12.4)}
+    assert "Zyq: pronunciation ignored" in caplog.text
+
+
 def test_a_kwlist_keeps_its_ids_and_an_ecf_limits_the_search(here, manual):
     nist.write_kwlist(
         here / "list", KeywordList([Keyword("a", "spoke"), Keyword("b", "goodnight")])

@@ -11,7 +11,7 @@ from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.index_builder import build_index
 from onoma_kws.keywords.record import Keyword
 from onoma_kws.keywords.searching import Searcher
-from onoma_kws.keywords.sparse_posteriors import SparseFrames, SparsePosteriors
+from onoma_kws.keywords.sparse_posteriors import NO_FRAMES, SparseFrames, SparsePosteriors
 from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.posteriors import Posteriors, TokenSet
 from onoma_kws.pronounce.pronouncer import Pronouncer
@@ -239,7 +239,11 @@ def test_posteriors_find_a_name_that_the_lattice_lost_and_rank_by_the_sound():
 def test_sparse_frames_score_as_the_full_posteriors_do():
     posteriors = spelling("ab cab ba", "ab tub ba")
     frames = SparseFrames.concatenate(
-        [SparseFrames.from_posteriors(each) for each in (spelling("z"), None, posteriors)]
+        [
+            SparseFrames.from_posteriors(spelling("z")),
+            NO_FRAMES,
+            SparseFrames.from_posteriors(posteriors),
+        ]
     )
     spans = np.array([2]), np.array([0.24]), np.array([0.44])
     sparse = SparsePosteriors(frames, TOKENS, 0.04).scores("cub", *spans)

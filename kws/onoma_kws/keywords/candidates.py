@@ -58,6 +58,7 @@ class KeywordQuery:
     forms: Sequence[tuple[int, ...]]  # the sequences of the index's words that are the keyword
     spellings: Sequence[str]  # of how it is said, without spaces; the likeliest first
     is_oov: bool
+    pronunciations: Sequence[Ints] = ()  # phone ids, as the user gave them
 
     @property
     def length(self) -> int:
@@ -87,7 +88,7 @@ class CandidateFinder:
     def _has_confidences(self) -> bool:
         return bool((self._index.runs.posterior < 1).any())
 
-    def query(self, text: str) -> KeywordQuery:
+    def query(self, text: str, pronunciations: Sequence[Sequence[str]] = ()) -> KeywordQuery:
         written, spoken = self._forms.phrases(text)
         forms = {phrase: self._forms.sequences(phrase) for phrase in (*written, *spoken)}
         # Any word can be spelt out in known letters, so only the likeliest reading counts here.
@@ -99,7 +100,8 @@ class CandidateFinder:
         said = spoken[:2] + written[:1] * (not spoken or all(map(is_letters, written[0])))
         spellings = dict.fromkeys(spelt("".join(phrase)) for phrase in said)
         distinct = dict.fromkeys(form for each in forms.values() for form in each)
-        return KeywordQuery(text, list(distinct), list(spellings), not is_known)
+        given = list(map(self._index.pronouncer.phone_ids, pronunciations))
+        return KeywordQuery(text, list(distinct), list(spellings), not is_known, given)
 
     def find(self, query: KeywordQuery) -> tuple[WordRuns, KeywordCandidates | None]:
         """Return the keyword's own runs whose posteriors stand, and what the classifier judges."""
@@ -137,7 +139,11 @@ class CandidateFinder:
         zeros = np.zeros(len(query.spellings), np.int64)
         spellings = Variants.from_rows(code_points(query.spellings), zeros.astype(float), zeros, 1)
         said = Sounds.from_texts([query.text], self._index.pronouncer, _PRONUNCIATIONS)
-        return Sounds(spellings, said.phones)
+        if not query.pronunciations:
+            return Sounds(spellings, said.phones)
+        zeros = np.zeros(len(query.pronunciations), np.int64)
+        given = Variants.from_rows(Ragged.from_rows(query.pronunciations), zeros * 0.0, zeros, 1)
+        return Sounds(spellings, Variants.union([given, said.phones]))
 
     def _shortlist(
         self, query: KeywordQuery, sounds: Sounds, own_keys: Ints
@@ -175,7 +181,7 @@ class CandidateFinder:
         ctc = self._ctc(query, found, self._index.tables.has_posteriors[found.segment])
         is_listed = self._index.pronouncer.knows(written_words(query.text)).all()
         return {
-            "in_dictionary": np.full(len(found), float(is_listed)),
+            "in_dictionary": np.full(len(found), float(is_listed or bool(query.pronunciations))),
             "is_oov": np.full(len(found), float(query.is_oov)),
             "length": np.full(len(found), float(query.length)),
             "is_greedy": np.where(np.isnan(ctc), np.nan, found.greedy),

@@ -100,7 +100,7 @@ class Index:
         posteriors = self.posteriors
         tables = {
             "words": self.words,
-            "segments": [astuple(each) for each in self.segments],
+            "segments": [list(vars(each).values()) for each in self.segments],
             "tokens": posteriors and astuple(posteriors.tokens),
             "frame_shift": posteriors and posteriors.frame_shift,
             "has_lattices": bool(self.lattices),

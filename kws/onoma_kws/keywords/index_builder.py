@@ -9,8 +9,8 @@ from tqdm import tqdm
 
 from onoma_kws.errors import OnomaError
 from onoma_kws.keywords.index import Index
-from onoma_kws.keywords.runs import WORD_BITS, WordRuns, find_runs
-from onoma_kws.keywords.sparse_posteriors import SparseFrames, SparsePosteriors
+from onoma_kws.keywords.runs import WORD_BITS, WordIds, WordRuns, find_runs
+from onoma_kws.keywords.sparse_posteriors import NO_FRAMES, SparseFrames, SparsePosteriors
 from onoma_kws.keywords.word_forms import index_word, is_letters, plain, written_words
 from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.posteriors import Posteriors
@@ -37,9 +37,7 @@ class _IndexBuilder:
     def __init__(self, vocabulary: Sequence[str], pronouncer: Pronouncer) -> None:
         self.problems: list[str] = []
         self._pronouncer = pronouncer
-        self._ids = {"": 0}
-        for word in filterfalse(is_filler, vocabulary):
-            self._word_id(word)
+        self._ids = WordIds(filterfalse(is_filler, vocabulary))
         self._stated = len(self._ids)
         self._segments: list[Segment] = []
         self._runs: list[WordRuns] = []
@@ -47,21 +45,18 @@ class _IndexBuilder:
         self._sample: Posteriors | None = None
         self._lattices = PhoneLatticeBuilder()
 
-    def _word_id(self, word: str) -> int:
-        return self._ids.get(word) or self._ids.setdefault(lower(word), len(self._ids))
-
     def add(self, utterance: Utterance) -> None:
         segment, posteriors = utterance.segment, utterance.posteriors
         lattice = utterance.lattice  # a saved decode has both, and its lattice holds more
         transcript = [] if lattice else self._words_of(utterance.tokens or ())
-        runs = find_runs(lattice, transcript, posteriors, len(self._segments), self._word_id)
+        runs = find_runs(lattice, transcript, posteriors, len(self._segments), self._ids)
         if not np.isfinite(segment.end):
             segment = replace(segment, end=segment.start + float(runs.end.max(initial=0)))
         if utterance.problem:
             self.problems.append(f"{segment.id}: {utterance.problem}")
         self._segments.append(segment)
         self._runs.append(runs)
-        self._frames.append(SparseFrames.from_posteriors(posteriors))
+        self._frames.append(SparseFrames.from_posteriors(posteriors) if posteriors else NO_FRAMES)
         self._sample = posteriors or self._sample
         self._lattices.add(lattice)
 
@@ -80,10 +75,15 @@ class _IndexBuilder:
         return words
 
     def finish(self) -> Index:
-        runs, frames = WordRuns.concatenate(self._runs), SparseFrames.concatenate(self._frames)
+        runs, frames = WordRuns.concatenate(self._runs), self._frames
         self._runs, self._frames, sample, words = [], [], self._sample, list(self._ids)
         runs = runs.take(np.argsort(runs.key, kind="stable"))
-        posteriors = SparsePosteriors(frames, sample.tokens, sample.frame_shift) if sample else None
+        posteriors = None
+        if sample:
+            posteriors = SparsePosteriors(
+                SparseFrames.concatenate(frames), sample.tokens, sample.frame_shift
+            )
+        del frames
         lattices = self._lattices.finish(self._pronouncer)
         has_lattice = np.diff(lattices.first_arc) > 0
         known = np.arange(len(words)) < self._stated

@@ -7,6 +7,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -28,6 +29,7 @@ from onoma_kws.keywords.record import (
 )
 
 _AUDIO_SUFFIX = re.compile(r"\.(sph|wav|flac|mp3|opus|ogg|m4a)$", re.IGNORECASE)
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -95,15 +97,30 @@ def _detection(fields: dict[str, str]) -> Detection:
 def write_kwslist(
     path: Path, results: Iterable[KeywordResult], kwlist_name: str = "", language: str = ""
 ) -> None:
-    root = Element("kwslist", kwlist_filename=kwlist_name, language=language, system_id="onoma")
-    for each in results:
-        element = SubElement(root, "detected_kwlist", kwid=each.keyword)
-        element.set("search_time", f"{each.seconds:.4f}")
-        element.set("oov_count", "NA" if each.oov_count is None else str(each.oov_count))
-        for found in each.detections:
-            verdict = {"score": f"{found.score:.6g}", "decision": "YES" if found.accepted else "NO"}
-            SubElement(element, "kw", {"file": found.recording} | _place(found) | verdict)
-    _write(path, root)
+    """It is written as text, which is several times as fast as a tree for a million detections."""
+    quoted = cache(_quoted)
+    names = f"kwlist_filename={quoted(kwlist_name)} language={quoted(language)}"
+    with atomic_text(path) as text:
+        text.write(f'{_DECLARATION}\n<kwslist {names} system_id="onoma">\n')
+        for each in results:
+            count = "NA" if each.oov_count is None else each.oov_count
+            text.write(f"  <detected_kwlist kwid={_quoted(each.keyword)} ")
+            text.write(f'search_time="{each.seconds:.4f}" oov_count="{count}">\n')
+            for found in each.detections:
+                channel, start, seconds = _place(found).values()
+                place = f'file={quoted(found.recording)} channel={quoted(channel)} tbeg="{start}"'
+                verdict = (
+                    f'score="{found.score:.6g}" decision="{"YES" if found.accepted else "NO"}"'
+                )
+                text.write(f'    <kw {place} dur="{seconds}" {verdict} />\n')
+            text.write("  </detected_kwlist>\n")
+        text.write("</kwslist>\n")
+
+
+def _quoted(value: str) -> str:
+    """An attribute's value, with its quotation marks."""
+    element = ElementTree.tostring(Element("a", b=_NOT_XML.sub("\ufffd", value)), "unicode")
+    return element.removeprefix("<a b=").removesuffix(" />")
 
 
 def read_ecf(path: Path) -> list[Excerpt]:
@@ -215,5 +232,5 @@ def _write(path: Path, root: Element) -> None:
     ElementTree.indent(root)
     xml = ElementTree.tostring(root, encoding="unicode")
     with atomic_text(path) as text:
-        print('<?xml version="1.0" encoding="UTF-8"?>', file=text)
+        print(_DECLARATION, file=text)
         print(_NOT_XML.sub("\ufffd", xml), file=text)

@@ -12,6 +12,7 @@ class Keyword:
     id: str
     text: str  # a word or a phrase
     attributes: Mapping[str, str] = field(default_factory=dict)
+    pronunciations: Sequence[Sequence[str]] = ()  # phones, sought beside those that are guessed
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,38 @@
 """The rows of the index: where each run of one to three words may have been said."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
 from onoma_kws.errors import OnomaError
+from onoma_kws.kernels import kernel
 from onoma_kws.keywords.occurrences import LONGEST_GAP
 from onoma_kws.lattice.paths import best_words
+from onoma_kws.lattice.table_ids import TableIds
 from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.posteriors import Posteriors
 from onoma_kws.search.greedy import greedy_words
 from onoma_kws.search.overlaps import leaders
 from onoma_kws.search.stretches import stretches
+from onoma_kws.spelling import lower
 
 MAX_WORDS = 3
 WORD_BITS = 21  # three ids fill an int64
 _LEAST_POSTERIOR = 1e-4
 
-WordIds = Callable[[str], int]
+
+class WordIds(dict[str, int]):
+    """Numbers words as they come, by their lower case. The empty word is 0."""
+
+    def __init__(self, vocabulary: Iterable[str] = ()) -> None:
+        super().__init__(zip(dict.fromkeys(["", *map(lower, vocabulary)]), count()))
+        self.of_table = TableIds(self.of_word)
+
+    def of_word(self, word: str) -> int:
+        return self.get(word) or self.setdefault(lower(word), len(self))
 
 
 @dataclass(frozen=True)
@@ -47,9 +60,16 @@ def pack(sequences: Ragged) -> Ints:
     """Return the key of each row of up to `MAX_WORDS` word ids."""
     if len(sequences.values) and sequences.values.max() >> WORD_BITS:
         raise OnomaError(f"an index holds at most {(1 << WORD_BITS) - 1:,} distinct words")
-    first = sequences.offsets[:-1]
-    position = np.arange(len(sequences.values)) - np.repeat(first, sequences.lengths)
-    return np.add.reduceat(sequences.values.astype(np.int64) << (WORD_BITS * position), first)
+    return _pack(sequences.values.astype(np.int64), sequences.offsets)
+
+
+@kernel
+def _pack(ids: Ints, offsets: Ints) -> Ints:
+    keys = np.zeros(len(offsets) - 1, np.int64)
+    for row in range(len(keys)):
+        for at in range(offsets[row + 1] - 1, offsets[row] - 1, -1):
+            keys[row] = keys[row] << WORD_BITS | ids[at]
+    return keys
 
 
 def unpack(keys: Ints) -> Ints:
@@ -77,8 +97,9 @@ def find_runs(
         # The best tokens give a posterior only where nothing else does.
         posterior = np.exp(greedy.log_prob) * (lattice is None and not transcript)
         timed = greedy.first * shift, greedy.stop * shift, posterior
-        parts.append(_of_path(list(map(word_id, greedy.words)), *timed, segment, greedy=True))
-    runs = WordRuns.concatenate(parts)
+        ids = list(map(word_id.of_word, greedy.words))
+        parts.append(_of_path(ids, *timed, segment, greedy=True))
+    runs = parts[0] if len(parts) == 1 else WordRuns.concatenate(parts)
     leader = leaders(runs.key, runs.start, runs.end, runs.posterior + 2 * runs.greedy)
     runs.posterior[:] = np.minimum(np.bincount(leader, runs.posterior, len(leader)), 1)
     return runs.take(leader == np.arange(len(leader)))
@@ -86,16 +107,14 @@ def find_runs(
 
 def _of_lattice(lattice: Lattice, segment: int, word_id: WordIds) -> WordRuns:
     found = stretches(lattice, MAX_WORDS, _LEAST_POSTERIOR)
-    distinct, inverse = np.unique(found.words.values, return_inverse=True)
-    ids = np.array([word_id(lattice.words[word]) for word in distinct.tolist()], np.int32)
-    key = pack(Ragged(ids[inverse], found.words.offsets))
+    key = pack(Ragged(word_id.of_table(lattice.words, found.words.values), found.words.offsets))
     return _runs(key, segment, found.start, found.end, found.posterior, False)
 
 
 def _of_words(words: Sequence[TimedWord], segment: int, word_id: WordIds) -> WordRuns:
     rows = [(w.start, w.end, 1.0 if w.confidence is None else w.confidence) for w in words]
     start, end, posterior = np.reshape(rows, (-1, 3)).T
-    return _of_path([word_id(w.word) for w in words], start, end, posterior, segment, False)
+    return _of_path([word_id.of_word(w.word) for w in words], start, end, posterior, segment, False)
 
 
 def _of_path(

@@ -47,7 +47,8 @@ class Searcher:
     def search(self, keyword: Keyword) -> KeywordResult:
         """Return detections that do not overlap, the likeliest first. A score is a posterior."""
         began = time.perf_counter()
-        query, words = self._finder.query(keyword.text), written_words(keyword.text)
+        query = self._finder.query(keyword.text, keyword.pronunciations)
+        words = written_words(keyword.text)
         ways = [self._find(query)]
         phrases = [[self.index.words[word] for word in form] for form in query.forms]
         for phrase in [each for each in phrases if len(each) > MAX_WORDS] + [words] * query.is_oov:
@@ -87,7 +88,9 @@ class Searcher:
         """Classify without the lattice's features, then the likelier candidates again with."""
         posterior = self._classifier.probabilities(found.columns)
         is_exact = found.columns["is_exact"] > 0
-        rows = np.flatnonzero(~is_exact & (posterior >= _LEAST_COMPOSED))
+        # k2 takes half of a query's time, and on VOA adds nothing to what CTC posteriors say.
+        is_open = ~is_exact & np.isnan(found.columns["ctc"])
+        rows = np.flatnonzero(is_open & (posterior >= _LEAST_COMPOSED))
         columns = {name: column[rows] for name, column in found.columns.items()}
         if len(rows) and (more := self._finder.lattice_columns(found, rows)):
             posterior[rows] = self._classifier.probabilities(columns | more)
@@ -125,6 +128,6 @@ def _best_fitting(found: WordRuns, fit: Floats) -> WordRuns:
 
 
 def _best_apart(parts: Sequence[WordRuns]) -> WordRuns:
-    found = WordRuns.concatenate(parts)
+    found = parts[0] if len(parts) == 1 else WordRuns.concatenate(parts)
     leader = leaders(found.segment, found.start, found.end, found.posterior)
     return found.take(leader == np.arange(len(leader)))

@@ -27,11 +27,8 @@ class SparseFrames:
     cost: Ints  # [entry] uint8: minus the log probability, in steps of `_STEP`
 
     @staticmethod
-    def from_posteriors(posteriors: Posteriors | None) -> "SparseFrames":
-        log_probs: Floats = np.zeros((0, 1), np.float32)
-        silent: Ints = np.zeros(0, np.int64)
-        if posteriors is not None:
-            log_probs, silent = posteriors.log_probs, letters_of(posteriors.tokens).silent
+    def from_posteriors(posteriors: Posteriors) -> "SparseFrames":
+        log_probs, silent = posteriors.log_probs, letters_of(posteriors.tokens).silent
         likely = log_probs > _LOWEST
         likely[:, silent] = False
         frame, token = np.nonzero(likely)
@@ -55,6 +52,13 @@ class SparseFrames:
             np.concatenate([part.token for part in parts]),
             np.concatenate([part.cost for part in parts]),
         )
+
+
+NO_FRAMES = SparseFrames(
+    offsets_of([0]),
+    offsets_of([]),
+    *(np.zeros(0, kind) for kind in (np.float32, np.uint16, np.uint8)),
+)
 
 
 @dataclass(frozen=True)

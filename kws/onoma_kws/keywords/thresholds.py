@@ -3,14 +3,14 @@
 import math
 from dataclasses import replace
 
-from onoma_kws.keywords.record import KeywordResult
+from onoma_kws.keywords.record import Detection, KeywordResult
 from onoma_kws.keywords.twv import BETA
 
 EVEN = 0.5
 
 
 def decide(result: KeywordResult, threshold: float = EVEN) -> KeywordResult:
-    detections = [each._replace(accepted=each.score >= threshold) for each in result.detections]
+    detections = [Detection(*each[:5], each.score >= threshold) for each in result.detections]
     return replace(result, detections=detections)
 
 
@@ -30,5 +30,7 @@ def normalise(result: KeywordResult, seconds: float) -> KeywordResult:
         return result
     threshold = keyword_threshold(expected, seconds)
     power = math.log(EVEN) / math.log(min(threshold, 0.99))
-    detections = [each._replace(score=each.score**power) for each in result.detections]
+    detections = [
+        Detection(*each[:4], each.score**power, each.accepted) for each in result.detections
+    ]
     return replace(result, detections=detections)

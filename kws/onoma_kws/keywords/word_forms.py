@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import filterfalse
 
 from onoma_kws.pronounce.readings import spoken_forms
 from onoma_kws.spelling import fold, lower
 
 _MOST_FORMS = 16
 _BETWEEN_WORDS = re.compile(r"[\s_/\-‐‑–—…]+|\.{2,}")
+_PLAIN_WORD = re.compile("[a-z][a-z']*")  # it has no other form
 _PUNCTUATION = ",;:!?¿¡\"'‘’“”„«»()[]{}*。，、！？"
 
 Phrase = tuple[str, ...]  # lower-case words
@@ -56,13 +58,16 @@ class WordForms:
 
     def __init__(self, words: Sequence[str], language: str) -> None:
         self._language = language
-        self._ids = {fold(word): number for number, word in enumerate(words) if not word.isascii()}
-        self._ids |= {word: number for number, word in enumerate(words)}
+        self._ids = dict(zip(words, range(len(words)), strict=True))
         self._read_as: dict[Phrase, list[int]] = defaultdict(list)
-        for number, word in enumerate(words):
+        folded = {}
+        for word in filterfalse(_PLAIN_WORD.fullmatch, words):
+            if not word.isascii():
+                folded[fold(word)] = self._ids[word]
             if word and not (is_letters(word) and word == word.lower()):
                 for phrase in ((plain(word),), *other_readings(word, language)):
-                    self._read_as[phrase].append(number)
+                    self._read_as[phrase].append(self._ids[word])
+        self._ids |= {word: number for word, number in folded.items() if word not in self._ids}
         self._longest = max(map(len, self._read_as), default=1)
 
     def phrases(self, text: str) -> tuple[list[Phrase], list[Phrase]]:

@@ -9,6 +9,7 @@ from onoma_kws.arrays import Bools, Floats, Ints, offsets_of
 from onoma_kws.kernels import kernel
 from onoma_kws.lattice.fsa import FINAL
 from onoma_kws.lattice.paths import forward_backward
+from onoma_kws.lattice.table_ids import TableIds
 from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.pronounce.pronouncer import Pronouncer
 from onoma_kws.spelling import is_filler
@@ -77,7 +78,8 @@ class PhoneLatticeBuilder:
     """Takes one lattice at a time, so that they need not all be in memory."""
 
     def __init__(self) -> None:
-        self._ids = {"": 0}
+        self._ids = ids = {"": 0}
+        self._of_table = TableIds(lambda w: 0 if is_filler(w) else ids.setdefault(w, len(ids)))
         self._parts: list[tuple[Ints | Floats, ...]] = []
 
     def add(self, lattice: Lattice | None) -> None:
@@ -88,13 +90,10 @@ class PhoneLatticeBuilder:
         start = lattice.time[lattice.source]
         kept = np.flatnonzero(posterior >= np.log(_LEAST_POSTERIOR))
         kept = kept[np.argsort(start[kept], kind="stable")]
-        distinct, inverse = np.unique(lattice.word[kept], return_inverse=True)
-        words = (lattice.words[word] for word in distinct.tolist())
-        ids = [0 if is_filler(w) else self._ids.setdefault(w, len(self._ids)) for w in words]
         states = (each[kept].astype(np.int32) for each in (lattice.source, lattice.target))
         measures = start, lattice.end, posterior, onward, lattice.lm
         numbers = (each[kept].astype(np.float32) for each in measures)
-        self._parts.append((*states, *numbers, np.array(ids, np.int32)[inverse]))
+        self._parts.append((*states, *numbers, self._of_table(lattice.words, lattice.word[kept])))
 
     def finish(self, pronouncer: Pronouncer) -> PhoneLattices:
         said = pronouncer.pronounce(list(self._ids), 1)

@@ -64,10 +64,17 @@ def command(
         speech = open_inputs(inputs, scratch=out if jobs.scheduler else None)
         task = RecoveryTask(speech, sources, options)
         summary = recover_all(task, out, jobs, keep_lattices=keep_lattices)
+    names, edits, documents, segments = (
+        f"{count} {noun}{'s' * (count != 1)}"
+        for count, noun in (
+            (summary.accepted, "name"),
+            (summary.edits, "edit"),
+            (summary.documents, "document"),
+            (summary.segments, "segment"),
+        )
+    )
     click.echo(
-        f"{summary.accepted} names and {summary.edits} edits in {summary.documents} documents "
-        f"({summary.segments} segments, {summary.empty} empty): {out}",
-        err=True,
+        f"{names} and {edits} in {documents} ({segments}, {summary.empty} empty): {out}", err=True
     )
     if summary.failed:
         raise click.ClickException(f"{len(summary.failed)} failed, and kept any first-pass words")
