@@ -34,6 +34,20 @@ while [[ ${1:-} == -* ]]; do
 done
 [[ $# -eq 4 && -n $names$model && $nj =~ ^[1-9][0-9]*$ && $stage =~ ^[0-9]+$ ]] || usage
 data=$1 lang=$2 decode=$3 dir=$4
+
+# run.pl and its kin join their arguments into a line for bash, and put a number for every JOB.
+is_plain() { [[ $1 =~ ^[[:alnum:]_./:=,@%+-]+$ && $1 != *JOB* ]]; }
+quote_for_queue() {
+  if is_plain "$1"; then
+    printf %s "$1"
+  else
+    printf "\$'%s'" "$(printf %s "$1" | od -An -v -tx1 | tr -d '\n' | sed -E 's/ +(..)/\\x\1/g')"
+  fi
+}
+if [ -n "$cmd" ] && ! is_plain "$dir"; then
+  echo "$0: $cmd cannot log to $dir; name it without spaces, shell symbols or JOB" >&2
+  exit 1
+fi
 if [ -f path.sh ]; then set +u; . ./path.sh; set -u; fi
 PATH=$PATH:$(dirname "$(readlink -f "$0")")/../../.venv/bin
 
@@ -69,7 +83,10 @@ if [ "$stage" -le 0 ]; then
   [ -z "$model" ] || options+=(--model "$model")
   [ -z "$lmwt" ] || options+=(--lm-weight "$lmwt")
   [ "$iter" = final ] || options+=(--kaldi-model "$decode/../$iter.mdl")
-  [ -z "$cmd" ] || options+=(--share "JOB/$nj")
+  if [ -n "$cmd" ]; then
+    for index in "${!options[@]}"; do options[index]=$(quote_for_queue "${options[index]}"); done
+    options+=(--share "JOB/$nj")
+  fi
   ${cmd:-run_here} JOB=1:"$nj" "$dir/log/recover.JOB.log" \
     onoma recover "${options[@]}" $recover_opts --out "$dir/split$nj/JOB/out" || status=1
 fi
@@ -77,7 +94,7 @@ fi
 # A job that met a bad lattice fails, but leaves whole results.
 for job in $(seq "$nj"); do
   if [ ! -f "$dir/split$nj/$job/out/lattices" ]; then
-    echo "$0: job $job failed: $(tail -n 3 "$dir/log/recover.$job.log")" >&2
+    echo "$0: job $job failed: $(grep -v '^#' "$dir/log/recover.$job.log" | tail -n 3)" >&2
     exit 1
   fi
 done

@@ -4,6 +4,7 @@ import lzma
 import shutil
 import subprocess
 
+import pytest
 from doc_pages import ROOT, code_blocks, run_page
 from formats.kaldi_toy import kaldi, write_system
 from formats.test_slf import SLF
@@ -11,6 +12,8 @@ from formats.test_slf import SLF
 from onoma_kws.formats.symbols import read_symbols
 
 STEP = ROOT / "recipes/kaldi/recover_names.sh"
+RECIPE = ["data/test", "data/lang", "exp/tri1/decode"]
+AWKWARD = "JOBS & Zoë's $names(1).txt"
 
 
 def lay_out_recipe(shared_data, root):
@@ -71,6 +74,35 @@ def test_the_step_hands_its_jobs_to_a_queue_command(tmp_path):
     assert called.startswith("--mem 2G JOB=1:3 out/log/recover.JOB.log onoma recover")
     assert "--share JOB/3" in called
     assert (done.returncode, done.stderr.strip()) == (1, f"{STEP}: job 1 failed: full")
+
+
+def test_the_step_under_run_pl(shared_data, tmp_path):
+    if not shutil.which("run.pl"):
+        pytest.skip("run.pl is not on PATH: it is in Kaldi's egs/wsj/s5/utils")
+    lay_out_recipe(shared_data, tmp_path)
+    keys = kaldi(
+        "lattice-best-path 'ark:gunzip -c exp/tri1/decode/lat.1.gz|' ark,t:- | cut -d' ' -f1",
+        tmp_path,
+    ).split()
+    (tmp_path / "data/test/utt2spk").write_text("".join(f"{key} ann\n" for key in keys))
+    (tmp_path / AWKWARD).write_text("Kalabarzon\nMimaropah\nZambalez\n")
+    for out, queue in (("here", []), ("queued", ["--cmd", "run.pl --mem 2G"])):
+        command = [STEP, "--nj", "2", *queue, "--names", AWKWARD]
+        subprocess.run([*command, *RECIPE, out], cwd=tmp_path, check=True)
+    here, queued = ((tmp_path / out / "hits.jsonl").read_text() for out in ("here", "queued"))
+    assert '"accepted": true' in queued
+    assert queued == here
+
+
+def test_a_queue_that_joins_its_arguments_gets_each_path_whole(tmp_path):
+    queue = tmp_path / "queue.sh"
+    queue.write_text("#!/bin/bash\nshift 4\nbash -c \"printf '%s\\n' ${*//JOB/1}\" > called\n")
+    queue.chmod(0o755)
+    command = [STEP, "--cmd", queue, "--names", AWKWARD, *RECIPE]
+    subprocess.run([*command, "out"], cwd=tmp_path, capture_output=True)
+    assert AWKWARD in (tmp_path / "called").read_text().splitlines()
+    refused = subprocess.run([*command, "my out"], cwd=tmp_path, capture_output=True, text=True)
+    assert "cannot log to my out" in refused.stderr
 
 
 def test_formats_page(tmp_path):
