@@ -17,6 +17,7 @@ from onoma.names.lists import parse_names
 from onoma.recovery.candidates.one_best import first_pass
 from onoma.recovery.corrections import Corrections
 from onoma.recovery.engine import Engine, Hints
+from onoma.recovery.language import require_language
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.recovery.priors.listed import NameLists
 from onoma_kws.errors import OnomaError
@@ -37,7 +38,8 @@ class Recoverer:
     Args:
         model: a directory from `onoma train`.
         names: sought in every call: a file of names, or a list such as `recover` takes.
-        language: of the speech, such as "fr". By default it is the model's, or English.
+        language: of the speech, such as "fr". By default it is the model's, or English, and a
+            transcript that is clearly in another is refused.
         corrections: one or more copies of `changes.tsv` that an editor has marked.
         tokens: for posteriors: the model's tokens.txt, or its symbols in order.
         frame_shift: the seconds of a frame. With a `lang_dir` it is 0.04 by default.
@@ -120,6 +122,8 @@ class Recoverer:
         else:
             transcript = parse_transcript(speech, document, heard)
             utterances = transcript.utterances
+            if self._engine.sources.language is None:
+                require_language(utterances, self._engine.pronouncer.language)
             if heard and utterances and utterances[0].posteriors is None:
                 warnings.append("the posteriors do not spell the transcript, and are not used")
         said = (token.text for each in utterances for token in first_pass(each))

@@ -34,7 +34,8 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     @encoding_option
     @click.option(
-        "--language", help="Of the speech, such as en, fr or es.  [default: the model's, or en]"
+        "--language",
+        help="Of the speech, such as fr.  [default: the model's, the transcript's, or en]",
     )
     @speech_options
     @click.option(

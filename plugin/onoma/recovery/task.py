@@ -10,6 +10,7 @@ from onoma.recovery.candidates.one_best import first_pass
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.corrections import Corrections, Review
 from onoma.recovery.engine import Engine, Hints
+from onoma.recovery.language import require_language, with_spoken_language
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.recovery.record import RecoveredDocument
 from onoma_kws.errors import OnomaError
@@ -37,7 +38,8 @@ class RecoveryTask:
 class SpeechRecovery:
     def __init__(self, task: RecoveryTask) -> None:
         self.task = task
-        self.engine = Engine(task.sources, task.options, task.speech.vocabulary)
+        sources = with_spoken_language(task.sources, task.speech)
+        self.engine = Engine(sources, task.options, task.speech.vocabulary)
         self._corrections = Corrections.read(task.sources, self.engine)
         self.review = lru_cache(maxsize=1)(self._review)
 
@@ -55,7 +57,16 @@ class SpeechRecovery:
 
     def search(self, document: str, hints: Hints) -> tuple[list[Utterance], Candidates]:
         speech = self.task.speech
-        return self.engine.search(document, map(speech.load, speech.documents[document]), hints)
+        loaded = map(speech.load, speech.documents[document])
+        utterances, found = self.engine.search(document, loaded, hints)
+        if self.task.sources.language is None and speech.vocabulary is None:
+            require_language(utterances, self.engine.pronouncer.language)
+        return utterances, found
+
+    def load(self, document: str) -> list[Utterance]:
+        """Return the utterances as `search` does, for candidates that were stored."""
+        loaded = map(self.task.speech.load, self.task.speech.documents[document])
+        return list(map(self.engine.without_posteriors, loaded))
 
     def recover(self, document: str) -> RecoveredDocument:
         hints = self.hints(document)
