@@ -2,7 +2,7 @@ import json
 import shutil
 
 import pytest
-from stages.toy_experiment import HAS_K2, TOPICS, contents, onoma, write_data
+from stages.toy_experiment import HAS_K2, TOPICS, contents, model_contents, onoma, write_data
 
 from onoma.experiment import Experiment
 from onoma.parallel import Jobs
@@ -135,3 +135,17 @@ def test_a_users_files_in_the_directory_are_safe(root):
     (root / "exp/results.json").write_text("mine")
     assert "results.json: onoma did not write it" in run(root).output
     assert (root / "exp/results.json").read_text() == "mine"
+
+
+def test_a_run_stops_rather_than_drop_an_update(root):
+    (root / "today.txt").write_text("The court said Sonko will stay in prison.\n")
+    model, changed = root / "exp/model", ("--set", "model.corpus.titles=false", "--stop-stage", 1)
+    assert onoma("train", "--update", "--corpus", root / "today.txt", "--out", model).exit_code == 0
+    before = model_contents(model)
+    refused = run(root, *changed)
+    assert refused.exit_code == 1
+    assert "would drop the articles that `onoma train --update` added (1)" in refused.output
+    assert model_contents(model) == before
+    assert run(root, "--stop-stage", 1).exit_code == 0
+    model.rename(root / "kept")
+    assert run(root, *changed).exit_code == 0

@@ -79,6 +79,8 @@ def _run_steps(
             is_cut_off |= outcome is None and step.stage > max(stages)
         elif outcome is None or outcome.failed or force:
             logger.info("%s", title)
+            if step.check:
+                step.check()
             remove(directory / RESULTS)
             outcome = step.perform(directory)
             ran.append(step.name)

@@ -3,23 +3,30 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from onoma import training
-from onoma.model.store import MODEL_MANIFEST
+from onoma.corpus.storage import load_corpus
+from onoma.model.store import MODEL_MANIFEST, read_parts
 from onoma.stages.config import MODEL, PerplexityConfig, RankingConfig
 from onoma.stages.stage import Stage
-from onoma.stages.steps import Outcome, Step
+from onoma.stages.steps import RECORDS, Outcome, Step
 from onoma.stages.text_experiments import load_comparison
 from onoma.stages.workspace import Workspace
+from onoma_kws.errors import OnomaError
+from onoma_kws.files import write_text
+from onoma_kws.outputs import remove
+
+_OWN_ARTICLES = f"{RECORDS}/articles"
 
 
 def training_steps(workspace: Workspace) -> Iterator[Step]:
     config, model = workspace.config, workspace.config.model
     if config.trains_model:
         inputs = model.text, workspace.vocabulary, model.corpus
-        start = partial(training.train_corpus, force=True)  # the model is the experiment's own
-        yield _part(workspace, Stage.CORPUS, "corpus", start, *inputs)
+        step = _part(workspace, Stage.CORPUS, "corpus", _start_model, *inputs)
+        yield replace(step, check=partial(_refuse_to_drop_updates, workspace))
     # The experiments on text train models of their own.
     if config.trains_model and (config.sets or not (config.ranking or config.perplexity)):
         sounds = replace(model.sounds, lexicon=model.sounds.lexicon or workspace.lexicon)
@@ -30,6 +37,29 @@ def training_steps(workspace: Workspace) -> Iterator[Step]:
         yield _ranking(workspace, config.ranking)
     if config.perplexity:
         yield _perplexity(workspace, config.perplexity)
+
+
+def _start_model(model: Path, *arguments: Any) -> None:
+    """Replace the experiment's model, and note how many articles its own text has."""
+    record = model.parent / _OWN_ARTICLES
+    remove(record)  # first, so that a crash leaves no count of other text
+    training.train_corpus(model, *arguments, force=True)
+    write_text(record, str(_count_articles(model)))
+
+
+def _refuse_to_drop_updates(workspace: Workspace) -> None:
+    model, record = workspace.directory / MODEL, workspace.directory / _OWN_ARTICLES
+    if record.exists() and workspace.model_parts("corpus") != [None]:
+        added = _count_articles(model) - int(record.read_bytes())
+        if added > 0:
+            raise OnomaError(
+                f"training {model} again would drop the articles that `onoma train --update` added "
+                f"({added}). Move it away, and to go on using it, give it as model.directory"
+            )
+
+
+def _count_articles(model: Path) -> int:
+    return len(load_corpus(read_parts(model)["corpus"]).ids)
 
 
 def _part(
