@@ -13,7 +13,7 @@ import numpy as np
 from tabulate import tabulate
 
 from onoma.experiment import Experiment
-from onoma.recovery.batch import CANDIDATES, without_posteriors
+from onoma.recovery.batch import CANDIDATES
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.hits.features import FEATURES
@@ -38,7 +38,6 @@ def variants(exp_dir: Path, refitted: dict[str, Classifier]) -> Iterator[tuple[s
     test = experiment.sets["test"]
     speech, references = open_speech(test.decode), read_references(test.references)
     stored = [Candidates.load(test.directory / CANDIDATES, each.id) for each in references]
-    lattices = [[without_posteriors(speech, s) for s in speech.documents[r.id]] for r in references]
     engine = Engine(Sources(experiment.model), None, speech.vocabulary)
     shipped, known = engine.calibration, scoring_vocabulary(engine.vocabulary)
 
@@ -47,6 +46,8 @@ def variants(exp_dir: Path, refitted: dict[str, Classifier]) -> Iterator[tuple[s
     ) -> list[Counts]:
         engine.options = RecoveryOptions(**options)
         engine.use(replace(shipped, classifier=classifier or shipped.classifier))
+        loaded = (map(speech.load, speech.documents[each.id]) for each in references)
+        lattices = (list(map(engine.without_posteriors, each)) for each in loaded)
         decided = map(engine.decide, lattices, found, [Hints()] * len(found))
         return judge_choices(list(zip(references, decided, strict=True)), known, engine.weights)
 

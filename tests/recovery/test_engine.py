@@ -134,6 +134,12 @@ def test_top_n_searches_only_the_likeliest_names(toy):
     assert (found(0), found(1), found(None)) == (set(), {"Tsitsipas"}, {"Tsitsipas", "Navalny"})
 
 
+def test_a_model_corrects_ordinary_words_in_posteriors(toy):
+    heard = spoken("the pri son said the court spoke")
+    document = Engine(Sources(toy / "model")).recover("d", heard)
+    assert [(each.old, each.new) for each in document.edits] == [("pri son", "prison")]
+
+
 def transcript(text):
     tokens = [Token(word, 0.4 * n, 0.4 * n + 0.35) for n, word in enumerate(text.split())]
     return [Utterance(Segment("s0", "r", 0, 9), tokens=tokens)]

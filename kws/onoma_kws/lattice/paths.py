@@ -72,24 +72,29 @@ def word_confidences(lattice: Lattice, arcs: Ints) -> Floats:
     """For each given arc, the posterior of its word at its midpoint, over all arcs."""
     if lattice.confidence is not None:
         return lattice.confidence[arcs]
-    start = lattice.time[lattice.source]
-    return _mass_at_midpoints(lattice.word, start, lattice.end, arc_posteriors(lattice), arcs)
+    return posteriors_in(lattice, lattice, arcs)
+
+
+def posteriors_in(lattice: Lattice, other: Lattice, arcs: Ints) -> Floats:
+    """For some arcs of `other`, the posterior in `lattice` of their word ids at their midpoints."""
+    order, mass = np.argsort(lattice.word, kind="stable"), np.zeros(len(arcs))
+    low, high = (
+        np.searchsorted(lattice.word[order], other.word[arcs], side) for side in ("left", "right")
+    )
+    middle = (other.time[other.source[arcs]] + other.end[arcs]) / 2
+    times = lattice.time[lattice.source[order]], lattice.end[order]
+    _add_mass(*times, arc_posteriors(lattice)[order], low, high, middle, mass)
+    return np.minimum(mass, 1.0)
 
 
 @kernel
-def _mass_at_midpoints(
-    word: Ints, start: Floats, end: Floats, posterior: Floats, arcs: Ints
-) -> Floats:
-    order = np.argsort(word)
-    ordered = word[order]
-    mass = np.zeros(len(arcs))
-    for index, arc in enumerate(arcs):
-        middle = (start[arc] + end[arc]) / 2
-        first, last = np.searchsorted(ordered, word[arc]), np.searchsorted(ordered, word[arc] + 1)
-        for other in order[first:last]:
-            if other == arc or start[other] <= middle < end[other]:
-                mass[index] += posterior[other]
-    return np.minimum(mass, 1.0)
+def _add_mass(
+    start: Floats, end: Floats, posterior: Floats, low: Ints, high: Ints, at: Floats, mass: Floats
+) -> None:
+    for index in range(len(at)):
+        for arc in range(low[index], high[index]):
+            if start[arc] == at[index] or start[arc] < at[index] < end[arc]:
+                mass[index] += posterior[arc]
 
 
 def best_words(lattice: Lattice) -> list[TimedWord]:

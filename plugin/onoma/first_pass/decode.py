@@ -11,8 +11,9 @@ from typing import Any
 
 from onoma.first_pass.acoustic import model_tokens
 from onoma.first_pass.audio import find_audio
-from onoma.first_pass.decoder import Decoder, default_lm_scale
+from onoma.first_pass.decoder import Decoder
 from onoma.first_pass.graph import import_k2
+from onoma.first_pass.lexicon import default_lm_scale
 from onoma.first_pass.options import DecodeOptions
 from onoma.first_pass.posteriors import compute_posteriors
 from onoma.parallel import Failure, Jobs, per_worker

@@ -9,7 +9,7 @@ import numpy as np
 
 from onoma.first_pass.frames import MergedFrames, drop_unlikely_tokens, skip_frames
 from onoma.first_pass.graph import import_k2, load_graph
-from onoma.first_pass.lexicon import SEPARATOR, has_pieces
+from onoma.first_pass.lexicon import SEPARATOR, default_lm_scale
 from onoma.first_pass.options import DecodeOptions
 from onoma_kws.errors import InputError
 from onoma_kws.formats.lang_dir import LangDir
@@ -18,16 +18,11 @@ from onoma_kws.lattice.frames import FrameLattice, token_order
 from onoma_kws.lattice.fsa import from_k2
 from onoma_kws.lattice.word_alignment import Timing, align_words
 from onoma_kws.lattice.word_lattice import Lattice
-from onoma_kws.posteriors import Posteriors, TokenSet
+from onoma_kws.posteriors import Posteriors
 
 _FEW_TOKENS = 100  # letters or phones, which the search can afford to try all of
 _MIN_TOKENS = 4
 _MISS, _STUCK_MISSES, _STUCK_WINDOW = 5.0, 12, 30  # a log probability, and two counts of steps
-
-
-def default_lm_scale(tokens: TokenSet) -> float:
-    """A model of pieces has learnt much of the language already; one of letters needs more help."""
-    return 0.4 if has_pieces(tokens) else 1.0
 
 
 class Decoder:

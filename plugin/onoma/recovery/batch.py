@@ -25,7 +25,7 @@ from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.outputs import claim
 from onoma_kws.speech.sources import OpenSpeech
 from onoma_kws.transcripts.writer import edited_paths, write_edited
-from onoma_kws.utterance import Edit, Segment, Speech, Utterance
+from onoma_kws.utterance import Edit, Speech, Utterance
 
 CANDIDATES = "findings"  # the folder, under the name that released experiments have
 
@@ -72,8 +72,7 @@ class _Job:
         if self.candidates is None:
             recovered = recovery.recover(document)
         else:
-            found, speech = Candidates.load(self.candidates, document), self.task.speech
-            utterances = [without_posteriors(speech, each) for each in speech.documents[document]]
+            found, utterances = Candidates.load(self.candidates, document), recovery.load(document)
             recovered = recovery.finish(document, utterances, found, recovery.hints(document))
         review = recovery.review(document)
         result = self._result(number, recovered, review.changes(recovered))
@@ -110,14 +109,6 @@ class _Job:
 
 def _load(job: _Job) -> SpeechRecovery:
     return SpeechRecovery(job.task)
-
-
-def without_posteriors(speech: Speech, segment: Segment) -> Utterance:
-    """Return what rescoring needs of a segment."""
-    try:
-        return Utterance(segment, speech.load_lattice(segment))
-    except OnomaError as error:
-        return Utterance(segment, problem=str(error))
 
 
 def search_all(task: RecoveryTask, out_dir: Path, jobs: Jobs = Jobs()) -> Summary:  # noqa: B008

@@ -27,11 +27,13 @@ from onoma.recovery.priors.sentences import SentenceModel
 from onoma.recovery.priors.vocabulary import Vocabulary, word_frequencies
 from onoma.recovery.record import Hit, Origin, RecoveredDocument, RecoveredSegment
 from onoma.recovery.rescoring.nbest import NBest, rescore_story
+from onoma.recovery.rescoring.posterior_decoder import DecodedUtterance, PosteriorDecoder
 from onoma.recovery.rescoring.splices import splice_hits
 from onoma_kws.arrays import Floats
 from onoma_kws.errors import OnomaError
 from onoma_kws.languages import load_language
 from onoma_kws.lattice.word_lattice import TimedWord
+from onoma_kws.posteriors import TokenSet
 from onoma_kws.pronounce import Pronouncer
 from onoma_kws.spelling import key_of
 from onoma_kws.transcripts.edits import apply_edits
@@ -102,6 +104,7 @@ class Engine:
         self.use(
             Calibration.load(sources.calibration) if sources.calibration else Calibration.shipped()
         )
+        self._decoders: dict[TokenSet, PosteriorDecoder] = {}
         self.lists = NameLists()
         if sources.names is not None:
             listed = read_names(sources.names, sources.encoding)
@@ -145,7 +148,7 @@ class Engine:
 
         def remembered() -> Iterator[Utterance]:
             for each in utterances:
-                light.append(replace(each, posteriors=None))
+                light.append(self.without_posteriors(each))
                 yield each
 
         lists = [*hints.names, *self.lists.keywords(document)]
@@ -162,6 +165,18 @@ class Engine:
             hints.ranked,
         )
         return light, search.run(remembered())
+
+    def without_posteriors(self, utterance: Utterance) -> Utterance:
+        """Return what `finish` needs of it. A model's trigram makes posteriors a word lattice."""
+        posteriors, light = utterance.posteriors, replace(utterance, posteriors=None)
+        is_rescored = utterance.tokens is None and self.options.language_model != "none"
+        if posteriors is None or not is_rescored or self._focusing is None:
+            return light
+        if (tokens := posteriors.tokens) not in self._decoders:
+            general = self._focusing.general
+            self._decoders[tokens] = PosteriorDecoder(tokens, self.vocabulary.words, general)
+        decoded = self._decoders[tokens].decode(posteriors, utterance.lattice)
+        return DecodedUtterance(**vars(light), decoded=decoded)
 
     def sentence_model(self, hints: Hints) -> SentenceModel:
         ngram = self._focusing.general if self._focusing else None
@@ -194,9 +209,7 @@ class Engine:
             zip(utterances, found.one_bests, strict=True)
         ):
             if not one_best.is_transcript:
-                spliced = splice_hits(
-                    utterance.lattice, one_best, decided.hits[number], weights, model
-                )
+                spliced = splice_hits(utterance, one_best, decided.hits[number], weights, model)
                 decided.lists[number] = NBest.draw(spliced, self.options.n_best, weights)
         if self.options.language_model != "none" and self._focusing is not None:
             general_only = self.options.language_model == "general"
@@ -249,10 +262,11 @@ class Engine:
 
     @cached_property
     def _focusing(self) -> "FocusingModel | None":
+        if not (directory := self.sources.model and read_parts(self.sources.model).get("lm")):
+            return None
         from onoma.focusing.model import FocusingModel
 
-        directory = self.sources.model and read_parts(self.sources.model).get("lm")
-        return FocusingModel.load(directory) if directory else None
+        return FocusingModel.load(directory)
 
 
 def timed(tokens: Iterable[Token]) -> list[TimedWord]:

@@ -12,10 +12,12 @@ from onoma.recovery.candidates.one_best import OneBest
 from onoma.recovery.hits.edits import ChosenHit
 from onoma.recovery.options import Weights
 from onoma.recovery.priors.sentences import SentenceModel, around
+from onoma.recovery.rescoring.posterior_decoder import DecodedUtterance
+from onoma_kws.lattice.paths import best_words
 from onoma_kws.lattice.splices import Splice, SplicedWord, splice, with_own_words
-from onoma_kws.lattice.word_lattice import Lattice, TimedWord
+from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.spelling import lower
-from onoma_kws.utterance import Token
+from onoma_kws.utterance import Token, Utterance, one_path
 
 _MOST_COMBINED = 5  # hits in one region of which every subset is tried
 
@@ -40,25 +42,28 @@ def log_odds(probability: float) -> float:
     return math.log(probability / (1 - probability))
 
 
-def one_path(tokens: Sequence[Token]) -> Lattice:
-    return Lattice.from_words([TimedWord(w.text, w.start, w.end, w.confidence) for w in tokens])
-
-
 def splice_hits(
-    lattice: Lattice | None,
+    utterance: Utterance,
     one_best: OneBest,
     hits: Sequence[ChosenHit],
     weights: Weights,
     model: SentenceModel,
 ) -> Spliced:
     """A hit scores as the best words for its place do, plus its weighted log odds."""
+    lattice, is_upper = utterance.lattice, "".join(w.text for w in one_best.first_pass).isupper()
+    if isinstance(utterance, DecodedUtterance):
+        lattice = _with_known_words(utterance.decoded, one_best, is_upper)
+        if not hits:
+            return Spliced(lattice, {})
+        best = [Token(each.word, each.start, each.end) for each in best_words(lattice)]
+        one_best = replace(one_best, first_pass=best, gains={})
     anchors = one_best.anchors()
     if lattice is None or (one_best.words and not one_best.first_pass):
         lattice = one_path(one_best.in_vocabulary(0, len(one_best.words)))
         anchors = [(index, index) for index in range(len(one_best.words) + 1)]
         one_best = replace(one_best, gains={})
     lattice = with_own_words(lattice)
-    words = _Words(lattice, one_best)
+    words = _Words(lattice, one_best, is_upper)
     to_acoustic = lattice.lm_scale / lattice.acoustic_scale
     plain = _known_splices(one_best, anchors, words, model)
     splices = list(plain.values())
@@ -74,16 +79,27 @@ def splice_hits(
     return Spliced(splice(replace(lattice, words=words.written), splices), words.hits)
 
 
+def _with_known_words(lattice: Lattice, one_best: OneBest, is_upper: bool) -> Lattice:
+    """Each OOV gives way to its nearest known word, so that only a hit writes a new word."""
+    if not one_best.nearest:
+        return lattice
+    case = str.upper if is_upper else str
+    known = {case(one_best.words[n].text): case(each.text) for n, each in one_best.nearest.items()}
+    ids: dict[str, int] = {}
+    new = [ids.setdefault(known.get(word, word), len(ids)) for word in lattice.words]
+    return replace(lattice, words=list(ids), word=np.array(new, np.int32)[lattice.word])
+
+
 class _Words:
     """Gives ids to the words that are spliced into one lattice."""
 
-    def __init__(self, lattice: Lattice, one_best: OneBest) -> None:
+    def __init__(self, lattice: Lattice, one_best: OneBest, is_upper: bool) -> None:
         self.written = list(lattice.words)
         self.hits: dict[int, ChosenHit] = {}
         self._one_best = one_best
         self._ids = {lower(word): number for number, word in enumerate(self.written)}
         self._of_hit: dict[int, list[SplicedWord]] = {}
-        self._is_upper = "".join(each.text for each in one_best.first_pass).isupper()
+        self._is_upper = is_upper
 
     def chain(self, low: int, high: int, hits: Sequence[ChosenHit] = ()) -> list[SplicedWord]:
         """One-best words [low, high), with the given hits in their places."""

@@ -7,7 +7,6 @@ from typing import Any
 
 from tqdm import tqdm
 
-from onoma.recovery.batch import without_posteriors
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.hits.features import with_sentence_features
 from onoma.recovery.references import document_references, scoring_vocabulary
@@ -69,10 +68,9 @@ def _search(recovery: SpeechRecovery, references: Sequence[Reference]) -> list[C
 def _decide(
     recovery: SpeechRecovery, references: Sequence[Reference], found: Sequence[Candidates]
 ) -> list[DecidedDocument]:
-    documents, speech = list[DecidedDocument](), recovery.task.speech
+    documents = list[DecidedDocument]()
     for reference, candidates in zip(references, found, strict=True):
-        utterances = [without_posteriors(speech, each) for each in speech.documents[reference.id]]
-        hints = recovery.hints(reference.id)
+        utterances, hints = recovery.load(reference.id), recovery.hints(reference.id)
         documents.append((reference, recovery.engine.decide(utterances, candidates, hints)))
     return documents
 

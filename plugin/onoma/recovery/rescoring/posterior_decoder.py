@@ -1,0 +1,154 @@
+"""Word lattices from CTC posteriors, with the recogniser's vocabulary and the model's trigram."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from onoma.first_pass.lexicon import default_lm_scale
+from onoma.recovery.rescoring.beam_search import (
+    NO_WORD,
+    GreedyPath,
+    SpellingTree,
+    TokenTable,
+    Trigram,
+    beam_search,
+)
+from onoma_kws.arrays import code_points
+from onoma_kws.lattice.builder import Finals, build_lattice
+from onoma_kws.lattice.paths import best_words, posteriors_in
+from onoma_kws.lattice.splices import with_own_words
+from onoma_kws.lattice.word_lattice import EPSILON, Lattice
+from onoma_kws.ngram.packed import PackedTrigram
+from onoma_kws.posteriors import Posteriors, TokenSet
+from onoma_kws.search.ctc import letters_of
+from onoma_kws.search.greedy import greedy_words
+from onoma_kws.search.trie import Trie
+from onoma_kws.spelling import POSSESSIVE, fold, lower
+from onoma_kws.utterance import Utterance
+
+# Both were chosen on VOA dev, and are on the scale of the language model.
+_LETTER_COST = 0.7  # of each letter of a word that the trigram lacks
+_AGREEMENT = 2.0  # what a word loses if the first pass's lattice gives it no probability there
+
+
+@dataclass(frozen=True)
+class DecodedUtterance(Utterance):
+    """One whose posteriors have given way to their word lattice."""
+
+    decoded: Lattice = field(kw_only=True)
+
+
+class _Alphabet(dict[int, str]):
+    """For `str.translate`: a character as the tokens write it, which may be without its accent."""
+
+    def __init__(self, tokens: TokenSet) -> None:
+        self._letters = {
+            each for each in "".join(tokens.spellings) if each.isalnum() or each == "'"
+        }
+
+    def __missing__(self, point: int) -> str:
+        letter = lower(chr(point))
+        letters = letter if letter in self._letters else fold(letter)
+        self[point] = "".join(each for each in letters if each.isalnum() or each in self._letters)
+        return self[point]
+
+
+class PosteriorDecoder:
+    """Decodes the posteriors of one token set, from any thread.
+
+    Args:
+        vocabulary: in lower case. Only these words and their possessives are sought.
+    """
+
+    def __init__(self, tokens: TokenSet, vocabulary: Collection[str], model: PackedTrigram) -> None:
+        if not isinstance(model, PackedTrigram):
+            model = PackedTrigram.pack(model)
+        self._model, self._alphabet = model, _Alphabet(tokens)
+        self._trigram = Trigram(model.trie, model.start, model.end, default_lm_scale(tokens))
+        letters, spaces = code_points(list(map(self._spelt, tokens.spellings))), letters_of(tokens)
+        self._tokens = TokenTable(
+            tokens.blank, letters.values, letters.offsets, spaces.breaks_before, spaces.breaks_after
+        )
+        possessives = (word + POSSESSIVE for word in vocabulary)
+        words = [*vocabulary, *filter(model.index.__contains__, possessives)]
+        order = np.argsort(model.unigram_log_probs[model.ids(words)], kind="stable")
+        # Of words spelt alike, the one written as it is spelt stays, or else the commonest.
+        by_spelling = {self._spelt(words[each]): words[each] for each in order.tolist()}
+        by_spelling |= {word: word for word in words if word in by_spelling}
+        by_spelling.pop("", None)
+        self._words = ["<eps>", *by_spelling.values()]
+        self._numbers = dict(zip(["", *by_spelling], range(len(self._words)), strict=True))
+        trie = Trie.from_strings(code_points(list(self._numbers)))
+        word, lm_id = np.full(len(trie.symbol), NO_WORD), model.ids(self._words).astype(np.int64)
+        word[np.flatnonzero(np.diff(trie.first))] = trie.rows
+        look_ahead = trie.best_below(model.unigram_log_probs[lm_id])
+        lm_id[EPSILON] = NO_WORD
+        self._tree = SpellingTree(trie.symbol, trie.first_child, word, look_ahead, lm_id)
+
+    def decode(self, posteriors: Posteriors, first_pass: Lattice | None = None) -> Lattice:
+        """Return a lattice of known words, and of the OOVs in the greedy spelling.
+
+        The words of a `first_pass` lattice are favoured, and written as it writes them.
+        """
+        greedy, model, known = greedy_words(posteriors), self._model, len(self._words)
+        oovs: dict[str, int] = {}
+        numbers = [
+            self._numbers.get(self._spelt(word)) or oovs.setdefault(word, known + len(oovs))
+            for word in greedy.words
+        ]
+        ids, lengths = model.ids(greedy.words), np.array(list(map(len, greedy.words)))
+        path = GreedyPath(
+            np.array([EPSILON, *numbers]),
+            np.array([NO_WORD, *ids.tolist()]),
+            np.append(0.0, -_LETTER_COST * lengths * (ids == model.unknown)),
+            np.array([0, *greedy.first.tolist(), len(posteriors.log_probs)]),
+            np.array([0, *greedy.stop.tolist()]),
+        )
+        frames, arcs = beam_search(
+            posteriors.log_probs, self._tokens, self._tree, path, self._trigram
+        )
+        own, spelt = {EPSILON: EPSILON}, list(oovs)
+        word = np.array([own.setdefault(each, len(own)) for each in arcs["word"].tolist()])
+        shift, scale = posteriors.frame_shift, self._trigram.scale
+        loose = Lattice(
+            words=[self._words[each] if each < known else spelt[each - known] for each in own],
+            time=frames * shift,
+            source=arcs["source"],
+            target=arcs["target"],
+            word=word,
+            end=arcs["end"] * shift,
+            acoustic=arcs["score"] - scale * arcs["lm"],
+            lm=arcs["lm"],
+            lm_scale=scale,
+        )
+        lattice = build_lattice(loose, Finals([len(frames) - 1]))
+        if first_pass is None or not first_pass.num_arcs or not lattice.num_arcs:
+            return lattice
+        return self._led_by(lattice, with_own_words(first_pass))
+
+    def _led_by(self, lattice: Lattice, first_pass: Lattice) -> Lattice:
+        """The first pass may have a better language model, or have heard with another decoder."""
+        spellings = ["", *map(self._spelt, lattice.words[1:])]
+        numbers = dict(zip(spellings, range(len(spellings)), strict=True))
+        shared = np.array([numbers.get(self._spelt(word), EPSILON) for word in first_pass.words])
+        shared[EPSILON] = EPSILON
+        renumbered = replace(first_pass, word=shared[first_pass.word])
+        support = posteriors_in(renumbered, lattice, np.arange(lattice.num_arcs))
+        loss = _AGREEMENT * lattice.lm_scale * (1 - support) * (lattice.word != EPSILON)
+
+        said = best_words(first_pass)
+        is_upper = "".join(each.word for each in said).isupper()
+        words = [word.upper() if is_upper else word for word in lattice.words]
+        words[EPSILON], word = lattice.words[EPSILON], lattice.word.copy()
+        for each in said:  # such as Paris or U.S., where the lattice has paris or us
+            number = numbers.get(self._spelt(each.word), EPSILON)
+            if number != EPSILON and words[number] != each.word:
+                words += [] if each.word in words else [each.word]
+                overlaps = (lattice.time[lattice.source] < each.end) & (lattice.end > each.start)
+                word[overlaps & (lattice.word == number)] = words.index(each.word)
+        acoustic = (lattice.acoustic - loss).astype(np.float32)
+        return replace(lattice, words=words, word=word, acoustic=acoustic)
+
+    def _spelt(self, text: str) -> str:
+        return text.translate(self._alphabet)
