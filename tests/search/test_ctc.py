@@ -44,6 +44,17 @@ def test_a_text_that_the_tokens_or_the_frames_cannot_hold_is_impossible():
     assert scores.tolist() == [IMPOSSIBLE, IMPOSSIBLE]
 
 
+@given(st.integers(0, 1000), st.integers(0, 3))
+def test_the_likeliest_spelling_is_found_where_few_paths_matter(seed, frames):
+    posteriors = random_posteriors(seed, frames, peak=0.05)
+    totals = every_spelling(posteriors)
+    spellings = likely_spellings(CtcScorer(posteriors), 0, frames, 4)
+    assert len(set(spellings)) == len(spellings) <= 4
+    assert all(text and totals[text] > 0 for text in spellings)
+    best, total = totals.most_common(1)[0]
+    assert best in spellings or not best or total < 0.5
+
+
 def test_splits_together_outweigh_the_greedy_path():
     rows = [[0, 0.3, 0.3, 0.4, 0, 0], [1, 0, 0, 0, 0, 0]]
     posteriors = Posteriors(np.log(np.array(rows, np.float32) + 1e-9), PIECES, 0.04)

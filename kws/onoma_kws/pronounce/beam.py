@@ -1,5 +1,8 @@
 """The n-best search of the G2P model: one graphone a letter, scored by an n-gram."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from onoma_kws.arrays import Floats, Ints
@@ -14,6 +17,35 @@ _BEAM = 7.0  # natural log
 _FLATTENING = 0.6
 
 
+class Beam(NamedTuple):
+    """The kernels' working arrays, which are slow to compile if they make them themselves."""
+
+    node: Ints  # [letter + 1, path] of the n-gram's trie
+    back: Ints  # [letter + 1, path] the path that it extends
+    score: Floats  # [letter + 1, path]
+    seen: Ints  # [graphone] the last path that was extended by it
+    paths: Ints  # [path, letter] graphones
+    prob: Floats  # [path]
+    codes: Ints  # [path] the hash of its phones
+    chosen: Ints  # [path]
+    nearest: Ints  # [path] its distance from the nearest of those
+    distance: Ints  # [path, path]
+
+    @staticmethod
+    def of(letter_at: Ints, width: int, graphones: int) -> "Beam":
+        rows = np.diff(letter_at).max(initial=0) + 1
+        return Beam(
+            *np.empty((2, rows, width), np.int64),
+            np.empty((rows, width)),
+            np.empty(graphones, np.int64),
+            np.empty((width, rows), np.int64),
+            np.empty(width),
+            np.empty(width, np.uint64),
+            *np.empty((2, width), np.int64),
+            np.empty((width, width), np.int64),
+        )
+
+
 @kernel
 def search_words(
     trie: NgramTrie,
@@ -22,87 +54,63 @@ def search_words(
     sounds: Ints,
     choices: Ints,
     letter_at: Ints,
-    width: int,
+    beam: Beam,
     count: int,
-) -> tuple[Ints, Ints, Ints, Floats]:
-    """Phones, their offsets, the word and the log probability of each pronunciation.
+    found: tuple[Ints, Ints, Ints, Floats, Floats],
+) -> int:
+    """Find up to `count` pronunciations of each word, and return how many there are in all.
 
-    `choices[letter]` is the range of graphones that may write it. Words are read from their end.
+    Args:
+        choices: by letter, the range of graphones that may write it. Words are read from their end.
+        found: is filled with the phones, their offsets, and the word and the log probability of
+            each pronunciation; and by word, the log probability of its best path.
     """
-    num_words = len(letter_at) - 1
-    phones = np.empty(2 * count * len(choices), np.int32)
-    offsets = np.zeros(count * num_words + 1, np.int64)
-    word_of = np.empty(count * num_words, np.int32)
-    log_prob = np.empty(count * num_words, np.float32)
-    seen, rows = np.zeros(len(sounds), np.int64), 0
-    for word in range(num_words):
-        letters = choices[letter_at[word] : letter_at[word + 1]]
-        paths, scores = _best_paths(trie, start, end, letters, width, seen)
-        prob = _merge_homophones(paths, scores, sounds)
-        for path in _choose_diverse(paths, prob, count):
-            offsets[rows + 1] = offsets[rows] + _sound(paths[path], sounds, phones[offsets[rows] :])
-            word_of[rows], log_prob[rows] = word, np.log(prob[path])
+    phones, offsets, word_of, log_prob, best = found
+    node, back, score, _, paths, prob, codes, chosen, _, _ = beam
+    rows = 0
+    for word in range(len(letter_at) - 1):
+        letters = letter_at[word + 1] - letter_at[word]
+        node[letters, 0], score[letters, 0], size, top = start, 0.0, np.int64(1), -np.inf
+        for at in range(letters - 1, -1, -1):
+            letter = letter_at[word] + at
+            size = _extend(trie, beam, at, size, choices[letter, 0], choices[letter, 1])
+        for path in range(size):
+            prob[path] = score[0, path] + longest_match(trie, _state(trie, node[0, path]), end)[0]
+            top, slot = max(top, prob[path]), path
+            for at in range(letters):
+                paths[path, at], slot = trie.word[node[at, slot]], back[at, slot]
+        best[word], total = top, 0.0
+        # The first of the paths that sound the same takes their probability. Silence has none.
+        for path in range(size if count else 0):
+            stop = _sound(beam, path, letters, sounds, phones, offsets[rows])
+            codes[path], same = hash_row(phones[offsets[rows] : stop]), 0
+            while codes[same] != codes[path]:
+                same += 1
+            share, prob[path] = math.exp(prob[path] - top) * (stop > offsets[rows]), 0.0
+            prob[same], total = prob[same] + share, total + share
+        for rank in range(_choose_diverse(beam, size, letters, count)):
+            offsets[rows + 1] = _sound(beam, chosen[rank], letters, sounds, phones, offsets[rows])
+            word_of[rows], log_prob[rows] = word, math.log(prob[chosen[rank]] / total)
             rows += 1
-    return phones[: offsets[rows]].copy(), offsets[: rows + 1], word_of[:rows], log_prob[:rows]
+    return rows
 
 
 @kernel
-def score_words(
-    trie: NgramTrie, start: int, end: int, sounds: Ints, choices: Ints, letter_at: Ints, width: int
-) -> Floats:
-    """The joint log probability of each word's spelling and its best pronunciation."""
-    seen, best = np.zeros(len(sounds), np.int64), np.empty(len(letter_at) - 1, np.float32)
-    for word in range(len(best)):
-        letters = choices[letter_at[word] : letter_at[word + 1]]
-        best[word] = _best_paths(trie, start, end, letters, width, seen)[1].max()
-    return best
-
-
-@kernel
-def _best_paths(
-    trie: NgramTrie, start: int, end: int, letters: Ints, width: int, seen: Ints
-) -> tuple[Ints, Floats]:
-    """The graphones [path, letter] and the scores of the paths that stay in the beam."""
-    node = np.empty((len(letters) + 1, width), np.int64)
-    back = np.empty((len(letters) + 1, width), np.int64)
-    score = np.empty((len(letters) + 1, width))
-    node[-1, 0], score[-1, 0], size = start, 0.0, 1
-    for at in range(len(letters) - 1, -1, -1):
-        low, high = letters[at, 0], letters[at, 1]
-        size = _extend(trie, node, back, score, at, size, low, high, seen)
-    paths, totals = np.empty((size, len(letters)), np.int32), np.empty(size)
-    for path in range(size):
-        totals[path] = score[0, path] + longest_match(trie, _state(trie, node[0, path]), end)[0]
-        slot = path
-        for at in range(len(letters)):
-            paths[path, at], slot = trie.word[node[at, slot]], back[at, slot]
-    return paths, totals
-
-
-@kernel(inline="always")
 def _state(trie: NgramTrie, node: int) -> np.int64:
     return np.int64(node if node < len(trie.backoff) else trie.suffix[node])
 
 
-@kernel(inline="always")
-def _extend(
-    trie: NgramTrie,
-    node: Ints,
-    back: Ints,
-    score: Floats,
-    at: int,
-    size: int,
-    low: int,
-    high: int,
-    seen: Ints,
-) -> int:
+@kernel
+def _extend(trie: NgramTrie, beam: Beam, at: int, size: int, low: int, high: int) -> int:
     """Fill row `at`, best first, from the row after it, and return its size.
 
     A letter's graphones lie together among a history's children, so one walk down the back-off
     chain scores them all, and it stops once the back-off weights alone leave the beam.
     """
+    node, back, score, seen = beam.node, beam.back, beam.score, beam.seen
     width, kept, floor = node.shape[1], 0, -np.inf
-    seen[low:high] = -1
+    for graphone in range(low, high):
+        seen[graphone] = -1
     for source in range(size):
         history, base = _state(trie, node[at + 1, source]), score[at + 1, source]
         while base > floor:
@@ -135,66 +143,46 @@ def _extend(
 
 
 @kernel
-def _sound(path: Ints, sounds: Ints, out: Ints) -> int:
-    """Write the path's phones to `out`, and return how many they are."""
-    size = 0
-    for graphone in path:
+def _sound(beam: Beam, path: int, letters: int, sounds: Ints, phones: Ints, place: int) -> int:
+    """Write a path's phones from `place` on, and return the place after them."""
+    for at in range(letters):
         for half in range(2):
-            if sounds[graphone, half] != NO_PHONE:
-                out[size] = sounds[graphone, half]
-                size += 1
-    return size
+            if sounds[beam.paths[path, at], half] != NO_PHONE:
+                phones[place] = sounds[beam.paths[path, at], half]
+                place += 1
+    return place
 
 
 @kernel
-def _merge_homophones(paths: Ints, scores: Floats, sounds: Ints) -> Floats:
-    """The probability of each path's phones; 0 if it is silent or repeats an earlier path's."""
-    prob, codes = np.exp(scores - scores.max()), np.empty(len(paths), np.uint64)
-    phones = np.empty(2 * paths.shape[1], np.int32)
-    for path in range(len(paths)):
-        size = _sound(paths[path], sounds, phones)
-        codes[path] = hash_row(phones[:size])
-        if size == 0:
-            prob[path] = 0.0
-        for earlier in range(path):
-            if codes[earlier] == codes[path]:
-                prob[earlier] += prob[path]
-                prob[path] = 0.0
-                break
-    return prob / max(prob.sum(), 1e-300)
+def _choose_diverse(beam: Beam, size: int, letters: int, count: int) -> int:
+    """Fill in `chosen`, the likeliest first, and return how many there are.
 
-
-@kernel
-def _choose_diverse(paths: Ints, prob: Floats, count: int) -> Ints:
-    """The likeliest path, and those that most cut the expected distance to the nearest chosen."""
-    chosen = np.empty(min(count, np.count_nonzero(prob)), np.int64)
-    if len(chosen) == 0:
-        return chosen
-    chosen[0] = np.argmax(prob)
-    if len(chosen) == 1:
-        return chosen
-    distance = np.zeros((len(paths), len(paths)), np.int64)
-    for one in range(len(paths)):
-        for other in range(one):
+    After the likeliest path, each is the one that most cuts the expected distance to the nearest.
+    """
+    _, _, score, _, paths, prob, _, chosen, nearest, distance = beam
+    weight = score[0]
+    for one in range(size if count > 1 else 0):
+        weight[one], nearest[one] = prob[one] ** _FLATTENING, letters + 1
+        for other in range(one + 1):
             differing = 0
-            for at in range(paths.shape[1]):
+            for at in range(letters):
                 differing += paths[one, at] != paths[other, at]
             distance[one, other] = distance[other, one] = differing
-    weight, nearest = prob**_FLATTENING, distance[chosen[0]].copy()
-    for rank in range(1, len(chosen)):
-        best_gain, best = -1.0, 0
-        for path in range(len(paths)):
-            if prob[path] > 0 and nearest[path] > 0:
-                gain = 0.0
-                for other in range(len(paths)):
+    for rank in range(count):
+        best_gain, best = -1.0, -1
+        for path in range(size):
+            if prob[path] > 0 and (rank == 0 or nearest[path] > 0):
+                gain = prob[path] if rank == 0 else 0.0
+                for other in range(size if rank else 0):
                     gain += weight[other] * max(nearest[other] - distance[path, other], 0)
                 if gain > best_gain:
                     best_gain, best = gain, path
-        for path in range(len(paths)):
+        if best < 0:
+            return rank
+        for path in range(size if count > 1 else 0):
             nearest[path] = min(nearest[path], distance[best, path])
         slot = rank
-        while prob[chosen[slot - 1]] < prob[best]:
-            chosen[slot] = chosen[slot - 1]
-            slot -= 1
+        while slot > 0 and prob[chosen[slot - 1]] < prob[best]:
+            chosen[slot], slot = chosen[slot - 1], slot - 1
         chosen[slot] = best
-    return chosen
+    return count

@@ -19,7 +19,7 @@ class Dictionary:
 
     @staticmethod
     def from_entries(words: Sequence[str], phones: Ragged, weight: Floats) -> "Dictionary":
-        key, sound = _keys(words), _hash_rows(phones.values, phones.offsets)
+        key, sound = _keys(words), hash_rows(phones.values, phones.offsets)
         order = np.lexsort((-weight, key))
         # Entries that differed only in stress are now the same.
         _, firsts = np.unique((key ^ sound * np.uint64(31))[order], return_index=True)
@@ -74,7 +74,7 @@ class Dictionary:
 
 def _keys(words: Sequence[str]) -> Ints:
     letters = code_points(words)
-    return _hash_rows(letters.values, letters.offsets)
+    return hash_rows(letters.values, letters.offsets)
 
 
 @kernel
@@ -88,7 +88,7 @@ def hash_row(values: Ints) -> np.uint64:
 
 
 @kernel
-def _hash_rows(values: Ints, offsets: Ints) -> Ints:
+def hash_rows(values: Ints, offsets: Ints) -> Ints:
     codes = np.empty(len(offsets) - 1, np.uint64)
     for row in range(len(codes)):
         codes[row] = hash_row(values[offsets[row] : offsets[row + 1]])

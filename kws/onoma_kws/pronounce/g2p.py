@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from onoma_kws.arrays import Floats, Ints, Ragged, code_points, load_array, save_arrays
 from onoma_kws.ngram import NgramModel, estimate
 from onoma_kws.pronounce.alignment import align
-from onoma_kws.pronounce.beam import score_words, search_words
+from onoma_kws.pronounce.beam import Beam, search_words
 from onoma_kws.pronounce.pronunciations import Pronunciations
 
 _ORDER = 7
@@ -39,19 +38,15 @@ class G2p:
 
     def pronounce(self, words: Sequence[str], count: int) -> Pronunciations:
         """Up to `count` pronunciations of each word; none if it has a letter that is unknown."""
-        usable, inputs = self._prepare(words)
-        phones, offsets, word, log_prob = search_words(*inputs, max(_WIDTH, 3 * count), count)
-        return Pronunciations(Ragged(phones, offsets), usable[word].astype(np.int32), log_prob)
+        return self._search(words, max(_WIDTH, 3 * count), count)[0]
 
     def log_probs(self, words: Sequence[str]) -> Floats:
         """How like the lexicon's words each spelling is. One with an unknown letter scores low."""
-        usable, inputs = self._prepare(words)
-        scores = np.array([_UNKNOWN_LETTER * len(word) for word in words], np.float32)
-        scores[usable] = score_words(*inputs, _WIDTH // 2)
-        return scores
+        return self._search(words, _WIDTH // 2, 0)[1]
 
-    def _prepare(self, words: Sequence[str]) -> tuple[Ints, tuple[Any, ...]]:
-        """The words whose letters are all known, and the kernels' first arguments."""
+    def _search(
+        self, words: Sequence[str], width: int, count: int
+    ) -> tuple[Pronunciations, Floats]:
         letters = code_points(words)
         choices = np.stack(
             [np.searchsorted(self.letter, letters.values, side) for side in ("left", "right")], 1
@@ -59,8 +54,22 @@ class G2p:
         unknown = np.concatenate([[0], np.cumsum(choices[:, 0] == choices[:, 1])])
         usable = np.flatnonzero((np.diff(unknown[letters.offsets]) == 0) & (letters.lengths > 0))
         kept = Ragged(choices, letters.offsets).take(usable)
-        model = self.ngram
-        return usable, (model.trie, model.start, model.end, self.sounds, kept.values, kept.offsets)
+        model, most = self.ngram, count * len(usable)
+        phones, offsets = (
+            np.empty(2 * count * len(kept.values), np.int32),
+            np.zeros(most + 1, np.int64),
+        )
+        word, log_prob = np.empty(most, np.int32), np.empty(most, np.float32)
+        best, beam = (
+            np.empty(len(usable), np.float32),
+            Beam.of(kept.offsets, width, len(self.sounds)),
+        )
+        inputs = model.trie, model.start, model.end, self.sounds, kept.values, kept.offsets
+        rows = search_words(*inputs, beam, count, (phones, offsets, word, log_prob, best))
+        scores = (_UNKNOWN_LETTER * letters.lengths).astype(np.float32)
+        scores[usable] = best
+        said = Ragged(phones[: offsets[rows]].copy(), offsets[: rows + 1])
+        return Pronunciations(said, usable[word[:rows]].astype(np.int32), log_prob[:rows]), scores
 
     def save(self, directory: Path) -> None:
         save_arrays(directory, letter=self.letter, sounds=self.sounds)

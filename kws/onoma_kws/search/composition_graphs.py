@@ -20,6 +20,9 @@ _DELETION = 0  # the label of the self-loops; phone p has label p + 1
 _LEAST_POSTERIOR = 1e-5  # of a word arc
 _MOST_WORDS = 32  # the likeliest word arcs of a stretch, and as many again for each second of it
 _LEAST_SKIP = -25.0  # the log posterior, times its insertions', of a path that skips phones
+_EPSILON, _END = -1, -2  # in the place of a link's phone
+
+_Row = tuple[int, int, int, float, float]  # one type for all lists, as each is slow to compile
 
 
 @dataclass(frozen=True)
@@ -63,15 +66,18 @@ class PhoneLattices:
 
         A sequence's score is its log posterior. Arcs that skip phones pay `insert` for each.
         """
-        first_arc, num_states, states, scores = _stretch_graphs(
+        first_arc, num_states = np.zeros((2, len(lattice) + 1), np.int64)
+        rows = _stretch_graphs(
             (self.first_arc, self.source, self.target, self.word),
             (self.start, self.end, self.log_posterior, self.log_onward, self.lm),
             (self.phones, self.first_phone),
             (lattice, start.astype(np.float64), end.astype(np.float64)),
             insert,
+            (first_arc, num_states, np.zeros(self.target.max(initial=0) + 1, np.int64)),
         )
-        arcs = np.column_stack([states, scores[:, 0].view(np.int32)])
-        return StretchGraphs(first_arc, num_states, arcs, scores[:, 1].copy())
+        score, lm = rows[:, 3].astype(np.float32), rows[:, 4].astype(np.float32)
+        arcs = np.column_stack([rows[:, :3].astype(np.int32), score.view(np.int32)])
+        return StretchGraphs(first_arc, num_states[:-1], arcs, lm)
 
 
 class PhoneLatticeBuilder:
@@ -114,21 +120,21 @@ def _stretch_graphs(
     phones: tuple[Ints, Ints],
     stretches: tuple[Ints, Floats, Floats],
     insert: Floats,
-) -> tuple[Ints, Ints, Ints, Floats]:
-    lattice, start, end = stretches
-    first_arc, num_states = np.zeros(len(lattice) + 1, np.int64), np.zeros(len(lattice), np.int64)
+    filled: tuple[Ints, Ints, Ints],
+) -> Floats:
+    """Return the arcs (source, target, label, score, LM score), and fill in the graphs' sizes."""
+    (lattice, start, end), (first_arc, num_states, state_of) = stretches, filled
     arcs = [(0, 0, 0, 0.0, 0.0) for _ in range(0)]
     for each in range(len(lattice)):
         low, high = graph[0][lattice[each]], graph[0][lattice[each] + 1]
         words = _words_within(measures, low, high, start[each], end[each])
-        num_states[each] = _add_graph(
-            arcs, words, graph, measures, phones, start[each], end[each], insert
-        )
-        first_arc[each + 1] = len(arcs)
-    states, scores = np.empty((len(arcs), 3), np.int32), np.empty((len(arcs), 2), np.float32)
-    for row, arc in enumerate(arcs):
-        states[row, 0], states[row, 1], states[row, 2], scores[row, 0], scores[row, 1] = arc
-    return first_arc, num_states, states, scores
+        links, head = _links(words, graph, measures, phones, start[each], end[each], state_of)
+        _add_arcs(arcs, links, head, insert)
+        first_arc[each + 1], num_states[each] = len(arcs), len(head) + 1
+    rows = np.empty((len(arcs), 5))
+    for row in range(len(arcs)):
+        rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3], rows[row, 4] = arcs[row]
+    return rows
 
 
 @kernel
@@ -138,76 +144,99 @@ def _words_within(
     high: int,
     start: float,
     end: float,
-) -> Ints:
+) -> list[int]:
     """Of arcs [low, high), the likeliest that overlap the stretch or lie wholly near it."""
-    starts, ends, log_posterior = measures[:3]
-    stop = low + np.searchsorted(starts[low:high], end + NEAR)
-    words = np.array(
-        [
-            arc
-            for arc in range(low, stop)
-            if (ends[arc] > start or starts[arc] >= start - NEAR)
-            and (starts[arc] < end or ends[arc] <= end + NEAR)
-        ]
-    )
-    most = int(_MOST_WORDS * (1 + max(end - start, 0)))
-    return words if len(words) <= most else np.sort(words[np.argsort(-log_posterior[words])[:most]])
+    starts, ends, log_posterior, _, _ = measures
+    words, most = [0 for _ in range(0)], int(_MOST_WORDS * (1 + max(end - start, 0.0)))
+    for arc in range(low, high):
+        if starts[arc] >= end + NEAR:
+            break
+        if (ends[arc] > start or starts[arc] >= start - NEAR) and (
+            starts[arc] < end or ends[arc] <= end + NEAR
+        ):
+            place = len(words)
+            words.append(arc)
+            while place > 0 and log_posterior[words[place - 1]] < log_posterior[arc]:
+                words[place], words[place - 1], place = words[place - 1], arc, place - 1
+            if len(words) > most:
+                words.pop()
+    return words
 
 
 @kernel
-def _add_graph(
-    arcs: list[tuple[int, int, int, float, float]],
-    words: Ints,
+def _links(
+    words: list[int],
     graph: tuple[Ints, Ints, Ints, Ints],
     measures: tuple[Floats, Floats, Floats, Floats, Floats],
     phones: tuple[Ints, Ints],
     start: float,
     end: float,
-    insert: Floats,
-) -> int:
-    """Append one stretch's arcs (source, target, label, score, LM score). Return its states."""
+    state_of: Ints,
+) -> tuple[list[_Row], list[int]]:
+    """Return one stretch as links of a phone each, and each state's last link. 0 is the start.
+
+    A link is (its state's link before it or -1, target, phone, score, LM score). `state_of` is
+    all zeros before and after. In between it numbers the lattice's states.
+    """
     _, source, target, word = graph
     starts, ends, log_posterior, log_onward, lm = measures
     values, offsets = phones
-    # First as plain links, one a phone. State 0 is the start, and the lattice's states follow it.
-    joints = np.unique(np.concatenate((source[words], target[words])))
-    final = 1 + len(joints)
-    links = [(0, 0, 0, 0.0, 0.0) for _ in range(0)]
-    closes = np.zeros(final, np.bool_)
+    links, head = [(0, 0, 0, 0.0, 0.0) for _ in range(0)], [-1]
     for arc in words:
-        said = values[offsets[word[arc]] : offsets[word[arc] + 1]]
-        here = 1 + np.searchsorted(joints, source[arc])
-        last = 1 + np.searchsorted(joints, target[arc])
-        if not len(said):
-            links.append((here, last, -1, float(log_onward[arc]), float(lm[arc])))
-            continue
-        closes[last] |= ends[arc] >= end - NEAR
-        score, lm_score = float(log_onward[arc]), float(lm[arc])
-        for place in range(len(said)):
-            there = last if place == len(said) - 1 else final
-            final += there != last
-            links.append((here, there, np.int64(said[place]), score, lm_score))  # type: ignore[arg-type]
-            if place == 0 and starts[arc] <= start + NEAR:
-                links.append((0, there, np.int64(said[0]), float(log_posterior[arc]), lm_score))  # type: ignore[arg-type]
+        for joint in (source[arc], target[arc]):
+            if state_of[joint] == 0:
+                state_of[joint] = len(head)
+                head.append(-1)
+    # A state's link to the end comes first, so that its head shows whether it has one.
+    for arc in words:
+        last = state_of[target[arc]]
+        if (
+            offsets[word[arc]] < offsets[word[arc] + 1]
+            and ends[arc] >= end - NEAR
+            and head[last] < 0
+        ):
+            links.append((-1, last, _END, 0.0, 0.0))
+            head[last] = len(links) - 1
+    for arc in words:
+        low, high = offsets[word[arc]], offsets[word[arc] + 1]
+        here, score, lm_score = state_of[source[arc]], 0.0 + log_onward[arc], 0.0 + lm[arc]
+        for place in range(low, max(high, low + 1)):
+            there, phone = state_of[target[arc]], values[place] + 0 if place < high else _EPSILON
+            if place < high - 1:
+                there = len(head)
+                head.append(-1)
+            links.append((head[here], there, phone, score, lm_score))
+            head[here] = len(links) - 1
+            if place == low < high and starts[arc] <= start + NEAR:
+                links.append((head[0], there, phone, 0.0 + log_posterior[arc], lm_score))
+                head[0] = len(links) - 1
             here, score, lm_score = there, 0.0, 0.0
-    links.sort()
-    first_link = np.searchsorted(np.array([link[0] for link in links]), np.arange(final + 1))
-    # Then every arc takes in the epsilons and the inserted phones before its own phone.
+    for arc in words:
+        state_of[source[arc]] = state_of[target[arc]] = 0
+    return links, head
+
+
+@kernel
+def _add_arcs(arcs: list[_Row], links: list[_Row], head: list[int], insert: Floats) -> None:
+    """Append arcs that each take in the epsilons and the inserted phones before their own phone."""
+    final, closes = len(head), False
     for state in range(final):
         arcs.append((state, state, _DELETION, 0.0, 0.0))
-        pending = [(state, 0, True, 0.0, 0.0)]
-        while pending:
+        pending = [(state, 0, 1, 0.0, 0.0)]
+        while len(pending):
             here, inserted, after_phone, score, lm_score = pending.pop()
-            if after_phone and here < len(closes) and closes[here]:
-                arcs.append((state, final, FINAL, score, lm_score))
-            for _, there, phone, step, lm_step in links[first_link[here] : first_link[here + 1]]:
+            link = head[here]
+            while link >= 0:
+                link, there, phone, step, lm_step = links[link]
                 onward, lm_onward = score + step, lm_score + lm_step
-                if phone < 0:
-                    pending.append((there, inserted, False, onward, lm_onward))
-                    continue
-                arcs.append((state, there, phone + 1, onward, lm_onward))
-                if inserted < MOST_INSERTIONS and onward - insert[phone] >= _LEAST_SKIP:
-                    pending.append((there, inserted + 1, True, onward - insert[phone], lm_onward))
-    if not closes.any():  # k2 wants a final arc; none can be reached
+                if phone == _EPSILON:
+                    pending.append((there, inserted, 0, onward, lm_onward))
+                elif phone != _END:
+                    arcs.append((state, there, phone + 1, onward, lm_onward))
+                    if inserted < MOST_INSERTIONS and onward - insert[phone] >= _LEAST_SKIP:
+                        pending.append((there, inserted + 1, 1, onward - insert[phone], lm_onward))
+                elif after_phone:
+                    arcs.append((state, final, FINAL, onward, lm_onward))
+                    closes = True
+    if not closes:  # k2 wants a final arc; none can be reached
         arcs.append((final - 1, final, FINAL, -np.inf, 0.0))
-    return final + 1

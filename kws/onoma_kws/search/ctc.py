@@ -3,6 +3,7 @@
 Spaces count for nothing here, so "nomadland" scores as high where the model wrote "nomad land".
 """
 
+import math
 import re
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,6 +16,7 @@ from onoma_kws.posteriors import Posteriors, TokenSet
 from onoma_kws.spelling import fold
 
 FLOOR = -20.0  # no token is less likely: models disagree wildly on how unlikely the unlikely is
+_LEAST = math.exp(FLOOR)
 IMPOSSIBLE = -200.0
 HASH = 1_000_003
 _UNSAID = re.compile(r"[^\w']|_")
@@ -24,6 +26,7 @@ _UNSAID = re.compile(r"[^\w']|_")
 class Letters:
     """A token set seen as letters, without accents or spaces."""
 
+    texts: list[str]  # [token]
     of_token: Ragged  # code points
     silent: Ints  # the blank, separators and special tokens
     breaks_before: Bools  # [token]: it starts a word
@@ -44,11 +47,13 @@ def spelt(text: str) -> str:
 
 @lru_cache(maxsize=8)
 def letters_of(tokens: TokenSet) -> Letters:
-    of_token = code_points([spelt(text) for text in tokens.spellings])
+    texts = [spelt(text) for text in tokens.spellings]
+    of_token = code_points(texts)
     sounding = np.flatnonzero(of_token.lengths)
     hashes = np.array([_hash(of_token[token]) for token in sounding], np.int64)
     order = np.argsort(hashes, kind="stable")
     return Letters(
+        texts,
         of_token,
         np.flatnonzero(of_token.lengths == 0),
         np.array([text.startswith((" ", "-")) for text in tokens.spellings]),
@@ -70,7 +75,9 @@ class CtcScorer:
         """Natural logs, for the given rows of int64 windows [first, stop) and of code points."""
         table = self.letters.hashes, self.letters.hashed_token, self.letters.longest
         queries = rows, first, stop, spellings.values, spellings.offsets
-        return _scores(self.log_probs, self.quiet, *table, *queries)
+        scores = np.empty(len(rows))
+        _scores(self.log_probs, self.quiet, *table, *queries, scores)
+        return scores
 
 
 def ctc_scores(posteriors: Posteriors, first: Ints, stop: Ints, spellings: Ragged) -> Floats:
@@ -87,14 +94,9 @@ def _hash(letters: Ints) -> int:
     return key
 
 
-@kernel
 def silence(log_probs: Floats, silent: Ints) -> Floats:
     """The probability that each frame writes no letter."""
-    total = np.zeros(len(log_probs))
-    for frame in range(len(log_probs)):
-        for token in silent:
-            total[frame] += np.exp(log_probs[frame, token])
-    return np.maximum(total, np.exp(FLOOR))
+    return np.maximum(np.exp(log_probs[:, silent]).sum(axis=1, dtype=np.float64), _LEAST)
 
 
 @kernel
@@ -105,7 +107,11 @@ def _splits(spelling: Ints, hashes: Ints, hashed_token: Ints, longest: int, arcs
         key = 0
         for end in range(begin + 1, min(begin + longest, len(spelling)) + 1):
             key = key * HASH + spelling[end - 1]
-            index = np.searchsorted(hashes, key)
+            index, size = 0, len(hashes)
+            while size > 0:  # a binary search, with no branch to mispredict
+                half = size >> 1
+                index += (size - half) * (hashes[index + half] < key)
+                size = half
             while index < len(hashes) and hashes[index] == key and count < len(arcs):
                 twin = -1
                 for arc in range(count):
@@ -129,15 +135,22 @@ def _scores(
     stop: Ints,
     values: Ints,
     offsets: Ints,
-) -> Floats:
-    scores = np.full(len(rows), IMPOSSIBLE)
-    for place, query in enumerate(rows):
+    scores: Floats,
+) -> None:
+    most = 0
+    for query in rows:
+        most = max(most, offsets[query + 1] - offsets[query])
+    arcs = np.empty((8 * longest * most, 4), np.int64)
+    # Probabilities of being in an arc's token, in a blank after a letter, or just past it.
+    inside, waiting, arrived = np.empty(len(arcs)), np.empty(most + 1), np.empty(most + 1)
+    for place in range(len(rows)):
+        query = rows[place]
         spelling = values[offsets[query] : offsets[query + 1]]
-        arcs = np.empty((8 * longest * len(spelling), 4), np.int64)
-        count = _splits(spelling, hashes, hashed_token, longest, arcs)
-        # Probabilities of being in an arc's token, in a blank after a letter, or just past it.
-        inside = np.zeros(count)
-        waiting, arrived = np.zeros(len(spelling) + 1), np.zeros(len(spelling) + 1)
+        count, end = _splits(spelling, hashes, hashed_token, longest, arcs), len(spelling)
+        for arc in range(count):
+            inside[arc] = 0.0
+        for letter in range(end + 1):
+            waiting[letter] = arrived[letter] = 0.0
         waiting[0], scale = 1.0, 0.0
         for frame in range(first[query], stop[query]):
             for arc in range(count - 1, -1, -1):
@@ -145,17 +158,18 @@ def _scores(
                 # A token follows itself only across a blank.
                 entering = max(arrived[begin] - (inside[twin] if twin >= 0 else 0.0), 0.0)
                 mass = inside[arc] + waiting[begin] + entering
-                inside[arc] = mass * np.exp(max(log_probs[frame, arcs[arc, 2]], np.float32(FLOOR)))
+                log_prob = log_probs[frame, arcs[arc, 2]]
+                inside[arc] = mass * (math.exp(log_prob) if log_prob > FLOOR else _LEAST)
             top = 0.0
-            for letter in range(len(waiting)):
+            for letter in range(end + 1):
                 waiting[letter] = (waiting[letter] + arrived[letter]) * quiet[frame]
                 arrived[letter], top = 0.0, max(top, waiting[letter])
             if top < 1e-100:
-                inside *= 1e100
-                waiting *= 1e100
-                scale -= np.log(1e100)
+                for arc in range(count):
+                    inside[arc] *= 1e100
+                for letter in range(end + 1):
+                    waiting[letter] *= 1e100
+                scale -= math.log(1e100)
             for arc in range(count):
                 arrived[arcs[arc, 1]] += inside[arc]
-        if waiting[-1] + arrived[-1] > 0:
-            scores[place] = max(np.log(waiting[-1] + arrived[-1]) + scale, IMPOSSIBLE)
-    return scores
+        scores[place] = max(math.log(waiting[end] + arrived[end] + 1e-300) + scale, IMPOSSIBLE)

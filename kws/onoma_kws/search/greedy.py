@@ -1,5 +1,6 @@
 """What CTC posteriors spell when no vocabulary binds them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,10 @@ from onoma_kws.search.ctc import HASH, CtcScorer, letters_of
 from onoma_kws.spelling import lower
 
 _LEAST_TOKEN = -5.5  # the log probability from which a frame's token is followed
-_PATH_BEAM = 7.0
+_ALL_QUIET = 1 - math.exp(_LEAST_TOKEN)
+_PATH_BEAM = math.exp(-7.0)  # of the best path's probability
 _PATHS = 10
+_HALF = math.log(0.5)
 
 
 @dataclass(frozen=True)
@@ -32,27 +35,37 @@ def greedy_words(posteriors: Posteriors) -> GreedyWords:
         letters.breaks_before,
         letters.breaks_after,
     )
-    tokens, first, stop, log_prob = _greedy(posteriors.log_probs, *table)
-    text = "".join([spellings[token].strip() if token >= 0 else "\n" for token in tokens.tolist()])
-    return GreedyWords(lower(text).split("\n")[1:], first, stop, log_prob)
+    frames = len(posteriors.log_probs)
+    tokens, edges = np.empty(2 * frames, np.int64), np.empty((2, frames), np.int64)
+    log_prob = np.zeros(frames + 1)
+    count, words = _greedy(posteriors.log_probs, *table, tokens, *edges, log_prob)
+    pieces = [spellings[token].strip() if token >= 0 else "\n" for token in tokens[:count].tolist()]
+    texts = lower("".join(pieces)).split("\n")[1:]
+    return GreedyWords(texts, edges[0, :words], edges[1, :words], log_prob[1 : words + 1])
 
 
 @kernel
 def _greedy(
-    log_probs: Floats, blank: int, letter_offsets: Ints, breaks_before: Bools, breaks_after: Bools
-) -> tuple[Ints, Ints, Ints, Floats]:
-    """The tokens, with -1 before each word; and each word's frames and log probability."""
-    frames = len(log_probs)
-    tokens, first, stop = (
-        np.empty(2 * frames, np.int64),
-        np.empty(frames, np.int64),
-        np.empty(frames, np.int64),
-    )
-    log_prob = np.zeros(frames + 1)
+    log_probs: Floats,
+    blank: int,
+    letter_offsets: Ints,
+    breaks_before: Bools,
+    breaks_after: Bools,
+    tokens: Ints,
+    first: Ints,
+    stop: Ints,
+    log_prob: Floats,
+) -> tuple[int, int]:
+    """Fill in the tokens, with -1 before each word, and the words' columns. Return their counts."""
     count, words, last, broken = 0, 0, -1, True
-    for frame in range(frames):
+    for frame in range(len(log_probs)):
         # Most frames are blank, and a probability over a half needs no comparing.
-        token = blank if log_probs[frame, blank] > np.log(0.5) else _best_token(log_probs[frame])
+        token, best = blank, log_probs[frame, blank]
+        for other in range(log_probs.shape[1] if best <= _HALF else 0):
+            if log_probs[frame, other] > best:
+                token, best = other, log_probs[frame, other]
+                if best > _HALF:
+                    break
         sounds = letter_offsets[token + 1] > letter_offsets[token]
         if token != last:
             broken = broken or breaks_before[token]
@@ -64,67 +77,76 @@ def _greedy(
             broken, last = broken or breaks_after[token], token
         if sounds:
             stop[words - 1] = frame + 1
-        log_prob[words] += log_probs[frame, token]
-    return tokens[:count], first[:words], stop[:words], log_prob[1 : words + 1]
-
-
-@kernel
-def _best_token(row: Floats) -> int:
-    for token in range(len(row)):
-        if row[token] > np.float32(-0.69):
-            return token
-    return int(np.argmax(row))
+        log_prob[words] += best
+    return count, words
 
 
 def likely_spellings(scorer: CtcScorer, first: int, stop: int, keep: int) -> list[str]:
     """The likeliest letter strings of a window of frames, summed over splits, best first."""
-    table = scorer.letters.of_token.values, scorer.letters.of_token.offsets
-    found = _beam_search(scorer.log_probs[first:stop], scorer.quiet[first:stop], table, keep)
-    return found.tobytes().decode("utf-32-le").split()
+    letters, frames = scorer.letters, slice(first, stop)
+    table = letters.of_token.values, letters.of_token.offsets
+    history = np.empty((_PATHS * (stop - first) + 1, 2), np.int64)
+    ends = np.empty(keep, np.int64)
+    count = _beam_search(scorer.log_probs[frames], scorer.quiet[frames], *table, history, ends)
+    spellings = []
+    for entry in ends[:count].tolist():
+        text = ""
+        while entry:
+            entry, token = history[entry].tolist()
+            text = letters.texts[token] + text
+        spellings.append(text)
+    return spellings
 
 
 @kernel
-def _beam_search(log_probs: Floats, quiet: Floats, table: tuple[Ints, Ints], keep: int) -> Ints:
-    """Returns code points, with a space after each spelling."""
-    values, offsets = table
-    tokens = np.empty(log_probs.shape[1], np.int64)
-    history = [(-1, -1)]  # (earlier entry, token)
-    paths = [(1.0, 0, -1, 0)]  # (probability, hash of the letters, last token or -1, history)
+def _beam_search(
+    log_probs: Floats, quiet: Floats, values: Ints, offsets: Ints, history: Ints, ends: Ints
+) -> int:
+    """Fill in `history`, rows of (earlier row, token), and the rows at which spellings end.
+
+    A path has a probability and a row of (the hash of its letters, its last token or -1, its
+    history, a token not yet in that). The first `_PATHS` are kept, and the rest grow from them.
+    """
+    mass = np.empty(_PATHS * (log_probs.shape[1] + 2))
+    paths = np.empty((len(mass), 4), np.int64)
+    mass[0], paths[0, 0], paths[0, 1], paths[0, 2], kept, entries = 1.0, 0, -1, 0, 1, 1
     for frame in range(len(log_probs)):
-        count = 0
-        for token in range(log_probs.shape[1] if quiet[frame] < 1 - np.exp(_LEAST_TOKEN) else 0):
-            if log_probs[frame, token] > _LEAST_TOKEN:
-                tokens[count], count = token, count + 1
-        floor = paths[0][0] * np.exp(-_PATH_BEAM)
-        grown = [(key, -1, mass * quiet[frame], entry, -1) for mass, key, _, entry in paths]
-        for token in tokens[:count]:
-            letters = values[offsets[token] : offsets[token + 1]]
-            for mass, key, last, entry in paths if len(letters) else paths[:0]:
-                mass *= np.exp(log_probs[frame, token])
-                if token == last:
-                    grown.append((key, token, mass, entry, -1))
-                elif mass > floor:
-                    for letter in letters:
-                        key = key * HASH + letter
-                    grown.append((key, token, mass, entry, token))
-        grown.sort()
-        paths = paths[:0]
-        for key, last, mass, entry, added in grown:
-            if paths and paths[-1][1] == key and paths[-1][2] == last:
-                paths[-1] = (paths[-1][0] + mass, key, last, paths[-1][3])
+        size, floor = _PATHS, mass[0] * _PATH_BEAM
+        for token in range(-1, log_probs.shape[1] if quiet[frame] < _ALL_QUIET else 0):
+            if token >= 0 and (
+                log_probs[frame, token] <= _LEAST_TOKEN or offsets[token] == offsets[token + 1]
+            ):
                 continue
-            if added >= 0:
-                history.append((entry, added))
-            paths.append((mass, key, last, len(history) - 1 if added >= 0 else entry))
-        paths.sort(reverse=True)
-        paths = paths[:_PATHS]
-    spelt, seen = [np.int32(0) for _ in range(0)], [0]
-    for _, key, _, entry in paths:
-        if key not in seen and len(seen) <= keep:
-            seen.append(key)
-            backwards = [np.int32(ord(" "))]
-            while entry > 0:
-                entry, token = history[entry]
-                backwards.extend(values[offsets[token] : offsets[token + 1]][::-1])
-            spelt.extend(backwards[::-1])
-    return np.array(spelt)
+            step, opening = quiet[frame] if token < 0 else math.exp(log_probs[frame, token]), size
+            for path in range(kept):
+                key, added = paths[path, 0], -1 if token == paths[path, 1] else token
+                if added >= 0 and mass[path] * step <= floor:
+                    continue
+                for letter in range(offsets[added], offsets[added + 1] if added >= 0 else 0):
+                    key = key * HASH + values[letter]
+                same = opening
+                while same < size and paths[same, 0] != key:
+                    same += 1
+                if same == size:
+                    paths[same, 0], paths[same, 1], mass[same] = key, token, 0.0
+                    paths[same, 2], paths[same, 3], size = paths[path, 2], added, size + 1
+                mass[same] += mass[path] * step
+        kept = min(size - _PATHS, _PATHS)
+        for path in range(kept):
+            best = _PATHS
+            for other in range(_PATHS, size):
+                best = other if mass[other] > mass[best] else best
+            for field in range(3):
+                paths[path, field] = paths[best, field]
+            if paths[best, 3] >= 0:
+                history[entries, 0], history[entries, 1] = paths[best, 2], paths[best, 3]
+                paths[path, 2], entries = entries, entries + 1
+            mass[path], mass[best] = mass[best], -1.0
+    count = 0
+    for path in range(kept):
+        same = 0
+        while paths[same, 0] != paths[path, 0]:
+            same += 1
+        if same == path and paths[path, 2] > 0 and count < len(ends):
+            ends[count], count = paths[path, 2], count + 1
+    return count

@@ -240,12 +240,15 @@ def pair_scores(
 
     It is summed over the variants of both, with their weights; NaN where either has none.
     """
-    scores = _pair_scores(
+    scores, width = np.full(len(stored_item), -np.inf), queries.strings.lengths.max(initial=0) + 1
+    _pair_scores(
         (stored.strings.values, stored.strings.offsets, stored.log_prob, stored.first_row),
         stored_item.astype(np.int64),
         (queries.strings.values, queries.strings.offsets, queries.log_prob, queries.first_row),
         query_item.astype(np.int64),
         (costs.substitute, costs.delete, costs.insert),
+        *np.empty((2, width), np.float32),
+        scores,
     )
     return np.where(scores > -np.inf, scores, np.nan)
 
@@ -257,13 +260,11 @@ def _pair_scores(
     queries: tuple[Ints, Ints, Floats, Ints],
     query_item: Ints,
     costs: tuple[Floats, Floats, Floats],
-) -> Floats:
+    old: Floats,
+    new: Floats,
+    scores: Floats,
+) -> None:
     substitute, delete, insert = costs
-    scores = np.full(len(stored_item), -np.inf)
-    width = 1
-    for row in range(len(queries[1]) - 1):
-        width = max(width, queries[1][row + 1] - queries[1][row] + 1)
-    old, new = np.empty(width, np.float32), np.empty(width, np.float32)
     for pair in range(len(scores)):
         for row in range(queries[3][query_item[pair]], queries[3][query_item[pair] + 1]):
             query = queries[0][queries[1][row] : queries[1][row + 1]]
@@ -274,4 +275,3 @@ def _pair_scores(
                     old, new = new, old
                 score = queries[2][row] + stored[2][other] - old[len(query)]
                 scores[pair] = np.logaddexp(scores[pair], score)
-    return scores

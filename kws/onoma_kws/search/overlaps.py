@@ -14,14 +14,17 @@ def leaders(group: Ints, start: Floats, end: Floats, score: Floats) -> Ints:
     leader = np.empty(len(order), np.int64)
     spans = start[order].astype(np.float64), end[order].astype(np.float64)
     best_first = np.argsort(-score[order], kind="stable")
-    leader[order] = order[_lead(group[order].astype(np.int64), *spans, best_first)]
+    in_order = np.full(len(order), -1)
+    _lead(group[order].astype(np.int64), *spans, best_first, spans[1].copy(), in_order)
+    leader[order] = order[in_order]
     return leader
 
 
 @kernel
-def _lead(group: Ints, start: Floats, end: Floats, best_first: Ints) -> Ints:
-    leader = np.full(len(group), -1)
-    reach = end.copy()  # the latest end so far in the group
+def _lead(
+    group: Ints, start: Floats, end: Floats, best_first: Ints, reach: Floats, leader: Ints
+) -> None:
+    """Fill in `leader`. `reach` comes as `end`, and becomes the latest end so far in the group."""
     for span in range(1, len(group)):
         if group[span] == group[span - 1]:
             reach[span] = max(reach[span], reach[span - 1])
@@ -37,4 +40,3 @@ def _lead(group: Ints, start: Floats, end: Floats, best_first: Ints) -> Ints:
             if leader[span] < 0 and shared >= SHARE * shorter:
                 leader[span] = best
             span += 1
-    return leader

@@ -59,9 +59,13 @@ class Variants:
     def merged(self) -> "Variants":
         """Each item's equal strings as one row, with their summed probability but at most one."""
         strings = self.strings
-        rows, log_prob = _merge(strings.values, strings.offsets, self.log_prob, self.first_row)
+        twin = np.empty(len(strings), np.int64)
+        _first_equal(strings.values, strings.offsets, self.first_row, twin)
+        rows = np.flatnonzero(twin == np.arange(len(twin)))
+        total = np.bincount(twin, np.exp(self.log_prob, dtype=np.float64), len(twin))[rows]
+        log_prob = np.minimum(np.log(total), 0).astype(np.float32)
         first_row = np.searchsorted(rows, self.first_row)
-        return Variants(strings.take(rows), np.minimum(log_prob, np.float32(0)), first_row)
+        return Variants(strings.take(rows), log_prob, first_row)
 
     def save(self, directory: Path) -> None:
         save_arrays(
@@ -81,20 +85,18 @@ class Variants:
 
 
 @kernel
-def _merge(values: Ints, offsets: Ints, log_prob: Floats, first_row: Ints) -> tuple[Ints, Floats]:
-    rows, totals, count = np.empty(len(log_prob), np.int64), np.empty_like(log_prob), 0
+def _first_equal(values: Ints, offsets: Ints, first_row: Ints, twin: Ints) -> None:
+    """Fill in, for each row, the first of its item's that has the same string."""
     for item in range(len(first_row) - 1):
-        opening = count
         for row in range(first_row[item], first_row[item + 1]):
-            string = values[offsets[row] : offsets[row + 1]]
-            for kept in range(opening, count):
-                if np.array_equal(values[offsets[rows[kept]] : offsets[rows[kept] + 1]], string):
-                    totals[kept] = np.logaddexp(totals[kept], log_prob[row])
+            length = offsets[row + 1] - offsets[row]
+            for other in range(first_row[item], row + 1):
+                at = 0 if offsets[other + 1] - offsets[other] == length else length + 1
+                while at < length and values[offsets[row] + at] == values[offsets[other] + at]:
+                    at += 1
+                if at == length:
+                    twin[row] = other
                     break
-            else:
-                rows[count], totals[count] = row, log_prob[row]
-                count += 1
-    return rows[:count], totals[:count]
 
 
 def join(pieces: Ragged, sequences: Ragged) -> Ragged:
