@@ -1,98 +1,186 @@
-"""Refit the weights that the default ranker ships with. No test document is read.
-
-The cases mix what users bring: two languages, articles and headlines, a large corpus and a small
-one, with dates and without.
-"""
+"""Refit the weights that ship with the rankers: D-CBOW2+'s lexical part, and then `combined`."""
 
 import argparse
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
+from recipes.news.ranking.cases import TEXTS, HeldOutSet, RankingCase, held_out_sets, training_set
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 
-from onoma.corpus.articles import read_articles
-from onoma.corpus.options import CorpusOptions
-from onoma.corpus.storage import load_pool, save_corpus
-from onoma.corpus.tables import load_table
-from onoma.corpus.word_ids import encode_articles
 from onoma.ranking.combined.features import FeatureIndex
-from onoma.ranking.combined.ranker import SHIPPED, SHORTLIST, RankerWeights, tail_context
-from onoma.ranking.documents import DocumentReader
-from onoma.ranking.neighbours import FrequencyRanker
-from onoma.ranking.options import RankerOptions
-from onoma.ranking.ranker import TermCounts
-from onoma.ranking.training import build_ranker
-from onoma.ranking.training_set import TrainingSet
-from onoma_kws.arrays import Floats, Ints, highest
-from onoma_kws.files import atomic_directory
-from onoma_kws.formats.symbols import read_vocabulary
+from onoma.ranking.combined.ranker import SHORTLIST, RankerWeights, tail_context
+from onoma.ranking.embedding.network import Dcbow
+from onoma.ranking.lexical.matches import TRAITS
+from onoma.ranking.lexical.part import SHIPPED, LexicalPart, LexicalWeights, lexical_context
+from onoma.ranking.lexical.profiles import NameProfiles
+from onoma.ranking.perceptron import Perceptron
+from onoma_kws.arrays import Bools, Floats, Ints, runs
 from onoma_kws.threads import one_thread_process
 
-TEXTS = (
-    "news-en/recent",
-    "news-en/recent-2021",
-    "news-en/npr-dev",
-    "news-fr/recent",
-    "news-fr/dev",
-)
-_ABSENT_A_CASE = 120  # words drawn from those that a document lacks
-_UNITS = 48
-
-
-@dataclass(frozen=True)
-class RankingCase:
-    index: FeatureIndex
-    query: TermCounts
-    words: Ints  # the pool words in the document
+_ENTRY_UNITS, _BIAS_UNITS, _HEAD_UNITS = 24, 24, 64
+_ORDINARY_WORD = 0.3  # what a new word that is not a name counts for in the softmax
+_CASES_A_BATCH, _ROWS_A_BATCH = 16, 1024
 
 
 @dataclass(frozen=True)
 class WeightedRows:
     features: Floats
-    present: Floats
+    present: Bools
     weights: Floats  # how many words each row stands for
 
 
-def fit_weights(cases: Sequence[RankingCase], seed: int = 0) -> RankerWeights:
-    random = np.random.default_rng(seed)
-    screen = _logistic(_join(_screen_rows(case, random) for case in cases))[:-1]
-    tails, heads = zip(*(_later_rows(case, screen, random) for case in cases), strict=True)
-    return RankerWeights(screen, _logistic(_join(tails)), *fit_network(_join(heads), seed))
+@dataclass(frozen=True)
+class SoftmaxCase:
+    """A sample of the pool for one document."""
+
+    words: WeightedRows  # their features are the traits
+    dense: Floats  # [word] logits
+    entries: Floats  # [entry, feature] of the terms that a word's profile and the document share
+    context: Floats  # [entry, half]
+    row: Ints  # [entry] among `words`
 
 
-def _screen_rows(case: RankingCase, random: np.random.Generator) -> WeightedRows:
-    broad = case.index.pool_features(case.query).broad
-    rough = (broad - broad.mean(axis=1, keepdims=True)).sum(axis=0)
-    return _sample(broad.T, np.arange(len(rough)), case, np.exp(rough / 4), random)
+class TrainedPerceptron(torch.nn.Sequential):
+    """A `Perceptron` in torch, on inputs standardised as `sample` is."""
+
+    def __init__(self, sample: Floats, units: int, outputs: int, bias: float) -> None:
+        first, last = torch.nn.Linear(sample.shape[1], units), torch.nn.Linear(units, outputs)
+        last.weight.data *= 0.1
+        last.bias.data.fill_(bias)
+        super().__init__(first, torch.nn.ReLU(), last)
+        self._mean, self._spread = sample.mean(axis=0), sample.std(axis=0) + 1e-3
+        self._limits = np.stack([sample.min(axis=0), sample.max(axis=0)])
+
+    def standard(self, inputs: Floats) -> torch.Tensor:
+        return torch.tensor((inputs - self._mean) / self._spread, dtype=torch.float32)
+
+    def exported(self) -> Perceptron:
+        slopes, bias, output, offset = (each.detach().numpy() for each in self.parameters())
+        slopes = slopes / self._spread
+        hidden = np.vstack([slopes.T, bias - slopes @ self._mean])
+        return Perceptron(self._limits, hidden, np.vstack([output.T, offset]))
 
 
-def _later_rows(
-    case: RankingCase, screen: Floats, random: np.random.Generator
+def fit_lexical(cases: Sequence[SoftmaxCase], epochs: int = 6) -> LexicalWeights:
+    """Minimise the cross-entropy of a softmax over the pool, estimated from each case's sample."""
+    entry = TrainedPerceptron(np.vstack([x.entries for x in cases[::4]]), _ENTRY_UNITS, 2, 0.03)
+    bias = TrainedPerceptron(np.vstack([x.words.features for x in cases]), _BIAS_UNITS, 1, 0.0)
+    dense = torch.zeros((), requires_grad=True)
+
+    def loss(batch: torch.Tensor) -> torch.Tensor:
+        own = [cases[index] for index in batch]
+        words, sizes = _join(each.words for each in own), [len(each.dense) for each in own]
+        rows = [each.row + first for each, first in zip(own, np.cumsum([0, *sizes]), strict=False)]
+        weights = entry(entry.standard(np.vstack([each.entries for each in own])))
+        products = (weights * _tensor([each.context for each in own])).sum(1)
+        logits = bias(bias.standard(words.features))[:, 0] + dense * _tensor([x.dense for x in own])
+        logits = logits.index_add(0, _tensor(rows), products)
+        case = torch.arange(len(own)).repeat_interleave(torch.tensor(sizes))
+        capitalised = words.features[:, TRAITS.index("capitalised")]
+        present = torch.tensor(words.present * np.maximum(capitalised, _ORDINARY_WORD)).double()
+        masses = logits.double().exp() * torch.tensor(words.weights)
+        totals, counts = (
+            present.new_zeros(len(own)).index_add(0, case, x) for x in (masses, present)
+        )
+        # As in training the dense part, a document with many names counts for their square root.
+        return (present * (totals.log()[case] - logits) * counts.rsqrt()[case]).sum()
+
+    parameters = [*entry.parameters(), *bias.parameters(), dense]
+    _minimise(loss, parameters, len(cases), _CASES_A_BATCH, epochs, 0.02)
+    return LexicalWeights(entry.exported(), bias.exported(), dense.item())
+
+
+def softmax_cases(
+    profiles: NameProfiles, held: HeldOutSet, random: np.random.Generator
+) -> Iterator[SoftmaxCase]:
+    network, data = Dcbow.load(held.directory), profiles.data
+    shape = (len(data.idf), len(data.pool.words))
+    # A rough ranker, to draw the words that are hard to tell from the right ones.
+    telling = profiles.counts.sum(axis=1) / (data.term_articles[profiles.term] + 20)
+    rough = sparse.csr_matrix((np.sqrt(telling), profiles.word, profiles.offsets), shape)
+    for case in (each for each in held.cases if len(each.words)):
+        terms = case.query.terms
+        scores = rough[terms].sum(axis=0).A1 + 0.3 * profiles.traits[:, 0]
+        words, present, weights = _sample(np.argsort(-scores), case, 10, random)
+        sizes = np.diff(profiles.offsets)[terms]
+        entries, _ = runs(profiles.offsets[terms], sizes)
+        row = np.full(shape[1], -1)
+        row[words] = np.arange(len(words))
+        kept = np.flatnonzero(row[profiles.word[entries]] >= 0)
+        context = lexical_context(case.query, data.idf, network.salience)
+        yield SoftmaxCase(
+            WeightedRows(profiles.traits[words], present, weights),
+            network.pool_logits(case.query, words)[0],
+            profiles.entry_features(entries[kept]),
+            context[np.repeat(np.arange(len(terms)), sizes)[kept]],
+            row[profiles.word[entries[kept]]],
+        )
+
+
+def fit_combined(sets: Sequence[HeldOutSet], random: np.random.Generator) -> RankerWeights:
+    indexes = [FeatureIndex(each.directory) for each in sets]
+    cases = [(index, x) for index, held in zip(indexes, sets, strict=True) for x in held.cases]
+    screen = _logistic(_join(screen_rows(*each, random) for each in cases[::4]))[:-1]
+    tails, heads = zip(*(later_rows(*each, screen, random) for each in cases), strict=True)
+    return RankerWeights(screen, _logistic(_join(tails)), fit_head(_join(heads)))
+
+
+def screen_rows(
+    index: FeatureIndex, case: RankingCase, random: np.random.Generator
+) -> WeightedRows:
+    broad = index.pool_features(case.query).broad
+    words, *labels = _sample(np.argsort(-broad[0]), case, 20, random)
+    return WeightedRows(broad.T[words], *labels)
+
+
+def later_rows(
+    index: FeatureIndex, case: RankingCase, screen: Floats, random: np.random.Generator
 ) -> tuple[WeightedRows, WeightedRows]:
-    pool = case.index.pool_features(case.query)
+    """A sample of the words outside the shortlist, and one of those in it."""
+    pool = index.pool_features(case.query)
     screened = screen @ pool.broad
-    interest = np.exp((screened - screened.max()) / 2)
-    words = highest(screened, SHORTLIST)
-    fine = case.index.fine_features(pool, words)
-    others = np.delete(np.arange(len(screened)), words)
-    tail = _sample(pool.broad.T[others], others, case, interest[others], random)
-    shared = np.tile(tail_context(pool, fine)[:-1], (len(tail.present), 1))
-    tail = WeightedRows(np.hstack([tail.features, shared]), tail.present, tail.weights)
-    return tail, _sample(fine, words, case, interest[words] ** 1.5, random)
+    order = np.argsort(-screened)
+    shortlist, others = order[:SHORTLIST], order[SHORTLIST:]
+    words, *labels = _sample(others, case, 4, random)
+    shared = np.tile(tail_context(pool, screened[shortlist])[:-1], (len(words), 1))
+    tail = WeightedRows(np.hstack([pool.broad.T[words], shared]), *labels)
+    words, *labels = _sample(shortlist, case, 20, random)
+    rows = np.flatnonzero(np.isin(shortlist, words))
+    return tail, WeightedRows(index.fine_features(pool, shortlist)[rows], *labels)
+
+
+def fit_head(rows: WeightedRows, epochs: int = 12) -> Perceptron:
+    head = TrainedPerceptron(rows.features, _HEAD_UNITS, 1, -5.0)
+    inputs = head.standard(rows.features)
+    present, weights = (torch.tensor(each).float() for each in (rows.present, rows.weights))
+
+    def loss(batch: torch.Tensor) -> torch.Tensor:
+        entropy = torch.nn.functional.binary_cross_entropy_with_logits
+        return entropy(head(inputs[batch])[:, 0], present[batch], weights[batch])
+
+    _minimise(loss, list(head.parameters()), len(inputs), _ROWS_A_BATCH, epochs, 0.1)
+    return head.exported()
 
 
 def _sample(
-    features: Floats, words: Ints, case: RankingCase, interest: Floats, random: np.random.Generator
-) -> WeightedRows:
-    """The words that are present, and absent ones by `interest`, weighted to stand for all."""
-    present = np.isin(words, case.words)
-    chance = np.minimum(_ABSENT_A_CASE * interest / (interest.sum() + 1e-30), 1)
+    order: Ints, case: RankingCase, sure: int, random: np.random.Generator
+) -> tuple[Ints, Bools, Floats]:
+    """The words that are present, and each other one with a chance of `sure` over its rank.
+
+    Returns:
+        The words, in order; which are present; and how many words each stands for.
+    """
+    present = np.isin(order, case.words, kind="table")
+    chance = np.minimum(sure / np.arange(1, len(order) + 1, dtype=np.float32), 1)
     chance[present] = 1
-    kept = random.random(len(words)) < chance
-    return WeightedRows(features[kept], present[kept], 1 / chance[kept])
+    kept = np.flatnonzero(random.random(len(order), np.float32) < chance)
+    return order[kept], present[kept], 1 / chance[kept]
 
 
 def _join(parts: Iterable[WeightedRows]) -> WeightedRows:
@@ -101,74 +189,32 @@ def _join(parts: Iterable[WeightedRows]) -> WeightedRows:
     )
 
 
-def _logistic(rows: WeightedRows) -> Floats:
-    from sklearn.linear_model import LogisticRegression
+def _tensor(parts: Sequence[Floats | Ints]) -> torch.Tensor:
+    return torch.from_numpy(np.concatenate(parts))
 
+
+def _logistic(rows: WeightedRows) -> Floats:
     model = LogisticRegression(solver="newton-cholesky")
-    model.fit(rows.features.astype(np.float64), rows.present, rows.weights)
+    model.fit(rows.features.astype(np.float64), rows.present, rows.weights.astype(np.float64))
     return np.append(model.coef_[0], model.intercept_).astype(np.float32)
 
 
-def fit_network(rows: WeightedRows, seed: int, epochs: int = 12) -> tuple[Floats, Floats]:
-    import torch
-
-    torch.manual_seed(seed)
-    mean, spread = rows.features.mean(axis=0), rows.features.std(axis=0) + 1e-6
-    inputs, present, weights = (
-        torch.tensor(each, dtype=torch.float32)
-        for each in ((rows.features - mean) / spread, rows.present, rows.weights)
-    )
-    first, last = torch.nn.Linear(len(mean), _UNITS), torch.nn.Linear(_UNITS, 1)
-    torch.nn.init.constant_(last.bias, -5)
-    network = torch.nn.Sequential(first, torch.nn.ReLU(), last, torch.nn.Flatten(0))
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    batches = [part for _ in range(epochs) for part in torch.randperm(len(inputs)).split(2048)]
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=len(batches))
-    for part in batches:
+def _minimise(
+    loss: Callable[[torch.Tensor], torch.Tensor],
+    parameters: list[torch.Tensor],
+    examples: int,
+    batch_size: int,
+    epochs: int,
+    decay: float,
+) -> None:
+    optimiser = torch.optim.AdamW(parameters, weight_decay=decay)
+    batches = [part for _ in range(epochs) for part in torch.randperm(examples).split(batch_size)]
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.015, total_steps=len(batches))
+    for batch in batches:
         optimiser.zero_grad()
-        loss = torch.nn.functional.binary_cross_entropy_with_logits
-        loss(network(inputs[part]), present[part], weights[part]).backward()
+        loss(batch).backward()
         optimiser.step()
         schedule.step()
-    slopes, bias, output, offset = (each.detach().numpy() for each in network.parameters())
-    hidden = np.vstack([slopes.T / spread[:, None], bias - slopes @ (mean / spread)])
-    return hidden, np.append(output, offset)
-
-
-def cases_of(training, held_out, vocabulary, language, directory):
-    if not directory.exists():
-        corpus, pool = encode_articles(training, vocabulary, CorpusOptions(language))
-        options = RankerOptions()
-        with atomic_directory(directory) as partial:
-            save_corpus(partial, corpus, pool, vocabulary)
-            data = TrainingSet(corpus, pool, vocabulary, options.preprocessing)
-            build_ranker(data, options, partial)
-    index, reader = FeatureIndex(directory), DocumentReader(language, vocabulary)
-    ranker = FrequencyRanker(directory, **load_table(directory, "ranker", "term_ids"))
-    ids = {word: index for index, word in enumerate(load_pool(directory).words)}
-    for number, document in enumerate(map(reader.from_article, held_out)):
-        words = np.array([ids[word] for word in document.new_words if word in ids], int)
-        yield RankingCase(
-            index, ranker.query(document.counts, document.date if number % 3 else None), words
-        )
-
-
-def all_cases(data, work):
-    english, french = data / "news-en", data / "news-fr"
-    recent, headlines, npr, recent_fr, dev_fr = (
-        list(read_articles([data / f"{name}.jsonl.xz"])) for name in TEXTS
-    )
-    words, words_fr = (read_vocabulary(each / "vocabulary.txt") for each in (english, french))
-    # Stories of headline days: the longer summaries stand in for them.
-    stories = [each for each in headlines if len(each.text) > 400][::6]
-    held = recent[::20] + stories + headlines[::100]
-    held_ids = {each.id for each in held}
-    rest = [each for each in recent + headlines if each.id not in held_ids]
-    undated = [replace(each, date=None) for each in recent[5000:8000:8]]
-    yield from cases_of(rest, held + npr + npr, words, "en", work / "en")
-    yield from cases_of(recent_fr, dev_fr, words_fr, "fr", work / "fr")
-    yield from cases_of(undated, recent[5001:8000:10], words, "en", work / "small")
-    yield from cases_of(recent[15000:17000], recent[17000:17200], words, "en", work / "earlier")
 
 
 def fit_ranker_weights(data: Path, work: Path, out: Path = SHIPPED) -> dict[str, Any]:
@@ -176,22 +222,40 @@ def fit_ranker_weights(data: Path, work: Path, out: Path = SHIPPED) -> dict[str,
 
     Args:
         data: holds news-en and news-fr.
-        work: keeps the trained rankers, for a later call.
+        work: keeps the trained corpora, for a later call.
         out: by default the file that onoma ships.
 
     Returns:
         What they were fitted on, for the record.
     """
     with one_thread_process():
-        cases = list(all_cases(data, work))
-        weights = fit_weights(cases)
-    fields = {name: value.astype(float).round(5).tolist() for name, value in vars(weights).items()}
-    out.write_text(json.dumps(fields, separators=(",", ":")) + "\n", encoding="utf-8")
-    return {"documents": len(cases), "files": [f"{name}.jsonl.xz" for name in TEXTS]}
+        sets, random = list(held_out_sets(data, work)), np.random.default_rng(0)
+        torch.manual_seed(0)
+        profiles = {
+            x.directory: NameProfiles.from_training_set(training_set(x.directory)) for x in sets
+        }
+        lexical = fit_lexical(
+            [case for x in sets for case in softmax_cases(profiles[x.directory], x, random)]
+        )
+        for directory, own in profiles.items():
+            LexicalPart.from_profiles(own, lexical).save(directory)
+            FeatureIndex.build(own, directory)
+        combined = fit_combined(sets, random)
+    write_weights(out, lexical, combined)
+    documents = sum(len(each.cases) for each in sets)
+    return {"documents": documents, "files": [f"{name}.jsonl.xz" for name in TEXTS]}
+
+
+def write_weights(path: Path, lexical: LexicalWeights, combined: RankerWeights) -> None:
+    fields = {"lexical": asdict(lexical), "combined": asdict(combined)}
+    text = json.dumps(
+        fields, separators=(",", ":"), default=lambda array: array.astype(float).round(5).tolist()
+    )
+    path.write_text(text + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True, help="keeps the trained rankers")
+    parser.add_argument("--work", type=Path, required=True, help="keeps the trained corpora")
     fit_ranker_weights(**vars(parser.parse_args()))

@@ -12,7 +12,6 @@ from topical_corpus import TOPICS, article
 from onoma.corpus.record import Article
 from onoma.corpus.word_ids import encode_articles
 from onoma.ranking import load_ranker
-from onoma.ranking.combined.ridge import local_ridge
 from onoma.ranking.embedding import baselines, phases
 from onoma.ranking.embedding.network import HALVES
 from onoma.ranking.embedding.trainer import DcbowTrainer
@@ -21,6 +20,7 @@ from onoma.ranking.postings import Postings
 from onoma.ranking.ranker import TermCounts
 from onoma.ranking.training import build_ranker
 from onoma.ranking.training_set import TrainingSet
+from onoma.ranking.version1.ridge import local_ridge
 from onoma.tfidf import tf_idf
 
 PAPER = NetworkOptions("paper", "skip-gram", first_epochs=3, second_epochs=1)
@@ -98,7 +98,7 @@ def test_neighbours_by_hand(tmp_path):
 
 def test_local_ridge_is_ridge_on_those_articles(news, tmp_path):
     vectors, articles = tf_idf(news.counts, news.idf), np.array([3, 7, 11, 4])
-    Postings.save(tmp_path, "vectors", vectors)
+    Postings.from_matrix(vectors).save(tmp_path, "vectors")
     own, query = vectors[articles].toarray(), vectors[15].toarray()[0]
     weights = local_ridge(Postings.load(tmp_path, "vectors"), articles, own @ query, len(query))
     primal = np.linalg.solve(own.T @ own + 0.3 * np.eye(len(query)), query)

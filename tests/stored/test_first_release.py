@@ -34,6 +34,9 @@ def detections(directory):
 def test_the_model_ranks():
     Path("text").write_text("law the court said prison\nsport tennis final match\n")
     assert onoma("rank --model model --text text --top 1") == "law navalny\nsport tsitsipas\n"
+    law = json.loads(onoma("rank --model model --text text --json").splitlines()[0])
+    chances = [name["probability"] for name in law["names"]]
+    assert chances == pytest.approx([0.436953, 1.95429e-06], rel=1e-4)  # as 0.1.0 printed
 
 
 def test_the_model_focuses_as_it_did():

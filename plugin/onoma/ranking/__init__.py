@@ -9,6 +9,8 @@ from onoma_kws.versions import read_versioned
 if TYPE_CHECKING:
     from onoma.ranking.ranker import Ranker
 
+FORMAT_VERSION = 2  # adds the lexical part of D-CBOW2+, and rebuilds `combined` on it
+
 _CLASSES = {
     "combined": "combined.ranker.CombinedRanker",
     "neighbours": "neighbours.NeighbourRanker",
@@ -30,8 +32,12 @@ def ranker_class(kind: str) -> Any:
 
 def load_ranker(directory: Path) -> "Ranker":
     """Load a model's `ranker` part, whatever its kind."""
-    with read_versioned(directory / "ranker.json", kind="a ranker") as table:
+    with read_versioned(directory / "ranker.json", FORMAT_VERSION, kind="a ranker") as table:
         kind, term_ids = table["kind"], table["term_ids"]
         if kind not in _CLASSES:
             raise ValueError(f"a ranker of unknown kind {kind!r}")
+    if kind == "combined" and table["format_version"] < 2:
+        from onoma.ranking.version1.ranker import Version1Ranker
+
+        return Version1Ranker(directory, term_ids)
     return ranker_class(kind)(directory, term_ids)

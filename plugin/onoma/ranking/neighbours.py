@@ -32,10 +32,14 @@ class ArticleIndex:
         self._by_term = Postings.load(directory, "articles")
 
     @staticmethod
-    def build(data: "TrainingSet", directory: Path) -> None:
+    def build(data: "TrainingSet", directory: Path, least_weight: float = 0.0) -> None:
+        """Terms under `least_weight` are left out: they add little to a cosine, and are many."""
+        vectors = tf_idf(data.counts, data.idf).T.tocsr()
+        vectors.data[vectors.data < least_weight] = 0
+        vectors.eliminate_zeros()
         save_arrays(directory, idf=data.idf)
-        Postings.save(directory, "articles", tf_idf(data.counts, data.idf).T)
-        Postings.save(directory, "mentions", data.mentions)
+        Postings.from_matrix(vectors).save(directory, "articles")
+        Postings.from_matrix(data.mentions).save(directory, "mentions")
 
     def vector(self, query: TermCounts) -> Floats:
         return unit(damp(query.counts) * self.idf[query.terms])

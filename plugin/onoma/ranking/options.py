@@ -40,6 +40,7 @@ class NetworkOptions:
     first_epochs: int = 1  # at most, with the word vectors fixed
     second_epochs: int = 4  # at most, with everything trained
     patience: int = 2  # epochs without a better validation score that end a phase
+    lexical: bool = True  # whether a tuned D-CBOW2+ that ranks alone has its lexical part
 
     def __post_init__(self) -> None:
         if min(self.first_epochs, self.second_epochs) < 0 or self.patience < 1:
@@ -61,6 +62,11 @@ class RankerOptions:
         if self.seed < 0 or (self.passes is not None and self.passes < 1):
             raise OnomaError("passes must be 1 or more, and the seed cannot be negative")
 
+    @property
+    def has_lexical_part(self) -> bool:
+        tuned = self.kind == "d-cbow2+" and self.network.form == "tuned"
+        return self.kind == "combined" or (tuned and self.network.lexical)
+
 
 def paper_options(kind: Kind = "d-cbow2+") -> RankerOptions:
     """The paper's settings, but for its limit on length, which would drop long articles."""
@@ -78,14 +84,17 @@ def _changed(options: RankerOptions, **network: Any) -> RankerOptions:
     return replace(options, network=replace(options.network, **network))
 
 
-_TUNED_AT_PAPER_SIZE = replace(paper_options(), network=NetworkOptions())
+_TUNED_AT_PAPER_SIZE = replace(paper_options(), network=NetworkOptions(lexical=False))
 
 # The settings that experiments compare, by name.
 RANKERS = {
     "frequency": RankerOptions("frequency"),
     "neighbours": RankerOptions("neighbours"),
     "combined": RankerOptions(),
-    "d-cbow2+-tuned": RankerOptions("d-cbow2+", 384, network=NetworkOptions(second_epochs=6)),
+    "d-cbow2+-tuned": RankerOptions("d-cbow2+"),
+    "d-cbow2+-tuned-dense": _changed(
+        RankerOptions("d-cbow2+", 384), second_epochs=6, lexical=False
+    ),
     "average-vec": paper_options("average-vec"),
     "d-cbow": paper_options("d-cbow"),
     "d-cbow2": paper_options("d-cbow2"),

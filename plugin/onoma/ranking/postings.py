@@ -1,9 +1,10 @@
 """Sparse rows on disk, read without SciPy."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onoma_kws.arrays import Floats, Ints, load_array, save_arrays
 from onoma_kws.kernels import kernel
@@ -15,14 +16,16 @@ if TYPE_CHECKING:
 class Postings(NamedTuple):
     offsets: Ints
     columns: Ints
-    values: Floats
+    values: NDArray[Any]  # one for each entry, or a row of them
 
     @staticmethod
-    def save(directory: Path, name: str, matrix: "sparse.spmatrix") -> None:
+    def from_matrix(matrix: "sparse.spmatrix") -> "Postings":
         rows = matrix.tocsr()
-        parts = (rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False), rows.data)
-        names = (f"{name}_{part}" for part in Postings._fields)
-        save_arrays(directory, **dict(zip(names, parts, strict=True)))
+        columns = rows.indices.astype(np.int32, copy=False)
+        return Postings(rows.indptr.astype(np.int64), columns, rows.data)
+
+    def save(self, directory: Path, name: str) -> None:
+        save_arrays(directory, **{f"{name}_{part}": x for part, x in self._asdict().items()})
 
     @staticmethod
     def load(directory: Path, name: str) -> "Postings":

@@ -46,10 +46,20 @@ class Ranker(ABC):
 
     def from_logits(self, logits: Floats, words: Ints | slice = slice(None)) -> Floats:
         """Log priors from a softmax over some words. The others follow, by frequency."""
-        shares = np.exp(logits.astype(np.float64) - logits.max(initial=-np.inf))
-        expected = _NAMES_A_DOCUMENT * shares / shares.sum()
+        expected = _NAMES_A_DOCUMENT * np.exp(log_softmax(logits.astype(np.float64)))
         scored = np.log(-np.expm1(-np.maximum(expected, _LEAST)))
         frequency = np.log(self.article_count / (self.article_count.sum() + 1))
         priors = np.minimum(frequency, scored.min(initial=0) - 1 / self.article_count)
         priors[words] = scored
         return priors
+
+
+def log_softmax(logits: Floats) -> Floats:
+    shifted = logits - logits.max(initial=-np.inf)
+    return shifted - np.log(np.exp(shifted).sum(initial=_LEAST))
+
+
+def from_log_odds(odds: Floats) -> Floats:
+    """Log probabilities, all finite and below zero."""
+    odds = np.clip(odds, -30, 10)
+    return odds - np.log(1 + np.exp(odds))

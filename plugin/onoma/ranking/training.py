@@ -6,15 +6,18 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from onoma.corpus.tables import load_table, save_table
-from onoma.ranking import ranker_class
+from onoma.ranking import FORMAT_VERSION, ranker_class
 from onoma.ranking.combined.features import FeatureIndex
 from onoma.ranking.embedding.centroids import extend
 from onoma.ranking.embedding.network import HALVES, Dcbow
+from onoma.ranking.lexical.part import LexicalPart, LexicalWeights
+from onoma.ranking.lexical.profiles import NameProfiles
 from onoma.ranking.neighbours import ArticleIndex
 from onoma.ranking.options import RankerOptions
 from onoma.ranking.training_set import TrainingSet
 from onoma_kws.arrays import save_arrays
 from onoma_kws.errors import OnomaError
+from onoma_kws.versions import write_versioned
 
 _NETWORKS = {"combined": "d-cbow2+", **{kind: kind for kind in HALVES}}
 _FROM_GENSIM = ("average-vec", "doc2vec", "lda")
@@ -39,13 +42,17 @@ def save_ranker(
     """Store a network with the parts that need no training."""
     if network is not None:
         network.save(directory)
-    if options.kind == "combined":
-        FeatureIndex.build(data, directory)
+    if options.has_lexical_part:
+        profiles = NameProfiles.from_training_set(data)
+        LexicalPart.from_profiles(profiles, LexicalWeights.load()).save(directory)
+        if options.kind == "combined":
+            FeatureIndex.build(profiles, directory)
     elif options.kind == "neighbours":
         ArticleIndex.build(data, directory)
     pairs = zip(data.corpus.words, data.terms.of_word.tolist(), strict=True)
     save_arrays(directory, article_count=data.pool.article_count)
-    save_table(directory, "ranker", kind=options.kind, term_ids={w: t for w, t in pairs if t >= 0})
+    table = {"kind": options.kind, "term_ids": {word: term for word, term in pairs if term >= 0}}
+    write_versioned(directory / "ranker.json", table, FORMAT_VERSION)
     save_table(directory, "training", options=asdict(options), terms=data.terms.names)
 
 

@@ -53,6 +53,10 @@ class TrainingSet:
         return idf(self.counts)
 
     @cached_property
+    def term_articles(self) -> Floats:
+        return self.counts.getnnz(axis=0).astype(np.float32)
+
+    @cached_property
     def targets(self) -> Ints:
         """The pool words that a learned ranker models."""
         frequent = self.pool.count >= self.options.min_name_count

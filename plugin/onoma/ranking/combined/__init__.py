@@ -1,1 +1,1 @@
-"""The default ranker: features of similar articles, nearby words, dates and D-CBOW2+."""
+"""The default ranker: D-CBOW2+, weighed with similar articles, dates and the names' profiles."""

@@ -7,32 +7,26 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma.ranking.combined.features import BROAD, FINE, FeatureIndex, PoolFeatures
-from onoma.ranking.ranker import Ranker, TermCounts
+from onoma.ranking.combined.features import FeatureIndex, PoolFeatures
+from onoma.ranking.lexical.part import SHIPPED
+from onoma.ranking.perceptron import Perceptron
+from onoma.ranking.ranker import Ranker, TermCounts, from_log_odds
 from onoma_kws.arrays import Floats, highest
 
-SHIPPED = Path(__file__).with_name("weights.json")  # from recipes/news/fit_ranker.py
-SHORTLIST = 1536
-_QUERY_LENGTH = FINE.index("query_length")
+SHORTLIST = 1024
 
 
 @dataclass(frozen=True)
 class RankerWeights:
     screen: Floats  # [BROAD]: chooses the shortlist
-    tail: Floats  # [BROAD + 4]: log odds outside it, with the terms of `tail_context`
-    hidden: Floats  # [FINE + 1, unit]; the last row is the bias
-    output: Floats  # [unit + 1]
+    tail: Floats  # [BROAD, then `tail_context`]: log odds outside it
+    head: Perceptron  # log odds within it
 
     @staticmethod
     def load(path: Path = SHIPPED) -> "RankerWeights":
-        fields = json.loads(path.read_text(encoding="utf-8"))
-        return RankerWeights(
-            **{name: np.array(value, np.float32) for name, value in fields.items()}
-        )
-
-    def log_odds(self, fine: Floats) -> Floats:
-        units = np.maximum(fine @ self.hidden[:-1] + self.hidden[-1], 0)
-        return units @ self.output[:-1] + self.output[-1]
+        fields = json.loads(path.read_text(encoding="utf-8"))["combined"]
+        screen, tail = (np.array(fields[name], np.float32) for name in ("screen", "tail"))
+        return RankerWeights(screen, tail, Perceptron.from_json(fields["head"]))
 
 
 class CombinedRanker(Ranker):
@@ -47,15 +41,12 @@ class CombinedRanker(Ranker):
         pool = self.index.pool_features(query)
         screened = self.weights.screen @ pool.broad
         words = highest(screened, SHORTLIST)
-        fine = self.index.fine_features(pool, words)
-        own, shared = np.split(self.weights.tail, [len(BROAD)])
-        odds = own @ pool.broad + shared @ tail_context(pool, fine)
-        odds[words] = self.weights.log_odds(fine)
-        odds = np.clip(odds, -30, 10)
-        return odds - np.log(1 + np.exp(odds))
+        own, shared = np.split(self.weights.tail, [len(pool.broad)])
+        odds = own @ pool.broad + shared @ tail_context(pool, screened[words])
+        odds[words] = self.weights.head(self.index.fine_features(pool, words))[:, 0]
+        return from_log_odds(odds)
 
 
-def tail_context(pool: PoolFeatures, fine: Floats) -> Floats:
-    """What all words outside the shortlist share: the sizes of document, corpus and period."""
-    period = fine[0, FINE.index("season_share")]
-    return np.array([fine[0, _QUERY_LENGTH], np.log(len(pool.cosines)), period, 1], np.float32)
+def tail_context(pool: PoolFeatures, shortlisted: Floats) -> Floats:
+    """What all words outside the shortlist share, given the screen's scores of those in it."""
+    return np.array([*pool.articles.shared, shortlisted.min(), 1], np.float32)

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from onoma.corpus.tables import load_table, save_table
+from onoma.ranking.lexical.part import LexicalPart
 from onoma.ranking.ranker import Ranker, TermCounts
 from onoma.tfidf import damp, unit
-from onoma_kws.arrays import Floats, Ints, load_array, save_arrays
+from onoma_kws.arrays import Bools, Floats, Ints, load_array, save_arrays
 
 # The context vectors of each kind, side by side.
 HALVES = {"d-cbow": ("mean",), "d-cbow2": ("anchored",), "d-cbow2+": ("mean", "anchored")}
@@ -23,7 +24,7 @@ class Dcbow:
     tuned: bool  # counts are damped, and each half of the context has unit length
     word_vectors: Floats  # [term, dimension]
     salience: Floats  # [term]: the product of its vector and the anchor
-    targets: Ints  # [name] pool words
+    targets: Ints  # [name] pool words, ascending
     name_vectors: Floats  # [name, half * dimension]
     bias: Floats  # [name]
 
@@ -53,11 +54,28 @@ class Dcbow:
     def logits(self, query: TermCounts, names: Ints | slice = slice(None)) -> Floats:
         return SCALE * (self.name_vectors[names] @ self.context(query)) + self.bias[names]
 
+    def pool_logits(self, query: TermCounts, words: Ints) -> tuple[Floats, Bools]:
+        """The logits of some pool words, 0 for those without a vector, and which have one."""
+        rows = np.searchsorted(self.targets, words)
+        known = rows < len(self.targets)
+        known[known] = self.targets[rows[known]] == words[known]
+        logits = np.zeros(len(words), np.float32)
+        logits[known] = self.logits(query, rows[known])
+        return logits, known
+
 
 class DcbowRanker(Ranker):
     def __init__(self, directory: Path, term_ids: Mapping[str, int]) -> None:
         super().__init__(directory, term_ids)
         self.network = Dcbow.load(directory)
+        self.lexical = (
+            LexicalPart.load(directory) if (directory / "lexical.json").exists() else None
+        )
 
     def score(self, query: TermCounts) -> Floats:
-        return self.from_logits(self.network.logits(query), self.network.targets)
+        dense, lexical = self.network.logits(query), self.lexical
+        if lexical is None:
+            return self.from_logits(dense, self.network.targets)
+        logits = lexical.logits(query, self.network.salience)
+        logits[self.network.targets] += lexical.dense * dense
+        return self.from_logits(logits[lexical.names], lexical.names)
