@@ -9,6 +9,10 @@ from importlib.resources import files
 
 from onoma_kws.errors import OnomaError
 
+# The parts of an elision such as d'Artagnan or qu'il, as patterns in lower case. They serve every
+# language, since a French name keeps its elision in English.
+ELIDED_WORD, ELIDING_LETTER = r"(?:[cdjlmnst]|[^\W\d_]*qu)", "[aeiouhyàâéèêîô]"
+
 
 @dataclass(frozen=True, eq=False)
 class Language:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged, load_array, save_arrays
+from onoma_kws.arrays import Floats, Ints, Ragged, load_array, offsets_of, save_arrays
 from onoma_kws.pronounce import Pronouncer
 from onoma_kws.search.letters import letter_symbols, spellings_of
 from onoma_kws.search.matching import EditCosts, WeightedTrie, pair_scores
@@ -16,6 +17,9 @@ from onoma_kws.search.variants import Variants, join
 
 ALPHABETS = ("letters", "phones")
 SoundCosts = dict[str, EditCosts]  # by alphabet
+_REMEMBERED = 30_000  # texts, of about 300 bytes each
+
+_Said = list[tuple[bytes, float]]  # a text's pronunciations: int32 phones, and a log probability
 
 
 @dataclass(frozen=True)
@@ -26,10 +30,15 @@ class Sounds:
     @staticmethod
     def from_texts(texts: Sequence[str], pronouncer: Pronouncer, count: int) -> "Sounds":
         """One item a text, with its spelling and up to `count` pronunciations."""
-        said, items = pronouncer.pronounce(texts, count), np.arange(len(texts))
+        said, items = _pronunciations(texts, pronouncer, count), np.arange(len(texts))
+        phones, log_prob = ([row[column] for rows in said for row in rows] for column in (0, 1))
+        strings = Ragged(
+            np.frombuffer(bytearray().join(phones), np.int32),
+            offsets_of(list(map(len, phones))) // 4,
+        )
         return Sounds(
             Variants.from_rows(spellings_of(texts), np.zeros(len(items)), items, len(items)),
-            Variants.from_rows(said.phones, said.log_prob, said.word, len(items)),
+            Variants(strings, np.array(log_prob, np.float32), offsets_of(list(map(len, said)))),
         )
 
     @staticmethod
@@ -85,6 +94,33 @@ class Sounds:
     @staticmethod
     def load(directory: Path) -> "Sounds":
         return Sounds(Variants.load(directory / "spellings"), Variants.load(directory / "phones"))
+
+
+def _pronunciations(texts: Sequence[str], pronouncer: Pronouncer, count: int) -> list[_Said]:
+    """Those of recent texts are remembered: a search asks for the same words again and again."""
+    memory = _memory(pronouncer, count)
+    known = list(map(memory.get, texts))
+    fresh: dict[str, _Said] = {
+        text: [] for text, rows in zip(texts, known, strict=True) if rows is None
+    }
+    if fresh:
+        said, lists = pronouncer.pronounce(list(fresh), count), list(fresh.values())
+        phones, offsets = said.phones.values.astype(np.int32), 4 * said.phones.offsets
+        packed = phones.tobytes()
+        rows = zip(
+            said.word.tolist(), pairwise(offsets.tolist()), said.log_prob.tolist(), strict=True
+        )
+        for word, (low, high), log_prob in rows:
+            lists[word].append((packed[low:high], log_prob))
+        if len(memory) + len(fresh) > _REMEMBERED:
+            memory.clear()
+        memory.update(islice(fresh.items(), _REMEMBERED))
+    return [fresh[text] if rows is None else rows for text, rows in zip(texts, known, strict=True)]
+
+
+@lru_cache(maxsize=4)
+def _memory(pronouncer: Pronouncer, count: int) -> dict[str, _Said]:
+    return {}
 
 
 def sound_scores(

@@ -53,7 +53,8 @@ class Trees:
     def totals(self, values: Floats) -> Floats:
         """Return the sum of each case's leaves, given float32 values of shape [feature, case]."""
         cases = values.shape[1]
-        padded = np.pad(values, ((0, 0), (0, -cases % _BATCH)))
+        padded = np.zeros((len(values), cases + -cases % _BATCH), np.float32)
+        padded[:, :cases] = values
         batches = padded.reshape(len(values), -1, _BATCH).transpose(1, 0, 2).copy()
         totals = np.zeros((len(batches), _BATCH))
         nodes = self.feature, self.threshold, self.missing_left, self.left, self.right

@@ -54,6 +54,11 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
         show_default=True,
         help="Which of the model's language models rescores.",
     )
+    @click.option(
+        "--one-best-only",
+        is_flag=True,
+        help="Read only the first pass's best words, as a transcript. Faster; finds fewer names.",
+    )
     @functools.wraps(command)
     def with_recovery(
         model: Path | None,
@@ -69,13 +74,16 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
         threshold: float | None,
         no_unlisted: bool,
         language_model: Any,
+        one_best_only: bool,
         **arguments: Any,
     ) -> None:
         lexicon = lexicon or find_lexicon(inputs)
         sources = Sources(
             model, names, lexicon, calibration, context, language, encoding, corrections
         )
-        options = RecoveryOptions(top_n, not no_unlisted, threshold, language_model)
+        options = RecoveryOptions(
+            top_n, not no_unlisted, threshold, language_model, one_best_only=one_best_only
+        )
         command(inputs=inputs, sources=sources, options=options, **arguments)
 
     return with_recovery

@@ -11,7 +11,7 @@ import numpy as np
 from onoma.model.store import read_parts
 from onoma.names.lists import ListedName, read_names
 from onoma.recovery.calibration import Calibration
-from onoma.recovery.candidates.one_best import OneBest
+from onoma.recovery.candidates.one_best import OneBest, first_pass
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.candidates.search import DocumentSearch
 from onoma.recovery.hits.document import classify
@@ -148,6 +148,8 @@ class Engine:
 
         def remembered() -> Iterator[Utterance]:
             for each in utterances:
+                if self.options.one_best_only:
+                    each = replace(each, tokens=first_pass(each), lattice=None, posteriors=None)
                 light.append(self.without_posteriors(each))
                 yield each
 

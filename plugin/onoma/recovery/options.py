@@ -28,6 +28,7 @@ class RecoveryOptions:
     threshold: float | None = None  # the confidence from which a hit is written; None: calibrated
     language_model: Literal["focused", "general", "none"] = "focused"
     n_best: int = 100
+    one_best_only: bool = False  # read only the first pass's best words, as a transcript
 
     def __post_init__(self) -> None:
         if self.top_n is not None and self.top_n < 0:

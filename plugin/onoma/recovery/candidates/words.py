@@ -1,19 +1,19 @@
 """The words inside a transcript's tokens: what may be replaced, without what must stay."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
-from onoma_kws.languages import load_language
+from onoma_kws.languages import ELIDED_WORD, ELIDING_LETTER, load_language
 from onoma_kws.pronounce.readings import spoken_forms
 from onoma_kws.spelling import lower
 from onoma_kws.utterance import Token
 
 _WORD = regex.compile(
-    r"""(?<![\w'’])(?i:[cdjlmnst]|\p{L}*qu)['’](?=(?i:[aeiouhyàâéèêîô])\p{L}{2})  # an elision: d'
-      | [\p{L}\p{N}](?:[\p{L}\p{M}\p{N}] | ['’.&](?=[\p{L}\p{N}]) | [,:](?=\d))*
+    rf"(?<![\w'’])(?i:{ELIDED_WORD}['’](?={ELIDING_LETTER}\p{{L}}{{2}}))"
+    r"""| [\p{L}\p{N}](?:[\p{L}\p{M}\p{N}] | ['’.&](?=[\p{L}\p{N}]) | [,:](?=\d))*
         (?:(?<=\p{L})(?:\+\+?|\#)(?!\w))?""",
     regex.VERBOSE,
 )
@@ -48,32 +48,54 @@ def whole_words(tokens: Sequence[Token], language: str) -> list[Word]:
 
 def split_words(tokens: Sequence[Token], language: str) -> list[Word]:
     """Return the words of a transcript, less punctuation and tags, and cut at hyphens."""
-    return list(_split(tokens, language))
-
-
-def _split(tokens: Sequence[Token], language: str) -> Iterator[Word]:
-    titles = load_language(language).abbreviations
-    between, last, speaker = ".", "", None
+    words, gap, after_initial, speaker = [], ".", False, None
     for number, token in enumerate(tokens):
-        text, done = token.text, 0
-        between += "." if token.speaker != speaker else ""
-        speaker, pace = token.speaker, (token.end - token.start) / max(len(text), 1)
-        for offset, word in _pieces(text):
-            between += text[done:offset]
-            done = offset + len(word)
-            is_initial = (
-                len(last.rpartition(".")[2]) == 1 and last.isupper()
-            ) or f"{last}." in titles
-            joins = (_AFTER_INITIAL if is_initial else _JOINING).fullmatch(between)
-            start = token.start + pace * offset * any(map(str.isalnum, text[:offset]))
-            end = token.start + pace * done if any(map(str.isalnum, text[done:])) else token.end
-            opens = not joins and bool(_ENDS_SENTENCE.search(between))
-            spoken = spoken_form(word, language)
-            yield Word(
-                word, spoken, start, end, token.confidence, number, offset, bool(joins), opens
-            )
-            between, last = "", word
-        between += text[done:] + " "
+        pieces, rest = _read(token.text, language)
+        if token.speaker != speaker:
+            gap, speaker = gap + ".", token.speaker
+        for before, text, spoken, offset, first, last, is_initial in pieces:
+            start, end = token.start, token.end
+            times = start + first * (end - start), end - last * (end - start)
+            bonds = _bonds(gap + before, after_initial)
+            words.append(Word(text, spoken, *times, token.confidence, number, offset, *bonds))
+            gap, after_initial = "", is_initial
+        gap += rest
+    return words
+
+
+class _Piece(NamedTuple):
+    """A word of a token."""
+
+    before: str  # the marks between it and the word before, or the token's start
+    text: str
+    spoken: str
+    offset: int
+    first: float  # the share of the token's time before it
+    last: float  # and after it
+    is_initial: bool  # or a title: a full stop after it ends no sentence
+
+
+@lru_cache(maxsize=1 << 15)
+def _read(text: str, language: str) -> tuple[tuple[_Piece, ...], str]:
+    """Return a token's words, and what comes after the last."""
+    titles, pieces, done = load_language(language).abbreviations, [], 0
+    for offset, word in _pieces(text):
+        before, done = text[done:offset], offset + len(word)
+        first, last = (
+            len(side) / len(text) * any(map(str.isalnum, side))
+            for side in (text[:offset], text[done:])
+        )
+        is_initial = (len(word.rpartition(".")[2]) == 1 and word.isupper()) or f"{word}." in titles
+        spoken = spoken_form(word, language)
+        pieces.append(_Piece(before, word, spoken, offset, first, last, is_initial))
+    return tuple(pieces), text[done:] + " "
+
+
+@lru_cache(maxsize=1 << 10)
+def _bonds(between: str, after_initial: bool) -> tuple[bool, bool]:
+    """Return a word's `joins` and `opens`, given what parts it from the word before."""
+    joins = bool((_AFTER_INITIAL if after_initial else _JOINING).fullmatch(between))
+    return joins, not joins and bool(_ENDS_SENTENCE.search(between))
 
 
 def _pieces(text: str) -> list[tuple[int, str]]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from onoma.corpus.lexical import word_frequencies as word_frequencies
 from onoma_kws.arrays import Floats
+from onoma_kws.languages import ELIDED_WORD, ELIDING_LETTER
 from onoma_kws.search.letters import letter_symbols, spellings_of
 from onoma_kws.search.matching import WeightedTrie
 from onoma_kws.search.trie import Trie
@@ -16,7 +17,8 @@ from onoma_kws.spelling import is_filler, lower, stem
 
 UNSEEN = -20.0  # the log probability of a word that the counts lack; their rarest have -18.4
 RARE = -13.8  # that of about the 30,000th word
-_ELIDED = re.compile(r"([cdjlmnst]|\w*qu)'([aeiouhyàâéèêîô]\w*)?")
+_REMEMBERED = 30_000  # words
+_ELIDED = re.compile(rf"({ELIDED_WORD})'({ELIDING_LETTER}\w*)?")
 
 
 class Vocabulary:
@@ -26,6 +28,7 @@ class Vocabulary:
         self.is_closed = words is not None
         self.words = sorted({lower(word) for word in words or () if not is_filler(word)})
         self._set, self._frequencies = set(self.words), frequencies
+        self._recent: dict[str, float] = {}
 
     def __contains__(self, word: object) -> bool:
         assert isinstance(word, str)
@@ -35,6 +38,13 @@ class Vocabulary:
 
     def log_prob(self, word: str) -> float:
         """Return the natural log probability of a lower-case word, out of context."""
+        if (log_prob := self._recent.get(word)) is None:
+            if len(self._recent) >= _REMEMBERED:
+                self._recent.clear()
+            log_prob = self._recent[word] = self._look_up(word)
+        return log_prob
+
+    def _look_up(self, word: str) -> float:
         if frequency := self._frequencies.get(word):
             return math.log(frequency)
         if elided := _ELIDED.fullmatch(word):  # wordfreq counts c'est as c and est
