@@ -1,14 +1,17 @@
 # Two environments: .venv has PyPI's k2 with the Python and torch that it was built for, and
 # .venv-modern has a recent Python, torch and NumPy, without k2.
-.PHONY: demo test lint test-k2 test-modern setup tools lock
+.PHONY: demo test lint test-k2 test-modern setup tools bench lock
 
 K2_PINS = plugin/onoma/doctor
 ONE_THREAD = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
+# uv compiles no bytecode, and without any, every command takes three times as long to start.
+unexport PYTHONDONTWRITEBYTECODE
 
-demo: setup
+demo: .venv/.installed
 	.venv/bin/onoma demo --exp-dir exp/demo
 
 setup: .venv/.installed
+	.venv/bin/onoma doctor --warm
 
 # One core an environment. Two workers in one would compile every numba kernel twice.
 test:
@@ -16,20 +19,27 @@ test:
 	@echo "Testing in both environments. Each prints when it has finished."
 	$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-k2 lint test-modern
 
-lint: setup
+lint: .venv/.installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-cache
 
-test-k2: setup
+test-k2: .venv/.installed
 	PATH="$$PATH:$(CURDIR)/.venv-kaldi/bin" $(ONE_THREAD) .venv/bin/pytest -q --durations 10
 
 test-modern: .venv-modern/.installed
 	$(ONE_THREAD) .venv-modern/bin/pytest -q --durations 10 -p no:cacheprovider
 
-tools: setup
+tools: .venv/.installed
 	scripts/install-tools.sh
+
+# The table of docs/peers.md. For some rows only: make bench ROWS="start-up keywords"
+DATA = ../shared/data
+EXP = exp
+bench: setup tools
+	PATH="$$PATH:$(CURDIR)/.venv-kaldi/bin" $(ONE_THREAD) .venv/bin/python -m benchmarks.table \
+		--data $(DATA) --exp-dir $(EXP) $(ROWS)
 
 .venv-uv/bin/uv:
 	scripts/install-uv.sh

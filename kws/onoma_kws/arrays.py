@@ -42,7 +42,7 @@ class Ragged:
 
     @property
     def lengths(self) -> Ints:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def take(self, rows: Ints) -> "Ragged":
         starts = self.offsets[rows]
@@ -52,14 +52,14 @@ class Ragged:
 
 def offsets_of(lengths: Sequence[int] | Ints | Bools) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    offsets[1:] = np.cumsum(lengths)
+    np.add.accumulate(np.asarray(lengths, np.int64), out=offsets[1:])
     return offsets
 
 
 def runs(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     """The ranges [start, start + length) end to end, and the offset of each among them."""
     offsets = offsets_of(lengths)
-    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets
+    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths), offsets
 
 
 def best_of(scores: Floats, count: int, allowed: Bools | None = None) -> Ints:

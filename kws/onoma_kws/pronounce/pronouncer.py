@@ -157,11 +157,12 @@ class Pronouncer:
 
         Case matters: WHO may be said letter by letter, and who may not.
         """
-        starts = range(0, max(len(words), 1), _BATCH)
-        quiet = None if len(starts) > 2 else True
+        if len(words) <= _BATCH:
+            return self._pronounce_batch(words, count)
+        starts = range(0, len(words), _BATCH)
         batches = [
             (self._pronounce_batch(words[start : start + _BATCH], count), start + np.arange(_BATCH))
-            for start in tqdm(starts, "pronouncing", disable=quiet, leave=False)
+            for start in tqdm(starts, "pronouncing", disable=None, leave=False)
         ]
         return Pronunciations.merge(batches)
 

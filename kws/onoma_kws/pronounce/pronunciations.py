@@ -1,7 +1,7 @@
 """The record of how words are said."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,8 +22,11 @@ class Pronunciations:
 
     @staticmethod
     def merge(parts: Sequence[tuple["Pronunciations", Ints]]) -> "Pronunciations":
-        """Join parts, each with the new index of each of its words."""
+        """Join parts, each with the new index of each of its words, ascending."""
+        parts = [each for each in parts if len(each[0].word)] or parts[:1]
         word = np.concatenate([index[part.word] for part, index in parts]).astype(np.int32)
+        if len(parts) == 1:  # already in order, as indexes ascend
+            return replace(parts[0][0], word=word)
         order = np.argsort(word, kind="stable")
         return Pronunciations(
             Ragged.concatenate([part.phones for part, _ in parts]).take(order),
