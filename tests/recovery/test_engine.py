@@ -134,6 +134,28 @@ def test_top_n_searches_only_the_likeliest_names(toy):
     assert (found(0), found(1), found(None)) == (set(), {"Tsitsipas"}, {"Tsitsipas", "Navalny"})
 
 
+def test_one_best_only_changes_names_and_leaves_the_other_spellings(tmp_path):
+    utterances = spoken("the direktor gabriasus said")
+    whole, light = (
+        listing(tmp_path, "Ghebreyesus", one_best_only=each, unlisted=False).recover(
+            "d", utterances
+        )
+        for each in (False, True)
+    )
+    assert texts(whole) == ["the director Ghebreyesus said"]
+    assert texts(light) == ["the direktor Ghebreyesus said"]
+
+
+def test_narrowing_loses_far_matches_and_keeps_exact_ones(tmp_path):
+    utterances = written("the director gabriasus said astra zeneca")
+    wide, narrow = (
+        listing(tmp_path, "Ghebreyesus\nAstraZeneca", narrowing=each).recover("d", utterances)
+        for each in (0, 20)
+    )
+    assert texts(wide) == ["the director Ghebreyesus said AstraZeneca"]
+    assert texts(narrow) == ["the director gabriasus said AstraZeneca"]
+
+
 def test_a_model_corrects_ordinary_words_in_posteriors(toy):
     heard = spoken("the pri son said the court spoke")
     document = Engine(Sources(toy / "model")).recover("d", heard)

@@ -13,6 +13,8 @@ from onoma_kws.arrays import Floats, Ints
 from onoma_kws.search.matching import WeightedTrie, row_sums
 from onoma_kws.search.sounds import ALPHABETS, SoundCosts, SoundIndex, Sounds
 
+_NEARLY_EXACT = 0.5  # a cost
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -24,6 +26,11 @@ class Limits:
     leeway: float = 0.0  # that the score and the cost gain with each symbol beyond the usual 8
     keep: int = 4  # items for each of a query's strings
     beam: float = np.inf  # below a string's best
+
+    def narrowed(self, nats: float) -> "Limits":
+        """Allow that much less cost, and a third as much less score. Exact matches cost nothing."""
+        most = np.maximum(self.most_cost - nats, np.minimum(self.most_cost, _NEARLY_EXACT))
+        return replace(self, most_cost=most, least_score=self.least_score + nats / 3)
 
     def take(self, queries: Ints) -> "Limits":
         by_query = ("least_score", "least_odds", "most_cost")

@@ -59,6 +59,12 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
         is_flag=True,
         help="Read only the first pass's best words, as a transcript. Faster; finds fewer names.",
     )
+    @click.option(
+        "--narrowing",
+        type=float,
+        default=0.0,
+        help="Nats off how far a name may sound from what was heard. 5 suits a good recogniser.",
+    )
     @functools.wraps(command)
     def with_recovery(
         model: Path | None,
@@ -75,6 +81,7 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
         no_unlisted: bool,
         language_model: Any,
         one_best_only: bool,
+        narrowing: float,
         **arguments: Any,
     ) -> None:
         lexicon = lexicon or find_lexicon(inputs)
@@ -82,7 +89,12 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
             model, names, lexicon, calibration, context, language, encoding, corrections
         )
         options = RecoveryOptions(
-            top_n, not no_unlisted, threshold, language_model, one_best_only=one_best_only
+            top_n,
+            not no_unlisted,
+            threshold,
+            language_model,
+            one_best_only=one_best_only,
+            narrowing=narrowing,
         )
         command(inputs=inputs, sources=sources, options=options, **arguments)
 

@@ -237,10 +237,14 @@ class Engine:
             accepted |= {hit.row: hit.text for hit in hits}
         rows = {*np.flatnonzero(decided.probability >= LEAST_REPORTED).tolist(), *accepted}
         reported = sorted(rows - decided.ordinary, key=decided.candidates.rows.__getitem__)
+        evidence = zip(reported, _evidence(decided.candidates, reported), strict=True)
         return RecoveredDocument(
             document,
             segments,
-            [_hit(document, utterances, decided, row, accepted.get(row)) for row in reported],
+            [
+                _hit(document, utterances, decided, row, accepted.get(row), each)
+                for row, each in evidence
+            ],
         )
 
     def _segment(
@@ -292,12 +296,25 @@ def _pronouncer(sources: Sources, pool: RankedPool | None) -> Pronouncer:
     return pool.sounds.pronouncer
 
 
+def _evidence(found: Candidates, rows: list[int]) -> list[dict[str, float]]:
+    """The features that each of these candidates has, rounded."""
+    table = np.array(list(found.features.values()), np.float64).T[rows].round(2)
+    return [
+        {name: value for name, value in zip(found.features, values, strict=True) if value == value}
+        for values in table.tolist()
+    ]
+
+
 def _hit(
-    document: str, utterances: Sequence[Utterance], decided: Decided, row: int, text: str | None
+    document: str,
+    utterances: Sequence[Utterance],
+    decided: Decided,
+    row: int,
+    text: str | None,
+    evidence: dict[str, float],
 ) -> Hit:
     found, candidate = decided.candidates, decided.candidates.rows[row]
     segment = utterances[candidate.segment].segment
-    values = ((name, float(column[row])) for name, column in found.features.items())
     return Hit(
         document=document,
         segment=segment.id,
@@ -309,5 +326,5 @@ def _hit(
         confidence=round(float(decided.probability[row]), 4),
         accepted=text is not None,
         heard=found.heard(candidate),
-        evidence={name: round(value, 2) for name, value in values if value == value},
+        evidence=evidence,
     )

@@ -29,12 +29,15 @@ class RecoveryOptions:
     language_model: Literal["focused", "general", "none"] = "focused"
     n_best: int = 100
     one_best_only: bool = False  # read only the first pass's best words, as a transcript
+    narrowing: float = 0.0  # nats off how far a name may sound from what was heard
 
     def __post_init__(self) -> None:
         if self.top_n is not None and self.top_n < 0:
             raise OnomaError(f"top_n is {self.top_n}; it cannot be negative")
         if self.threshold is not None and not 0 < self.threshold < 1:
             raise OnomaError(f"threshold is {self.threshold}; it must lie between 0 and 1")
+        if not 0 <= self.narrowing <= 20:
+            raise OnomaError(f"narrowing is {self.narrowing}; it must lie between 0 and 20")
         if not 1 <= self.n_best <= 10_000:
             raise OnomaError(f"n_best is {self.n_best}; it must lie between 1 and 10,000")
 

@@ -75,7 +75,8 @@ class DocumentSearch:
         unlisted = unlisted_spellings(
             block, heard, vocabulary, self.pronouncer, self.options.unlisted
         )
-        pairs = shortlist(block, heard, self._sought(counts, stories), unlisted, self.costs)
+        sought = self._sought(counts, stories)
+        pairs = shortlist(block, heard, sought, unlisted, self.costs, self.options.narrowing)
         if not len(pairs.span):
             return nothing
         rows, features = self._describe(block, heard, pairs, first_segment)

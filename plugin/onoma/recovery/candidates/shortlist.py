@@ -60,6 +60,7 @@ def shortlist(
     sought: Iterable[tuple[Keywords, range]],
     unlisted: _Matches,
     costs: SoundCosts,
+    narrowing: float = 0.0,
 ) -> Pairs:
     """Return the pairs worth scoring.
 
@@ -67,7 +68,7 @@ def shortlist(
         sought: names, each set with the utterances in which it is sought. Where two sets hold
             one name, the earlier one's form is kept.
     """
-    limits, utterance = span_limits(block, heard.spans), heard.spans.utterance
+    limits, utterance = span_limits(block, heard.spans).narrowed(narrowing), heard.spans.utterance
     gathered = _Gathered()
     for keywords, among in sought:
         spans = np.flatnonzero((utterance >= among.start) & (utterance < among.stop))

@@ -17,6 +17,7 @@ from onoma_kws.spelling import fold, lower
 _NEIGHBOURS = 2  # words on each side
 _UNKNOWN_LIFT = -1.5  # a typical back-off weight
 _SPHINX_NATS = float(np.log(1.0001))  # its log base
+_SPHINX_UNKNOWN = -100.0  # nats: an unknown word scores below this
 _GENERAL_WORDS = 50_000  # how many words of a recording's context the general model is worth
 _GENERAL_FOLLOWERS = 20  # and how many occurrences of one word, in predicting the next
 
@@ -128,9 +129,10 @@ def _english(rows: Sequence[Sequence[str]]) -> Floats:
     prob = _english_trigram().prob
     backwards = (row[max(i - 2, 0) : i + 1][::-1] for row in rows for i in range(len(row)))
     log_probs = _SPHINX_NATS * np.array([prob(words) for words in backwards], np.float64)
-    return np.where(log_probs < -100, np.nan, log_probs)
+    return np.where(log_probs < _SPHINX_UNKNOWN, np.nan, log_probs)
 
 
 @lru_cache(maxsize=1 << 16)
 def _english_unigram(word: str) -> float:
-    return float(_english([[word]])[0])
+    log_prob = _SPHINX_NATS * _english_trigram().prob([word])
+    return np.nan if log_prob < _SPHINX_UNKNOWN else log_prob
