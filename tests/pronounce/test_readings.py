@@ -82,3 +82,16 @@ def test_forms_are_a_ranked_distribution_over_plain_words(written, language):
     assert not forms or sum(weights) == pytest.approx(1)
     assert len(dict(forms)) == len(forms)
     assert all(words and all(word and word == word.lower() for word in words) for words, _ in forms)
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("SG&A", ["s g and a", "s g n a"]),
+        ("AT&T", ["a t and t", "a t n t"]),
+        ("Black&Decker", ["black and decker"]),
+        ("Ben & Jerry", ["ben and jerry"]),
+    ],
+)
+def test_an_ampersand_between_initials_is_also_heard_as_n(written, expected):
+    assert [" ".join(words) for words, _ in spoken_forms(written)[:2]] == expected

@@ -31,6 +31,7 @@ class Language:
     scales: Mapping[str, str] = field(default_factory=dict)  # said before the currency
     abbreviations: Mapping[str, str] = field(default_factory=dict)
     name_symbols: Mapping[str, str] = field(default_factory=dict)  # said only in names: C++
+    symbol_letters: Mapping[str, str] = field(default_factory=dict)  # between initials: M&A as MNA
     final_abbreviations: Mapping[str, str] = field(default_factory=dict)  # ending a name: Wall St
     letter_names: Mapping[str, str] = field(default_factory=dict)  # where the lexicon lacks them
     regnal: str = "{}"  # what is said around the ordinal in Henry VIII

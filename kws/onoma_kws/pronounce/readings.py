@@ -29,6 +29,9 @@ _TOKEN = re.compile(
 _ROMAN = re.compile(r"(XL|L?X{0,3})(IX|IV|V?I{0,3})")
 _ROMAN_DIGITS = {"I": 1, "V": 5, "X": 10, "L": 50}
 _NO_VOWEL = re.compile(r"[b-df-hj-np-tv-xz]+")
+_INITIALS = re.compile(
+    r"\b[A-Za-z]{1,3}\n[A-Za-z]{1,3}\b"
+)  # on each side of a symbol, as a new line
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 # Spellings that English readers of the news do not take at face value.
@@ -124,6 +127,8 @@ def _read_token(
             yield _split(said), 1.0
             if symbol == ".":
                 yield (), 0.3  # Node.js
+        if (letter := rules.symbol_letters.get(symbol)) and _INITIALS.search(f"{before}\n{after}"):
+            yield _spell_out(letter), 0.7
     elif token["number"]:
         digits, ending = token["number"], token["ending"] or ""
         if ending.lower() in rules.ordinal_endings:
