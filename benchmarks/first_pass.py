@@ -2,14 +2,16 @@
 
     python benchmarks/first_pass.py --data ../shared/data --model parakeet --lang-dir LANG
 
-Both search the same HLG at the same LM scale. Each runs at the default beams, and at the narrowest
-search beam that loses no more than 0.1 of WER on dev. Tuned, the plain decode also drops icefall's
-`min_active_states` of 30, which costs it most of its time. It is timed for the search alone;
-onoma's time also covers word alignment. Loading the graph is given apart.
+Both search the same HLG at the same LM scale and lattice beam, and are timed from the posteriors to
+the best words. The plain decode stops at a lattice of frames; onoma also makes word lattices. Each
+runs at the default beams, and tuned on dev. Tuned, the plain decode has the narrowest search beam
+that costs it no more than 0.1 of WER, and drops icefall's `min_active_states` of 30. onoma has the
+narrowest at which its WER is no higher than that. Loading the graph is given apart.
 """
 
 import argparse
 import importlib.util
+import json
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -28,12 +30,11 @@ from onoma.first_pass.options import DecodeOptions
 from onoma_kws.formats.posteriors import PosteriorStore
 from onoma_kws.formats.segments import group_segments, read_segments
 from onoma_kws.lattice.frames import token_order
-from onoma_kws.lattice.fsa import from_k2
-from onoma_kws.lattice.paths import best_words
+from onoma_kws.lattice.paths import best_arcs
 from onoma_kws.posteriors import Posteriors
 
 DEFAULTS = DecodeOptions()
-NARROW_BEAMS = (6, 8, 10, 12, 14, 16)
+NARROW_BEAMS = range(6, 17)
 ICEFALL_MIN_ACTIVE = 30
 TOLERANCE = 0.1  # of WER, in per cent
 
@@ -50,17 +51,15 @@ def plain(decoder: Decoder, beam: float, min_active: int, story: Sequence[Poster
     lattice = k2.intersect_dense_pruned(
         decoder.graph, dense, beam, DEFAULTS.lattice_beam, min_active, DEFAULTS.max_active
     )
-    seconds = time.process_time() - start
-    paths = from_k2(k2.shortest_path(lattice, use_double_scores=True))
-    return [decoder.lang.words[word] for path in paths for word in path.outputs.values], seconds
+    said = k2.shortest_path(lattice, use_double_scores=True).aux_labels.values.tolist()
+    return [decoder.lang.words[word] for word in said if word > 0], time.process_time() - start
 
 
 def onoma(decoder: Decoder, beam: float, story: Sequence[Posteriors]) -> Any:
     decoder.options = replace(DEFAULTS, search_beam=beam)
     start = time.process_time()
-    lattices = decoder.decode(story)
-    seconds = time.process_time() - start
-    return [each.word for lattice in lattices for each in best_words(lattice)], seconds
+    said = [word for each in decoder.decode(story) for word in each.word[best_arcs(each)].tolist()]
+    return [decoder.lang.words[word] for word in said if word > 0], time.process_time() - start
 
 
 class StorySet:
@@ -87,13 +86,16 @@ class StorySet:
         return 100 * counts["errors"] / counts["words"], total / self.hours
 
 
-def narrowest(dev: StorySet, at_beam: Callable[[float], System], goal: float) -> float:
+def narrowest(
+    dev: StorySet, at_beam: Callable[[float], System], goal: float
+) -> tuple[float, float]:
+    """The beam, and its WER."""
     for beam in NARROW_BEAMS:
         wer, seconds = dev.run(at_beam(beam))
         print(f"dev, beam {beam}: WER {wer:.2f} (goal {goal:.2f}), {seconds:.1f} s/h", flush=True)
         if wer <= goal:
             break
-    return beam
+    return beam, wer
 
 
 def main() -> None:
@@ -102,11 +104,13 @@ def main() -> None:
     parser.add_argument("--model", choices=["parakeet", "wav2vec2"], required=True)
     parser.add_argument("--lang-dir", type=Path, required=True)
     parser.add_argument("--every", type=int, default=1, help="use every Nth story")
+    parser.add_argument("--out", type=Path, help="a JSON file for `make bench`")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     start = time.process_time()
     decoder = Decoder(arguments.lang_dir, DEFAULTS)
-    print(f"loading the graph and the lexicon: {time.process_time() - start:.1f} CPU s")
+    loading = time.process_time() - start
+    print(f"loading the graph and the lexicon: {loading:.1f} CPU s")
     dev, test = (StorySet(arguments, name, decoder) for name in ("dev", "test"))
 
     def ours(beam: float) -> System:
@@ -115,8 +119,9 @@ def main() -> None:
     def theirs(min_active: int, beam: float) -> System:
         return partial(plain, decoder, beam, min_active)
 
-    goal = dev.run(ours(DEFAULTS.search_beam))[0] + TOLERANCE
-    their_beam, our_beam = narrowest(dev, partial(theirs, 0), goal), narrowest(dev, ours, goal)
+    goal = dev.run(theirs(0, DEFAULTS.search_beam))[0] + TOLERANCE
+    their_beam, goal = narrowest(dev, partial(theirs, 0), goal)
+    our_beam, _ = narrowest(dev, ours, goal)
     systems = [
         ("plain", DEFAULTS.search_beam, theirs(ICEFALL_MIN_ACTIVE, DEFAULTS.search_beam)),
         ("onoma", DEFAULTS.search_beam, ours(DEFAULTS.search_beam)),
@@ -126,7 +131,19 @@ def main() -> None:
     rows = [(name, beam, *test.run(system)) for name, beam, system in systems]
     print(f"{arguments.model}: {len(test.stories)} test stories, {test.hours:.2f} hours")
     headers = ("decode", "search beam", "WER %", "CPU s an hour")
-    print(tabulate(rows, headers, "github", floatfmt=("", ".0f", ".2f", ".1f")))
+    print(tabulate(rows, headers, "github", floatfmt=("", ".0f", ".2f", ".2f")))
+    if arguments.out:
+        (*_, peer_wer, peer_s), (*_, our_wer, ours_s) = rows[2:]
+        row = {
+            "work": f"first pass, {arguments.model}, an hour",
+            "peer": "plain k2",
+            "ours_s": ours_s,
+            "peer_s": peer_s,
+            "ours_start_s": loading,
+            "peer_start_s": None,
+            "note": f"WER {our_wer:.2f}% against {peer_wer:.2f}%",
+        }
+        arguments.out.write_text(json.dumps([row]), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -58,6 +58,12 @@ def test_letters_may_repeat_a_separator_or_lack_the_last(letter_lang):
     assert timed(lattice) == [("a", 1, 2), ("tall", 7, 13), ("man", 15, 18)]
 
 
+def test_a_separator_may_fall_inside_a_word(letter_lang):
+    heard = posteriors("T H E | M A | N | S A T", LETTERS, lead=30)
+    (lattice,) = Decoder(letter_lang, DecodeOptions()).decode([heard])
+    assert timed(lattice) == [("the", 0, 3), ("man", 4, 8), ("sat", 9, 12)]
+
+
 def test_a_blank_penalty_keeps_the_sound_of_an_unknown_word(piece_lang):
     heard = posteriors("▁the ▁s x a")
     heard.log_probs[1:, PIECES.blank], heard.log_probs[2, PIECES.symbols.index("e")] = -1.5, -7

@@ -28,6 +28,11 @@ def test_runs_merge_and_only_a_blank_between_repeats_stays():
     ]
 
 
+def test_a_frame_that_could_only_move_a_boundary_is_merged():
+    assert steps_of("A A/B B B/_ _ C") == [("A", 0, 2), ("B", 2, 3), ("C", 5, 6)]
+    assert len(steps_of("L L/_ L")) == 3  # one letter or two
+
+
 def test_a_blank_penalty_makes_blank_frames_doubtful():
     assert len(steps_of("A _ _ B", penalty=9.0)) == 4
 

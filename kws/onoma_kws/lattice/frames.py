@@ -31,37 +31,29 @@ class FrameLattice:
     @staticmethod
     def from_arrays(fsa: FsaArrays) -> "FrameLattice | None":
         """None for an empty lattice."""
-        usable = np.flatnonzero(fsa.score > -np.inf)
-        if len(usable) == 0:
-            return None
-        if is_partial := not (fsa.label[usable] == FINAL).any():
-            fsa = _with_final_arcs(fsa, usable)
+        frame, is_partial = np.zeros(fsa.num_states, np.int32), False
+        if not _is_trim(fsa.source, fsa.target, fsa.label, fsa.score, frame):  # k2's mostly are
             usable = np.flatnonzero(fsa.score > -np.inf)
-        source, target = fsa.source[usable], fsa.target[usable]
-        states = path_states(source, target, fsa.num_states, 0)
-        if len(states) == 0:
-            return None
-        frame = _depths(source, target, states, fsa.num_states)
-        states = states[np.lexsort((states, frame[states]))]  # k2's order settles its ties
-        number = np.full(fsa.num_states, -1, np.int32)
-        number[states] = np.arange(len(states))
-        arcs = usable[(number[source] >= 0) & (number[target] >= 0)]
-        arcs = arcs[np.argsort(number[fsa.source[arcs]], kind="stable")]
-        if (frame[fsa.target[arcs]] != frame[fsa.source[arcs]] + 1).any():
-            raise LatticeError("its paths differ in length, so its times are lost: keep epsilons")
-        tokens, outputs = fsa.columns.get("tokens"), fsa.outputs.take(arcs)
+            if len(usable) == 0:
+                return None
+            if is_partial := not (fsa.label[usable] == FINAL).any():
+                fsa = _with_final_arcs(fsa, usable)
+            fsa, frame = _trimmed(fsa)
+            if len(frame) == 0:
+                return None
+        tokens, outputs = fsa.columns.get("tokens"), fsa.outputs
         is_ragged = isinstance(fsa.columns.get("aux_labels"), Ragged)
-        differs = outputs.values != np.repeat(fsa.label[arcs], outputs.lengths)
         return FrameLattice(
-            frame=frame[states],
-            source=number[fsa.source[arcs]],
-            target=number[fsa.target[arcs]],
-            label=fsa.label[arcs],
-            score=fsa.score[arcs].astype(np.float64),
-            lm=fsa.lm_scores[arcs].astype(np.float64),
+            frame=frame,
+            source=fsa.source,
+            target=fsa.target,
+            label=fsa.label,
+            score=fsa.score.astype(np.float64),
+            lm=fsa.lm_scores.astype(np.float64),
             outputs=outputs,
-            has_words=is_ragged or bool(differs.any()),
-            marked=tokens[arcs] > 0 if isinstance(tokens, np.ndarray) else None,
+            has_words=is_ragged
+            or bool((outputs.values != np.repeat(fsa.label, outputs.lengths)).any()),
+            marked=tokens > 0 if isinstance(tokens, np.ndarray) else None,
             is_partial=is_partial,
         )
 
@@ -72,11 +64,65 @@ class FrameLattice:
     def forward_backward(self, summed: bool) -> tuple[Floats, Floats]:
         return sweep(self.source, self.target, self.score, len(self.frame), summed)
 
+    def best_path(self) -> Ints:
+        """Its arcs, one a frame. As in k2, the last arc into a state wins ties."""
+        forward, path = self.forward_backward(summed=False)[0], np.empty(self.frame[-1], np.int64)
+        _trace_back(self.source, self.target, self.score, forward, path)
+        return path
+
     def ctc_starts(self) -> Bools:
         """The arcs that start a token, if a label that repeats is one token."""
         previous = np.zeros(len(self.frame), np.int32)
         previous[self.target] = self.label
         return (self.label > 0) & (self.label != previous[self.source])
+
+
+@kernel
+def _trace_back(source: Ints, target: Ints, score: Floats, forward: Floats, path: Ints) -> None:
+    state, frame = len(forward) - 1, len(path)
+    for arc in range(len(source) - 1, -1, -1):
+        if target[arc] == state and forward[source[arc]] + score[arc] >= forward[state]:
+            state, frame = source[arc], frame - 1
+            path[frame] = arc
+
+
+@kernel
+def _is_trim(source: Ints, target: Ints, label: Ints, score: Floats, frame: Ints) -> bool:
+    """Whether the arcs are a `FrameLattice`'s as they stand. If so, `frame` is filled in."""
+    if len(source) == 0 or label[-1] != FINAL or source[0] != 0 or source[-1] != len(frame) - 2:
+        return False
+    for arc in range(len(source)):
+        state, before = source[arc], source[max(arc - 1, 0)]
+        if state > before + 1 or frame[state] < max(frame[before], min(state, 1)):
+            return False
+        later = frame[target[arc]]
+        if target[arc] <= state or score[arc] == -np.inf or 0 < later != frame[state] + 1:
+            return False
+        frame[target[arc]] = frame[state] + 1
+    return True
+
+
+def _trimmed(fsa: FsaArrays) -> tuple[FsaArrays, Ints]:
+    """The states on a path, in the order of their frames, and those frames."""
+    usable = np.flatnonzero(fsa.score > -np.inf)
+    source, target = fsa.source[usable], fsa.target[usable]
+    states = path_states(source, target, fsa.num_states, 0)
+    frame = _depths(source, target, states, fsa.num_states)
+    states = states[np.lexsort((states, frame[states]))]  # k2's order settles its ties
+    number = np.full(fsa.num_states, -1, np.int32)
+    number[states] = np.arange(len(states))
+    arcs = usable[(number[source] >= 0) & (number[target] >= 0)]
+    arcs = arcs[np.argsort(number[fsa.source[arcs]], kind="stable")]
+    if (frame[fsa.target[arcs]] != frame[fsa.source[arcs]] + 1).any():
+        raise LatticeError("its paths differ in length, so its times are lost: keep epsilons")
+    columns = {
+        name: column.take(arcs) if isinstance(column, Ragged) else column[arcs]
+        for name, column in fsa.columns.items()
+    }
+    ends = number[fsa.source[arcs]], number[fsa.target[arcs]]
+    return FsaArrays(*ends, fsa.label[arcs], fsa.score[arcs], columns, fsa.properties), frame[
+        states
+    ]
 
 
 def _with_final_arcs(fsa: FsaArrays, usable: Ints) -> FsaArrays:

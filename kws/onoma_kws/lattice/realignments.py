@@ -9,7 +9,7 @@ import numpy as np
 from onoma_kws.arrays import Bools, Floats, Ints
 from onoma_kws.kernels import kernel
 from onoma_kws.lattice.builder import group_arcs, keep_arcs
-from onoma_kws.lattice.paths import forward_backward
+from onoma_kws.lattice.paths import sweep
 from onoma_kws.lattice.word_lattice import Lattice
 
 MAX_PAIRS_PER_SECOND = 300
@@ -17,76 +17,82 @@ MAX_PAIRS_PER_SECOND = 300
 
 def drop_realignments(lattice: Lattice, beam: float) -> Lattice:
     """Keep the best path, and the best through each pair of words within `beam` of it."""
-    forward, backward = forward_backward(lattice, summed=False)
-    reaching = forward[lattice.source] + lattice.scores
-    leaving = backward[lattice.target] + lattice.scores
-    entering, first_entering = group_arcs(lattice.target, lattice.num_states)
-    before, after = _pairs(
-        lattice.source, entering, first_entering, reaching, leaving, forward[-1] - beam - 1e-3
-    )
+    if not lattice.num_arcs:
+        return lattice
+    arcs, scores = (lattice.source, lattice.target), lattice.scores
+    forward, backward = sweep(*arcs, scores, lattice.num_states, False)
+    reaching, leaving = forward[lattice.source] + scores, backward[lattice.target] + scores
+    before, after = _pairs(lattice.source, lattice.target, reaching, leaving, forward[-1] - beam)
     score = reaching[before] + leaving[after]
-    pair = lattice.word[before].astype(np.int64) * len(lattice.words) + lattice.word[after]
-    order = np.lexsort((-score, pair))
-    bounds = (lattice.source[before], lattice.source[after], lattice.target[after])
-    times = lattice.time[np.stack(bounds, axis=1)[order]]
-    distinct = order[_distinct(pair[order], times)]
-    limit = int(MAX_PAIRS_PER_SECOND * (lattice.time[-1] + 1))
-    chosen = distinct[np.argsort(-score[distinct], kind="stable")[:limit]]
-    # A path of one arc has no pair, and the best path is to stay whatever the limit.
-    alone = (lattice.source == 0) & (lattice.target == lattice.num_states - 1)
-    best_first = np.argmax(np.where(lattice.source == 0, leaving, -np.inf))
-    seeds = np.concatenate([before[chosen], after[chosen], np.flatnonzero(alone), [best_first]])
-    kept = _extend(seeds, lattice.source, lattice.target, reaching, lattice.num_states)
-    kept |= _extend(seeds, lattice.target, lattice.source, leaving, lattice.num_states)
-    return keep_arcs(lattice, kept)
+    order = np.lexsort((-score, lattice.word[after], lattice.word[before]))
+    chosen = order[: _distinct(order, before, after, *arcs, lattice.word, lattice.time)]
+    if len(chosen) > (limit := int(MAX_PAIRS_PER_SECOND * (lattice.time[-1] + 1))):
+        chosen = chosen[np.argsort(-score[chosen], kind="stable")[:limit]]
+    kept = np.zeros(lattice.num_arcs, np.bool_)
+    kept[before[chosen]] = kept[after[chosen]] = True
+    _complete(kept, *arcs, reaching, leaving)
+    return lattice if kept.all() else keep_arcs(lattice, kept)
 
 
 @kernel
-def _pairs(
-    source: Ints, entering: Ints, first: Ints, reaching: Floats, leaving: Floats, floor: float
-) -> tuple[Ints, Ints]:
-    before, after = [0 for _ in range(0)], [0 for _ in range(0)]
-    for arc in range(len(source)):
-        for earlier in entering[first[source[arc]] : first[source[arc] + 1]]:
-            if reaching[earlier] + leaving[arc] >= floor:
-                before.append(earlier)
-                after.append(arc)
-    return np.array(before), np.array(after)
+def _pairs(source: Ints, target: Ints, reaching: Floats, leaving: Floats, floor: float) -> Ints:
+    """[2, pair] the arcs that follow each other on a path above the floor."""
+    entering, first = group_arcs(target, source[-1] + 2)
+    pairs = np.empty((2, 0), np.int64)
+    for is_counted in (False, True):
+        count = 0
+        for arc in range(len(source)):
+            for index in range(first[source[arc]], first[source[arc] + 1]):
+                if reaching[entering[index]] + leaving[arc] >= floor - 1e-3:
+                    if is_counted:
+                        pairs[0, count], pairs[1, count] = entering[index], arc
+                    count += 1
+        pairs = pairs if is_counted else np.empty((2, count), np.int64)
+    return pairs
 
 
 @kernel
-def _distinct(pair: Ints, times: Floats) -> Ints:
-    """Of rows sorted by pair and then best first, those whose words overlap no better row's."""
-    kept, count = np.empty(len(pair), np.int64), 0
-    for row in range(len(pair)):
-        index = count - 1
-        while index >= 0 and pair[kept[index]] == pair[row]:
-            ours, theirs = times[row], times[kept[index]]
-            if _overlap(ours, theirs, 0) and _overlap(ours, theirs, 1):
+def _distinct(
+    order: Ints, before: Ints, after: Ints, source: Ints, target: Ints, word: Ints, time: Floats
+) -> int:
+    """Move to the front of `order` the pairs that overlap no better one of the same words.
+
+    `order` is by words and then best first. Returns how many stay.
+    """
+    count = 0
+    for pair in order:
+        is_repeat = False
+        for index in range(count - 1, -1, -1):
+            one, two = before[order[index]], after[order[index]]
+            if is_repeat or word[one] != word[before[pair]] or word[two] != word[after[pair]]:
                 break
-            index -= 1
-        else:
-            kept[count] = row
-            count += 1
-    return kept[:count]
+            is_repeat = True
+            for ours, theirs in ((before[pair], one), (after[pair], two)):
+                start, other = time[source[ours]], time[source[theirs]]
+                end = min(time[target[ours]], time[target[theirs]])
+                is_repeat &= max(start, other) < end or start == other
+        if not is_repeat:
+            order[count], count = pair, count + 1
+    return count
 
 
 @kernel
-def _overlap(ours: Floats, theirs: Floats, word: int) -> bool:
-    start, end = max(ours[word], theirs[word]), min(ours[word + 1], theirs[word + 1])
-    return start < end or ours[word] == theirs[word]
-
-
-@kernel
-def _extend(seeds: Ints, near: Ints, far: Ints, score: Floats, num_states: int) -> Bools:
-    """The seeds, and the best arcs on from each one's `near` state to that end of the lattice."""
-    best = np.full(num_states, -1)
-    for arc in range(len(far)):
-        if best[far[arc]] < 0 or score[arc] > score[best[far[arc]]]:
-            best[far[arc]] = arc
-    kept = np.zeros(len(far), np.bool_)
-    for arc in seeds:
-        while arc >= 0 and not kept[arc]:
-            kept[arc] = True
-            arc = best[near[arc]]
-    return kept
+def _complete(kept: Bools, source: Ints, target: Ints, reaching: Floats, leaving: Floats) -> None:
+    """Add the best path, and the best arcs from each kept one to both ends of the lattice."""
+    final = source[-1] + 1
+    best_in, best_out = np.full(final + 1, -1), np.full(final + 1, -1)
+    for arc in range(len(source)):
+        if best_in[target[arc]] < 0 or reaching[arc] > reaching[best_in[target[arc]]]:
+            best_in[target[arc]] = arc
+        if best_out[source[arc]] < 0 or leaving[arc] > leaving[best_out[source[arc]]]:
+            best_out[source[arc]] = arc
+    kept[best_out[0]] = True
+    must_leave, must_enter = np.zeros(final + 1, np.bool_), np.zeros(final + 1, np.bool_)
+    for arc in range(len(source)):
+        kept[arc] |= source[arc] == 0 and target[arc] == final  # a path of one arc has no pair
+        must_enter[source[arc]] |= kept[arc]
+        kept[arc] |= must_leave[source[arc]] and arc == best_out[source[arc]]
+        must_leave[target[arc]] |= kept[arc]
+    for state in range(final, 0, -1):
+        if must_enter[state]:
+            kept[best_in[state]] = must_enter[source[best_in[state]]] = True

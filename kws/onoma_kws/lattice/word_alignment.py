@@ -4,36 +4,40 @@ In a determinised graph a word's id comes late, even among the next word's token
 come from walking the tokens through the lexicon, and the ids only have to agree in their order.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import float64, int64, types
-from numba.typed import Dict
 
 from onoma_kws.arrays import Bools, Floats, Ints, Ragged
 from onoma_kws.kernels import kernel
 from onoma_kws.lattice.builder import Finals, LatticeError, build_lattice
 from onoma_kws.lattice.frames import FrameLattice
 from onoma_kws.lattice.fsa import FINAL
-from onoma_kws.lattice.paths import forward_backward
 from onoma_kws.lattice.realignments import drop_realignments
 from onoma_kws.lattice.word_lattice import EPSILON, Lattice
 
 _ROOT = 0
 _BASE = 1 << 30  # a queue of one or two word ids is a number with these digits
 _MISMATCH = 1 << 62
-_NODE, _WALK = types.UniTuple(int64, 2), types.UniTuple(int64, 4)
-_PROGRESS = types.Tuple((int64, float64, float64))
-_Walks = dict[tuple[Any, ...], tuple[Any, ...]]
+_Table = Any  # an array of one of these records
+# A word under way: its tree node, queue and first lattice node; then its best alignment's last
+# sounding frame and scores. `older` links the walks that stand at one state.
+_WALK = np.dtype(
+    [(name, "i8") for name in ("place", "queue", "first", "last", "older")]
+    + [("total", "f8"), ("lm", "f8")]
+)
+_NODE = np.dtype([("frame", "i8"), ("queue", "i8"), ("score", "f8")])
 
 
 class TokenTree(NamedTuple):
     """A lexicon as a prefix tree of graph labels."""
 
-    edge: Ints  # [node - 1] int64, ascending: parent * labels + label
-    child: Ints  # [node - 1] int32: where each edge leads
+    first_edge: Ints  # [node + 1] int64
+    label: Ints  # [edge] int32, ascending for each node
+    child: Ints  # [edge] int32
     first_word: Ints  # [node + 1] int64
     word: Ints  # int32: the words that end at each node
     silent: Bools  # [label]: a separator or silence, which is no part of a word's sound
@@ -53,7 +57,9 @@ class TokenTree(NamedTuple):
         edge, words = np.array(list(children), np.int64), Ragged.from_rows(ending)
         order = np.argsort(edge)
         child = (order + 1).astype(np.int32)
-        return TokenTree(edge[order], child, words.offsets, words.values, silent)
+        parent, label = np.divmod(edge[order], len(silent))
+        first = np.searchsorted(parent, np.arange(len(ending) + 1))
+        return TokenTree(first, label.astype(np.int32), child, words.offsets, words.values, silent)
 
 
 class Timing(NamedTuple):
@@ -93,11 +99,9 @@ def align_words(
             *(frames.target, frames.label, starts, frames.score, frames.lm),
             *(frames.outputs.offsets, frames.outputs.values),
         )
-        node_frame, found = _find_words(arcs, frames.frame, backward, tree, floor, partial)
-        lattice = _assemble(node_frame, found, words, timing, lm_scale)
-        best = forward_backward(lattice, summed=False)[0][-1]
-        if lattice.num_arcs and np.isclose(best, backward[0], rtol=1e-5, atol=0.01):
-            return drop_realignments(lattice, beam)
+        node_frame, found, best = _find_words(arcs, frames.frame, backward, tree, floor, partial)
+        if math.isclose(best, backward[0], rel_tol=1e-5, abs_tol=0.01):
+            return drop_realignments(_assemble(node_frame, found, words, timing, lm_scale), beam)
     raise LatticeError("the tokens of its best path do not spell its words")
 
 
@@ -111,7 +115,8 @@ def _assemble(
     source, target, word, last_frame = found[:, :4].astype(np.int32).T
     total, lm = found[:, 4:].T
     end = np.append(timing.end, 0)[last_frame]  # a word with no sound has -1, and ends as it starts
-    time = np.append(0, timing.start[node_frame[1:]])
+    time = timing.start[node_frame]
+    time[0] = 0
     loose = Lattice(words, time, source, target, word, end, total - lm, lm / lm_scale, 1, lm_scale)
     return build_lattice(loose, Finals([1]))
 
@@ -143,14 +148,15 @@ def _enqueue(queue: int, word: int, side: int) -> int:
     return side * (size + word * _BASE if size else word)
 
 
-@kernel
+@kernel(inline="always")
 def _descend(tree: TokenTree, node: int, label: int) -> int:
-    edge = node * len(tree.silent) + label
-    index = np.searchsorted(tree.edge, edge)
-    return tree.child[index] if index < len(tree.edge) and tree.edge[index] == edge else -1
+    for edge in range(tree.first_edge[node], tree.first_edge[node + 1]):
+        if tree.label[edge] >= label:
+            return tree.child[edge] if tree.label[edge] == label else -1
+    return -1
 
 
-@kernel
+@kernel(inline="always")
 def _take_outputs(arcs: _Arcs, arc: int, queue: int) -> int:
     for index in range(arcs.first_output[arc], arcs.first_output[arc + 1]):
         queue = _enqueue(queue, arcs.output[index], 1)
@@ -166,71 +172,131 @@ def _last_word(tree: TokenTree, place: int, queue: int, partial: bool) -> int:
     return max(queue, EPSILON) if partial and abs(queue) < _BASE else -1
 
 
-@kernel
 def _find_words(
     arcs: _Arcs, frame: Ints, backward: Floats, tree: TokenTree, floor: float, partial: bool
-) -> tuple[Ints, Floats]:
-    """Each node's frame, and rows of source, target, word, last frame, total and LM score.
+) -> tuple[Ints, Floats, float]:
+    """Return each node's frame, the arcs between the nodes, and the best path's score.
 
     Node 0 is the start and node 1 the end. Another is a state where a word starts, with a queue.
-    A walk is a word under way: its (state, tree node, queue, first node) maps to the best
-    (last sounding frame, total, LM score).
+    An arc is a row of source, target, word, last sounding frame, total and LM score.
     """
-    node_frame, node_score = [0, frame[-1] - 1], [0.0, 0.0]
-    found = [(0.0, 0.0, 0.0, 0.0, 0.0, 0.0) for _ in range(0)]
-    walks = {(0, _ROOT, 0, 0): (-1, 0.0, 0.0)}
-    for now in range(frame[-1]):
-        nodes = Dict.empty(_NODE, int64)
-        for (state, place, queue, first), (last, total, lm) in walks.items():
-            low, high = arcs.first[state], arcs.first[state + 1]
-            for arc in range(low, high if now == frame[-1] - 1 else low):
-                word = _last_word(tree, place, _take_outputs(arcs, arc, queue), partial)
-                if word >= 0:
-                    ended = (total + arcs.score[arc], lm + arcs.lm[arc])
-                    found.append((1.0 * first, 1.0, 1.0 * word, 1.0 * last, *ended))
-            for word in tree.word[tree.first_word[place] : tree.first_word[place + 1]]:
-                left, score = _enqueue(queue, word, -1), node_score[first] + total
-                if left == _MISMATCH or not arcs.starts[low:high].any():
-                    continue
-                node = nodes.setdefault((state, left), len(node_frame))
-                if node == len(node_frame):
-                    node_frame.append(now)
-                    node_score.append(score)
-                node_score[node] = max(node_score[node], score)
-                found.append((1.0 * first, 1.0 * node, 1.0 * word, 1.0 * last, total, lm))
-        for (state, queue), node in nodes.items():
-            walks[state, _ROOT, queue, node] = (-1, 0.0, 0.0)
-        walks = _advance(walks, now, arcs, tree, node_score, backward, floor)
-    rows = np.empty((len(found), 6))
-    for index, row in enumerate(found):
-        rows[index] = row
-    return np.array(node_frame), rows
+    room, num_nodes, num_rows = len(arcs.target) + 2, -1, 0
+    while num_nodes < 0:
+        room *= 4
+        tables = np.empty(room, _WALK), np.empty(room, _NODE), np.empty((room, 6))
+        newest = np.full(len(frame), -1)
+        num_nodes, num_rows = _walk(arcs, frame, backward, tree, floor, partial, newest, *tables)
+    return tables[1]["frame"][:num_nodes], tables[2][:num_rows], tables[1]["score"][1]
 
 
 @kernel
-def _advance(
-    walks: _Walks,
-    now: int,
+def _walk(
     arcs: _Arcs,
-    tree: TokenTree,
-    node_score: list[float],
+    frame: Ints,
     backward: Floats,
+    tree: TokenTree,
     floor: float,
-) -> _Walks:
-    """Take every walk one frame on, if it can still end above the floor."""
-    onward = Dict.empty(_WALK, _PROGRESS)
-    for (state, place, queue, first), (last, total, lm) in walks.items():
-        for arc in range(arcs.first[state], arcs.first[state + 1]):
-            label, target, score = arcs.label[arc], arcs.target[arc], total + arcs.score[arc]
-            if label == FINAL or node_score[first] + score + backward[target] < floor:
-                continue
-            reached = _descend(tree, place, label) if arcs.starts[arc] else place
-            left = _take_outputs(arcs, arc, queue)
-            # Only the leading silence waits at the root, and it never leaves it.
-            if reached < 0 or (reached == _ROOT) != (first == 0) or left == _MISMATCH:
-                continue
-            key = (np.int64(target), np.int64(reached), left, first)
-            if key not in onward or onward[key][1] < score:
-                sounding = label > 0 and not tree.silent[label]
-                onward[key] = (now if sounding else last, score, lm + arcs.lm[arc])
-    return onward
+    partial: bool,
+    newest: Ints,
+    walks: _Table,
+    nodes: _Table,
+    rows: Floats,
+) -> tuple[int, int]:
+    """Fill in `nodes` and `rows`, and return their numbers, or -1 if there is too little room."""
+    nodes[0]["frame"], nodes[0]["score"] = 0, 0.0
+    nodes[1]["frame"], nodes[1]["score"] = frame[-1] - 1, -np.inf
+    num_nodes, num_rows = 2, 0
+    num_walks = _keep_best(walks, 0, newest, 0, _ROOT, 0, 0, -1, 0.0, 0.0)
+    for state in range(len(frame) - 1):
+        low, high, now = arcs.first[state], arcs.first[state + 1], frame[state]
+        may_start, first_node, at = False, num_nodes, newest[state]
+        for arc in range(low, high):
+            may_start |= arcs.starts[arc]
+        while at >= 0:  # the words that end here
+            old, at = walks[at], walks[at]["older"]
+            first_word, stop_word = tree.first_word[old["place"]], tree.first_word[old["place"] + 1]
+            if max(num_rows, num_walks) + high - low + stop_word - first_word + 2 > len(rows):
+                return -1, 0
+            for arc in range(low, high if now == frame[-1] - 1 else low):
+                word = _last_word(
+                    tree, old["place"], _take_outputs(arcs, arc, old["queue"]), partial
+                )
+                if word >= 0:
+                    _write(rows, num_rows, old, 1, word, arcs.score[arc], arcs.lm[arc])
+                    score = nodes[old["first"]]["score"] + rows[num_rows, 4]
+                    nodes[1]["score"], num_rows = max(nodes[1]["score"], score), num_rows + 1
+            for index in range(first_word, stop_word if may_start else 0):
+                left, node = _enqueue(old["queue"], tree.word[index], -1), first_node
+                if left == _MISMATCH:
+                    continue
+                while node < num_nodes and nodes[node]["queue"] != left:
+                    node += 1
+                new, score = nodes[node], nodes[old["first"]]["score"] + old["total"]
+                if node == num_nodes:
+                    new["frame"], new["queue"], new["score"], num_nodes = now, left, score, node + 1
+                    num_walks = _keep_best(
+                        walks, num_walks, newest, state, _ROOT, left, node, -1, 0.0, 0.0
+                    )
+                new["score"] = max(new["score"], score)
+                _write(rows, num_rows, old, node, tree.word[index], 0.0, 0.0)
+                num_rows += 1
+        at = newest[state]
+        while at >= 0:  # every walk goes one frame on, if it can still end above the floor
+            old, at = walks[at], walks[at]["older"]
+            if num_walks + high - low > len(walks):
+                return -1, 0
+            place, first = old["place"], old["first"]
+            for arc in range(low, high):
+                label, target, total = (
+                    arcs.label[arc],
+                    arcs.target[arc],
+                    old["total"] + arcs.score[arc],
+                )
+                if label == FINAL or nodes[first]["score"] + total + backward[target] < floor:
+                    continue
+                reached = _descend(tree, place, label) if arcs.starts[arc] else place
+                left = _take_outputs(arcs, arc, old["queue"])
+                # Only the leading silence waits at the root, and it never leaves it.
+                if reached >= 0 and (reached == _ROOT) == (first == 0) and left != _MISMATCH:
+                    last = now if label > 0 and not tree.silent[label] else old["last"]
+                    lm = old["lm"] + arcs.lm[arc]
+                    num_walks = _keep_best(
+                        walks, num_walks, newest, target, reached, left, first, last, total, lm
+                    )
+    return num_nodes, num_rows
+
+
+@kernel(inline="always")
+def _write(
+    rows: Floats, row: int, walk: Any, node: int, word: int, score: float, lm: float
+) -> None:
+    rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3] = walk["first"], node, word, walk["last"]
+    rows[row, 4], rows[row, 5] = walk["total"] + score, walk["lm"] + lm
+
+
+@kernel(inline="always")
+def _keep_best(
+    walks: _Table,
+    count: int,
+    newest: Ints,
+    state: int,
+    place: int,
+    queue: int,
+    first: int,
+    last: int,
+    total: float,
+    lm: float,
+) -> int:
+    """Put a walk at a state, unless a better alignment is there. Return the number of walks."""
+    at = newest[state]
+    while at >= 0 and not (
+        walks[at]["first"] == first and walks[at]["place"] == place and walks[at]["queue"] == queue
+    ):
+        at = walks[at]["older"]
+    new = walks[count if at < 0 else at]
+    if at < 0:
+        new["place"], new["queue"], new["first"], new["older"] = place, queue, first, newest[state]
+        newest[state] = count
+    if at < 0 or total > new["total"]:
+        new["last"], new["total"], new["lm"] = last, total, lm
+    return count + (at < 0)

@@ -9,7 +9,7 @@ import numpy as np
 
 from onoma.first_pass.frames import MergedFrames, drop_unlikely_tokens, skip_frames
 from onoma.first_pass.graph import import_k2, load_graph
-from onoma.first_pass.lexicon import SEPARATOR, default_lm_scale
+from onoma.first_pass.lexicon import JOIN_COST, SEPARATOR, default_lm_scale
 from onoma.first_pass.options import DecodeOptions
 from onoma_kws.errors import InputError
 from onoma_kws.formats.lang_dir import LangDir
@@ -35,7 +35,7 @@ class Decoder:
         # Some models of letters leave out the last word's separator: a last step offers it.
         separators = np.array(tokens.symbols)[token_order(tokens)] == SEPARATOR
         self._closing = np.where(separators, 0, -np.inf).astype(np.float32)[None]
-        self._closing[0, 0] = 0
+        self._closing[0, 0], self._separators = 0, np.flatnonzero(separators)
 
     def decode(self, batch: Sequence[Posteriors]) -> list[Lattice]:
         """The word lattice of each segment: empty where no path reaches its end."""
@@ -61,6 +61,8 @@ class Decoder:
     def _steps(self, posteriors: Posteriors, options: DecodeOptions) -> MergedFrames:
         penalty, margin = float(options.blank_penalty), float(options.skip_margin)
         steps = skip_frames(posteriors.log_probs, posteriors.tokens.blank, penalty, margin)
+        for label in self._separators:
+            np.maximum(steps.scores[:, 0], steps.scores[:, label] - JOIN_COST, steps.scores[:, 0])
         if len(posteriors.tokens.symbols) > max(_FEW_TOKENS, options.max_tokens):
             beam = float(options.lattice_beam)
             drop_unlikely_tokens(steps.scores, beam, _MIN_TOKENS, options.max_tokens)
@@ -101,9 +103,6 @@ def _is_stuck(frames: FrameLattice, steps: MergedFrames) -> bool:
 
     With few tokens on offer, a search can enter a word that it cannot finish.
     """
-    forward, backward = frames.forward_backward(summed=False)
-    best = forward[frames.source] + frames.score + backward[frames.target] > backward[0] - 1e-3
-    best_score = np.zeros(frames.num_frames + 1)
-    best_score[frames.frame[frames.source[best]]] = (frames.score - frames.lm)[best]
-    missed = steps.scores.max(axis=1) - best_score[: len(steps.scores)] > _MISS
-    return np.convolve(np.append(missed, 0), np.ones(_STUCK_WINDOW)).max() >= _STUCK_MISSES
+    path, acoustic = frames.best_path()[: len(steps.scores)], frames.score - frames.lm
+    missed = np.flatnonzero(steps.scores.max(axis=1)[: len(path)] - acoustic[path] > _MISS)
+    return bool((missed[_STUCK_MISSES - 1 :] - missed[: 1 - _STUCK_MISSES] < _STUCK_WINDOW).any())

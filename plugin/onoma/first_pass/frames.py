@@ -20,25 +20,32 @@ class MergedFrames(NamedTuple):
 def skip_frames(log_probs: Floats, blank: int, blank_penalty: float, margin: float) -> MergedFrames:
     """Merge each run of frames that are sure of one token, then drop the runs of blanks.
 
-    A frame is sure if its best token leads by `margin`. A blank run stays if it may part a token
-    from its repeat. The blank comes out as label 0, in exchange with token 0.
+    A frame is sure of its best token if no rival within `margin` could change the spelling. A blank
+    run stays if it may part a token from its repeat. The blank comes out as label 0, in exchange
+    with token 0.
     """
-    scores = np.empty_like(log_probs)
-    first, stop = np.empty(len(scores), np.int64), np.empty(len(scores), np.int64)
-    count, previous = 0, -1
+    scores, best = np.empty_like(log_probs), np.zeros(len(log_probs) + 1, np.int64)
     for frame in range(len(log_probs)):
-        row = scores[count]
+        row = scores[frame]
         for token in range(len(row)):
             row[token] = log_probs[frame, token]
         row[0], row[blank] = row[blank], row[0]
         row[0] -= blank_penalty
-        sure = _sure_token(row, margin)
-        if sure >= 0 and sure == previous:
-            scores[count - 1] += row
+        best[frame] = np.argmax(row)
+    first, stop = np.empty(len(scores), np.int64), np.empty(len(scores), np.int64)
+    count, previous = 0, -1
+    for frame in range(len(log_probs)):
+        row = scores[frame]
+        is_sure = _is_sure(row, best[frame - 1], best[frame], best[frame + 1], margin)
+        sure = best[frame] if is_sure else -1
+        if is_sure and sure == previous:
+            for label in range(len(row)):
+                scores[count - 1, label] += row[label]
         else:
             if previous == 0 and not (count > 1 and _may_repeat(scores[count - 2], row, margin)):
                 count -= 1
-                scores[count] = row
+            for label in range(len(row)):
+                scores[count, label] = row[label]
             first[count] = frame
             count += 1
         stop[count - 1], previous = frame + 1, sure
@@ -46,12 +53,15 @@ def skip_frames(log_probs: Floats, blank: int, blank_penalty: float, margin: flo
 
 
 @kernel
-def _sure_token(row: Floats, margin: float) -> int:
-    best = np.argmax(row)
-    floor, rivals = row[best] - np.float32(margin), 0
+def _is_sure(row: Floats, before: int, best: int, after: int, margin: float) -> bool:
+    """A neighbour's best token, or a blank at the edge of a run, would only move a boundary."""
+    floor, rivals = row[best] - np.float32(margin), -1
     for score in row:
         rivals += score > floor
-    return int(best) if rivals == 1 else -1
+    rivals -= before != best and before != 0 and row[before] > floor
+    rivals -= after != best and after != before and after != 0 and row[after] > floor
+    rivals -= best != 0 and (before != best or after != best) and row[0] > floor
+    return rivals == 0
 
 
 @kernel

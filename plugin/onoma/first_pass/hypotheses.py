@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from onoma_kws.arrays import Ints
 from onoma_kws.errors import InputError
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.lattice.builder import Finals, LatticeError, build_lattice
@@ -48,7 +47,7 @@ class HypothesisReader:
                 `Hypothesis` with the best first, or a lattice, which is None if it is empty.
         """
         if isinstance(given, FrameLattice) and given.has_words:
-            given = [self.lang.words[each] for each in given.outputs.take(best_path(given)).values]
+            given = [self.lang.words[each] for each in given.outputs.take(given.best_path()).values]
         elif isinstance(given, FrameLattice):
             given = self._n_best(given)
         elif hasattr(given, "get_most_probable"):  # as `modified_beam_search` chooses
@@ -83,7 +82,7 @@ class HypothesisReader:
             Lattice(["<eps>", *map(str, order[1:])], np.zeros(len(frames.frame)), *arcs), _PATHS
         )
         paths: dict[tuple[int, ...], TokenPath] = {}
-        for path in [best_path(frames), *(found[each] for each in range(len(found)))]:
+        for path in [frames.best_path(), *(found[each] for each in range(len(found)))]:
             at = np.flatnonzero(is_token[path])
             ids = tuple(order[label[path[at]]].tolist())
             paths.setdefault(ids, TokenPath(ids, at.tolist(), frames.score[path].sum()))
@@ -130,18 +129,6 @@ class HypothesisReader:
 def marks_words(lang: LangDir) -> bool:
     """Whether its tokens are pieces or letters that spell words, and not phones."""
     return any(" " in each for each in lang.tokens.spellings)
-
-
-def best_path(frames: FrameLattice) -> Ints:
-    """Return the best path's arcs, one a frame. As in k2, the last arc into a state wins ties."""
-    forward, _ = frames.forward_backward(summed=False)
-    best = np.flatnonzero(forward[frames.source] + frames.score >= forward[frames.target])
-    entering = np.zeros(len(frames.frame), np.int64)
-    np.maximum.at(entering, frames.target[best], best)
-    arcs = [entering[-1]]
-    while state := frames.source[arcs[-1]]:
-        arcs.append(entering[state])
-    return np.array(arcs[::-1])
 
 
 def timed_like(

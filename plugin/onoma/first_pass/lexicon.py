@@ -9,6 +9,8 @@ from onoma_kws.posteriors import TokenSet
 from onoma_kws.spelling import fold, lower
 
 WORD_START, SEPARATOR = "▁", "|"
+# In natural logs, of a space inside a word, as in "f b i" and "long time". Chosen on VOA dev.
+JOIN_COST = 2.5
 
 
 def default_lm_scale(tokens: TokenSet) -> float:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from onoma.first_pass.lexicon import JOIN_COST
 from onoma_kws.arrays import Bools, Floats, Ints
 from onoma_kws.kernels import kernel
 from onoma_kws.ngram.packed import PackedTrie, step
@@ -16,7 +17,6 @@ NO_WORD = -1
 
 # Chosen on VOA dev with both recognisers. The beams are multiples of the LM scale.
 _SEARCH_BEAM, _LATTICE_BEAM = 16.0, 10.0
-_JOIN = 2.5  # the cost of a space inside a word, as in "f b i" and "long time"
 _MOST_ACTIVE, _CAPACITY = 200, 1024  # hypotheses a frame: past the first, the beam narrows
 _SLOTS = 4 * _CAPACITY
 
@@ -335,17 +335,19 @@ def _advance(
                         break
                 if score == -np.inf:
                     continue
-                score += scale * (tree.look_ahead[node] - lm) - _JOIN * (before and not is_starting)
+                score += scale * (tree.look_ahead[node] - lm) - JOIN_COST * (
+                    before and not is_starting
+                )
                 lm = tree.look_ahead[node]
             # A space either ends the word or, at a cost, does not.
             is_space = is_new and after and onward < 0
-            score -= _JOIN * is_space
+            score -= JOIN_COST * is_space
             for is_ending in range(1 + (is_space and tree.word[node] != NO_WORD)):
                 if is_ending:
                     own, onward = step(
                         trigram.trie, np.int64(old["history"]), tree.lm_id[tree.word[node]]
                     )
-                    score, lm = score + _JOIN + scale * (own - lm), own
+                    score, lm = score + JOIN_COST + scale * (own - lm), own
                 if score < top - beam:
                     continue
                 key = ((node * 1_000_003 + old["history"]) * 7_919 + token) * 2 + (onward >= 0)
