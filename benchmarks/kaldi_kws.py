@@ -24,6 +24,7 @@ from onoma_kws.spelling import is_filler, lower
 from onoma_kws.utterance import Segment, Speech
 
 FRAME = 0.01  # seconds
+_PROGRAMS = ("lattice-to-kws-index", "kws-index-union", "transcripts-to-fsts", "kws-search")
 
 
 @dataclass(frozen=True)
@@ -249,4 +250,6 @@ def search_keywords(
         ]
         for keyword in keywords
     }
-    return hits, {"index": index.seconds, "queries": queries.seconds, "search": seconds}
+    start_up = queries.start_up + sum(map(_start_up, _PROGRAMS))
+    times = {"index": index.seconds, "queries": queries.seconds, "search": seconds}
+    return hits, times | {"start-up": start_up}

@@ -1,21 +1,21 @@
-"""CPU seconds to read and to word-align large Kaldi archives: onoma beside Kaldi's programs.
+"""Reading and word-aligning large Kaldi archives, beside Kaldi's programs, which must be on PATH.
 
 The archives repeat the Filipino decode (sparse lattices) and the AMI lattices (dense ones) under
-new keys. Every figure is a whole process, start-up included, and the best of a few runs.
+new keys. Each side is a whole process, and its start-up is its time for one copy of the decode.
 """
 
+import argparse
 import lzma
-import resource
-import shlex
 import subprocess
 import sys
-import tempfile
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import click
-from tabulate import tabulate
+from benchmarks.measure import ONOMA, kept, measure, race, write_rows
 
-READ = """
+COPIES, RUNS = 100, 2
+_READ = """
 import sys, pathlib
 from onoma_kws.formats.lattices import stream_lattices
 from onoma_kws.inputs import SpeechInputs
@@ -25,81 +25,65 @@ assert not any(each.problem for each in stream_lattices([pathlib.Path(path)], in
 """
 
 
-def cpu_seconds(command, runs=1):
-    def used():
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    times = []
-    for _ in range(runs):
-        before = used()
-        subprocess.run(command, shell=True, check=True, capture_output=True)
-        times.append(used() - before)
-    return min(times)
-
-
-def repeat(source, copies, out):
-    """Write the lattices of a read specifier so many times, and return their number."""
-    cpu_seconds(f"lattice-copy '{source}' ark,scp:{out}.once,{out}.scp")
+def repeat(source: str, copies: int, out: Path, form: str = "ark") -> None:
+    """Write the lattices of a read specifier once to OUT.once, and so many times to OUT."""
+    measure(["lattice-copy", source, f"{form},scp:{out}.once,{out}.scp"])
     lines = Path(f"{out}.scp").read_text().splitlines(keepends=True)
     Path(f"{out}.scp").write_text("".join(f"{n}-{line}" for n in range(copies) for line in lines))
-    cpu_seconds(f"lattice-copy scp:{out}.scp ark:{out}")
-    return copies * len(lines)
+    measure(["lattice-copy", f"scp:{out}.scp", f"{form}:{out}"])
 
 
-@click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, path_type=Path), required=True)
-@click.option("--copies", default=300, show_default=True)
-@click.option("--runs", default=3, show_default=True)
-def main(data, copies, runs):
+def race_all(data: Path, work: Path, scratch: Path) -> list[dict]:
     system = data.resolve() / "formats" / "kaldi-filipino-weather"
-    lang, python = system / "data" / "lang", shlex.quote(sys.executable)
-    with tempfile.TemporaryDirectory() as name:
-        model, sparse, dense, text = (
-            Path(name, each) for each in ("mdl", "sparse", "dense", "text")
+    lang, decode = system / "data/lang", f"ark:gunzip -c {system}/exp/tri1/decode/lat.*.gz|"
+    model, sparse, dense, text = (scratch / each for each in ("mdl", "sparse", "dense", "text"))
+    model.write_bytes(lzma.decompress((system / "exp/tri1/final.mdl.xz").read_bytes()))
+    measure([*ONOMA, "convert", system.parent / "htk-slf-ami", scratch / "ami", "--to", "kaldi"])
+    repeat(decode, COPIES, sparse)
+    repeat(f"ark:{scratch}/ami", COPIES // 2, dense)
+    repeat(decode, COPIES // 3, text, "ark,t")
+    for suffix in ("", ".once"):
+        with Path(f"{sparse}.gz{suffix}").open("wb") as packed:
+            subprocess.run(["gzip", "-1", "-c", f"{sparse}{suffix}"], stdout=packed, check=True)
+
+    def times(command, path: Path) -> tuple[float, float]:
+        start_up = measure(command(f"{path}.once"), RUNS).cpu
+        return measure(command(path), RUNS).cpu - start_up, start_up
+
+    def ours(timed: bool, path: Path) -> list:
+        return [sys.executable, "-c", _READ, path, lang, model, int(timed)]
+
+    def kaldi(program: list, path: Path) -> list:
+        source = f"ark:gunzip -c < {path}|" if ".gz" in Path(path).name else f"ark:{path}"
+        return [*program, source, "ark:/dev/null"]
+
+    copy, align = (
+        ["lattice-copy"],
+        ["lattice-align-words", lang / "phones/word_boundary.int", model],
+    )
+    rows = []
+    for label, path, program in (
+        ("sparse", sparse, copy),
+        ("gzip", Path(f"{sparse}.gz"), copy),
+        ("dense", dense, copy),
+        ("text", text, copy),
+        ("word-aligning", sparse, align),
+    ):
+        theirs = kept(work / f"{label}.json", partial(times, partial(kaldi, program), path))
+        own, size = times(partial(ours, program is align), path), path.stat().st_size / 1e6
+        rows.append(
+            race(f"reading Kaldi lattices, {label}", program[0], own, theirs, f"{size:.0f} MB")
         )
-        model.write_bytes(lzma.decompress((system / "exp/tri1/final.mdl.xz").read_bytes()))
-        decode = f"ark:gunzip -c {system}/exp/tri1/decode/lat.*.gz|"
-        cpu_seconds(f"{python} -m onoma convert {system.parent}/htk-slf-ami {dense} --to kaldi")
-        counts = {
-            sparse: repeat(decode, copies, sparse),
-            dense: repeat(f"ark:{dense}", copies // 2, dense),
-        }
-        counts[text] = repeat(decode, copies // 3, text)
-        cpu_seconds(f"gzip -1 -k {sparse}; lattice-copy scp:{text}.scp ark,t:{text}")
-        counts[Path(f"{sparse}.gz")] = counts[sparse]
+    return rows
 
-        def ours(path, timed):
-            return f"{python} -c {shlex.quote(READ)} {path} {lang} {model} {timed}"
 
-        align = f"lattice-align-words {lang}/phones/word_boundary.int {model}"
-        cases = [
-            ("read, sparse", sparse, 0, f"lattice-copy ark:{sparse}"),
-            (
-                "read, sparse, gzip",
-                Path(f"{sparse}.gz"),
-                0,
-                f"lattice-copy 'ark:gunzip -c {sparse}.gz|'",
-            ),
-            ("read, dense", dense, 0, f"lattice-copy ark:{dense}"),
-            ("read, text", text, 0, f"lattice-copy ark:{text}"),
-            ("read and align, sparse", sparse, 1, f"{align} ark:{sparse}"),
-        ]
-        cpu_seconds(f"lattice-copy ark:{text}.once ark,t:{text}.small")
-        for path in (f"{text}.once", f"{text}.small"):  # so that numba has compiled
-            cpu_seconds(ours(path, 1))
-        rows = []
-        for label, path, timed, theirs in cases:
-            times = (
-                cpu_seconds(ours(path, timed), runs),
-                cpu_seconds(f"{theirs} ark:/dev/null", runs),
-            )
-            rows.append(
-                [label, counts[path], path.stat().st_size / 1e6, *times, times[0] / times[1]]
-            )
-        headers = ["task", "lattices", "MB", "onoma, s", "Kaldi, s", "ratio"]
-        click.echo(tabulate(rows, headers, "github", floatfmt=".2f"))
-        click.echo(f"onoma's start-up: {cpu_seconds(ours(f'{text}.once', 0), runs):.2f} s")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("--data", "--work-dir", "--out"):
+        parser.add_argument(name, type=Path, required=True)
+    given = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        write_rows(given.out, race_all(given.data, given.work_dir, Path(scratch)))
 
 
 if __name__ == "__main__":

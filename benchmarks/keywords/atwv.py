@@ -91,7 +91,7 @@ def kaldi(bench: Bench, kind: str, proxies: ProxySettings) -> tuple[Run, str]:
             )
             for text in texts
         ]
-        return found, sum(seconds.values())
+        return found, sum(seconds.values()) - seconds["start-up"]
 
     def trials() -> Iterator[tuple[float, tuple[Any, ...]]]:
         task = bench.tasks["dev"]
