@@ -70,7 +70,7 @@ def _parse_lines(text: Ints) -> tuple[int, bool, Ints, Ints]:
     return -1, is_compact, columns, transitions[:used]
 
 
-@kernel
+@kernel(_nrt=False)  # counting references to the arrays would take a third of the time
 def _weight(text: Ints, at: int, row: Floats, transitions: Ints, used: int) -> tuple[int, int]:
     """Read the rest of a line; return where the next begins, and how many transitions are used."""
     row[5] = row[6] = 0
@@ -103,12 +103,12 @@ def _skip_spaces(text: Ints, at: int) -> int:
 @kernel(inline="always")
 def _whole_number(text: Ints, begin: int) -> tuple[int, int]:
     value, at = 0, begin
-    while _ZERO <= text[at] <= _ZERO + 9:
-        value, at = 10 * value + text[at] - _ZERO, at + 1
+    while _ZERO <= text[np.uint64(at)] <= _ZERO + 9:  # an unsigned index needs no test of its sign
+        value, at = 10 * value + text[np.uint64(at)] - _ZERO, at + 1
     return value if 0 < at - begin <= 9 else _BAD, at
 
 
-@kernel
+@kernel(_nrt=False)
 def _real_number(text: Ints, at: int) -> tuple[float, int]:
     sign = -1.0 if text[at] == _MINUS else 1.0
     at += text[at] == _MINUS or text[at] == _PLUS

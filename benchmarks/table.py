@@ -1,0 +1,78 @@
+"""onoma's speed beside its peers, with its start-up and memory. `make bench` runs this.
+
+Each benchmark runs in a process of its own. Experiments that EXP_DIR lacks are trained first, and
+a peer is run only once: delete its folder in EXP_DIR/bench to run it again. The table also shows
+the last result of each benchmark that was not named.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.measure import ONOMA
+from tabulate import tabulate
+
+_CONF = Path(__file__).parents[1] / "conf"
+# A module with its arguments. Each also takes --out, for the rows of `measure.race` or `figure`.
+BENCHMARKS = {
+    "keywords": "keywords.against_kaldi --data {data} --decode {exp}/voa-parakeet/test/decode "
+    "--work-dir {work}",
+    "kaldi-reading": "kaldi_reading --data {data} --work-dir {work}",
+    "start-up": "start_up --exp-dir {exp}/voa-parakeet --work-dir {work}",
+    "jobs": "start_up --exp-dir {exp}/voa-parakeet --work-dir {work} --jobs-on 20",
+}
+
+
+def run(name: str, data: Path, exp: Path) -> bool:
+    """Run one benchmark, and return whether it succeeded."""
+    work, command = exp / "bench" / name, BENCHMARKS[name]
+    work.mkdir(parents=True, exist_ok=True)
+    for conf in sorted(_CONF.glob("*.yaml")):
+        if f"{{exp}}/{conf.stem}" in command and not (exp / conf.stem / "results.json").exists():
+            subprocess.run([*ONOMA, "run", conf, "--data", data, "--exp-dir", exp / conf.stem])
+    module, *arguments = (each.format(data=data, exp=exp, work=work) for each in command.split())
+    (out := work.with_suffix(".json")).unlink(missing_ok=True)
+    command = [sys.executable, "-m", f"benchmarks.{module}", *arguments, "--out", out]
+    return subprocess.run(command, stdout=sys.stderr).returncode == 0
+
+
+def tables(rows: list[dict]) -> str:
+    races = [
+        [
+            *(each["work"], each["peer"], f"{each['ours_s']:.3g}", f"{each['peer_s']:.3g}"),
+            f"{each['peer_s'] / each['ours_s']:.1f}×",
+            f"{each['ours_start_s']:.2f} / {each['peer_start_s']:.2f}",
+            each["note"],
+        ]
+        for each in rows
+        if "peer" in each
+    ]
+    figures = [
+        [each["work"], f"{float(format(each['value'], '.3g')):,g} {each['unit']}", each["note"]]
+        for each in rows
+        if "peer" not in each
+    ]
+    header = ["work", "peer", "onoma, s", "peer, s", "ratio", "start-up, s: onoma / peer", ""]
+    both = (races, header), (figures, ["", "onoma", ""])
+    return "\n\n".join(tabulate(*each, "github", disable_numparse=True) for each in both if each[0])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--exp-dir", type=Path, required=True)
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(BENCHMARKS)}; by default, all")
+    given = parser.parse_args()
+    if unknown := set(given.names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark {unknown.pop()}; there are {', '.join(BENCHMARKS)}")
+    data, exp = given.data.resolve(), given.exp_dir.resolve()
+    failed = [name for name in given.names or BENCHMARKS if not run(name, data, exp)]
+    paths = (exp / "bench" / f"{name}.json" for name in BENCHMARKS)
+    print(tables([row for path in paths if path.exists() for row in json.loads(path.read_text())]))
+    sys.exit(f"failed: {', '.join(failed)}" if failed else 0)
+
+
+if __name__ == "__main__":
+    main()
