@@ -74,3 +74,9 @@ def test_greedy_words_and_their_frames(tokens, path, words, first, stop):
     log_probs = np.log(np.eye(len(tokens.symbols), dtype=np.float32)[path] + 1e-9)
     greedy = greedy_words(Posteriors(log_probs, tokens, 0.04))
     assert (greedy.words, greedy.first.tolist(), greedy.stop.tolist()) == (words, first, stop)
+
+
+def test_a_letter_that_ties_with_a_later_blank_is_kept():
+    tokens = TokenSet(("a", "b", "<blk>"), 2)
+    frames = np.log(np.array([[0.9, 0.05, 0.05], [0.1, 0.45, 0.45]], np.float32))
+    assert greedy_words(Posteriors(frames, tokens, 0.04)).words == ["ab"]

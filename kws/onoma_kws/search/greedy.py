@@ -62,7 +62,10 @@ def _greedy(
         # Most frames are blank, and a probability over a half needs no comparing.
         token, best = blank, log_probs[frame, blank]
         for other in range(log_probs.shape[1] if best <= _HALF else 0):
-            if log_probs[frame, other] > best:
+            # Of equals the first wins, as in argmax. Quantised posteriors often tie inside names.
+            if log_probs[frame, other] > best or (
+                log_probs[frame, other] == best and other < token
+            ):
                 token, best = other, log_probs[frame, other]
                 if best > _HALF:
                     break
