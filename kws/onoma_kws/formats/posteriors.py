@@ -5,11 +5,13 @@ probabilities, log probabilities or logits. `SEGMENT.npy` files are read too.
 """
 
 import math
+import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -192,13 +194,22 @@ def _read(directory: Path, segment: Segment) -> tuple[Path, NDArray[Any]]:
         with _reporting(single, segment):
             path, array = single, np.load(single, allow_pickle=False)
     else:
-        with _reporting(path, segment), zipfile.ZipFile(path) as archive:
-            array = np.lib.format.read_array(archive.open(f"{segment.id}.npy"), allow_pickle=False)
+        with _reporting(path, segment):
+            status = path.stat()
+            state = os.getpid(), status.st_ino, status.st_size, status.st_ctime_ns
+            with _archive(path, state).open(f"{segment.id}.npy") as member:
+                array = np.lib.format.read_array(member, allow_pickle=False)
     if array.ndim == 3 and len(array) == 1:  # a batch of one, as a model returns it
         array = array[0]
     if array.ndim != 2 or not (array.dtype == np.uint8 or array.dtype.kind == "f"):
         raise InputError(path, f"{segment.id} is not a uint8 or float array [frame, token]")
     return path, array
+
+
+@lru_cache(maxsize=1)
+def _archive(path: Path, state: tuple[int, ...]) -> zipfile.ZipFile:
+    """Opening reads the list of all segments, so it is done once while `state` stays the same."""
+    return zipfile.ZipFile(path)
 
 
 def _longest_readable(
