@@ -17,9 +17,12 @@ from tabulate import tabulate
 _CONF = Path(__file__).parents[1] / "conf"
 # A module with its arguments. Each also takes --out, for the rows of `measure.race` or `figure`.
 BENCHMARKS = {
+    "first-pass": "first_pass --data {data} --model wav2vec2 --lang-dir {exp}/voa-wav2vec2/lang",
     "keywords": "keywords.against_kaldi --data {data} --decode {exp}/voa-parakeet/test/decode "
     "--work-dir {work}",
     "kaldi-reading": "kaldi_reading --data {data} --work-dir {work}",
+    "rescoring": "rescoring --model {exp}/voa-parakeet/model --arpa {work}/general.arpa "
+    "--lattices {exp}/voa-parakeet/dev/decode",
     "start-up": "start_up --exp-dir {exp}/voa-parakeet --work-dir {work}",
     "jobs": "start_up --exp-dir {exp}/voa-parakeet --work-dir {work} --jobs-on 20",
 }
@@ -38,12 +41,16 @@ def run(name: str, data: Path, exp: Path) -> bool:
     return subprocess.run(command, stdout=sys.stderr).returncode == 0
 
 
+def _seconds(value: float | None) -> str:
+    return "not timed" if value is None else f"{value:.2f}"
+
+
 def tables(rows: list[dict]) -> str:
     races = [
         [
             *(each["work"], each["peer"], f"{each['ours_s']:.3g}", f"{each['peer_s']:.3g}"),
             f"{each['peer_s'] / each['ours_s']:.1f}×",
-            f"{each['ours_start_s']:.2f} / {each['peer_start_s']:.2f}",
+            " / ".join(_seconds(each[side]) for side in ("ours_start_s", "peer_start_s")),
             each["note"],
         ]
         for each in rows
