@@ -44,6 +44,7 @@ class Utterance:
     problem: str | None = None  # why some of its evidence could not be read
     tokens: Sequence[Token] | None = None  # the user's transcript, where there is one
     is_timed: bool = True  # False if the tokens' times are guessed from their lengths
+    is_closed: bool = False  # the tokens are a closed vocabulary's, and the posteriors spell OOVs
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from lhotse import CutSet, MonoCut, Recording, SupervisionSegment
 from onoma.first_pass import graph
 from onoma.first_pass.batches import BatchReader
 from onoma.hook import NameRecovery, Saver
+from onoma.recovery.engine import Engine
+from onoma.recovery.options import Sources
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.formats.k2_files import read_k2
 from onoma_kws.formats.lang_dir import LangDir
@@ -280,6 +282,24 @@ def test_names_are_recovered_across_batches_in_any_order(
     (document,) = recovery.documents
     assert [each.segment.id for each in document.segments] == ["a", "b", "c"]
     assert document.segments[0].words[-1].word.title() == "Sataman"
+
+
+@pytest.mark.parametrize("transcript", ["a man met the cat", "a man met sat a man the cat"])
+def test_a_name_that_the_closed_vocabulary_lost_comes_from_the_ctc_output(
+    hlg, letter_lang, tmp_path, transcript
+):
+    (names := tmp_path / "names.txt").write_text("Sataman\n")
+    lattice, cuts, output = get_lattice(hlg, {"a": spelt("a man met sataman the cats ")})
+    recovery, saver = NameRecovery(letter_lang, names=names), Saver(letter_lang, tmp_path / "saved")
+    for each in (recovery, saver):
+        each.add([transcript], cuts, output, lattice=lattice)
+    # The audio says "cats", but only names may change.
+    assert recovery.hypotheses()["onoma"] == [["a", "man", "met", "sataman", "the", "cat"]]
+    speech = saver.close()
+    again = Engine(Sources(names=names), None, speech.vocabulary).recover(
+        "r", map(DecodeDir.open(tmp_path / "saved").load, speech.segments)
+    )
+    assert again.edits == recovery.documents[0].edits
 
 
 def test_an_empty_lattice_keeps_its_place_and_results_take_the_vocabularys_case(

@@ -37,6 +37,7 @@ class Transcribed:
     tokens: Sequence[Token]
     is_timed: bool
     has_posteriors: bool
+    is_closed: bool = False
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,9 @@ class DecodeDir:
     def load(self, segment: Segment) -> Utterance:
         utterance, store = Utterance(segment, problem=self.problems.get(segment.id)), self.store
         if said := self.transcripts.get(segment.id):
-            utterance = replace(utterance, tokens=said.tokens, is_timed=said.is_timed)
+            utterance = replace(
+                utterance, tokens=said.tokens, is_timed=said.is_timed, is_closed=said.is_closed
+            )
             store = store if said.has_posteriors else None
         try:
             if self.has_lattices:
@@ -159,7 +162,7 @@ def _read(directory: Path, unfinished: bool) -> DecodeDir:
             dict(manifest["problems"]),
             dict(manifest["options"]),
             {
-                key: Transcribed([Token(*each) for each in said], is_timed, has_posteriors)
-                for key, (said, is_timed, has_posteriors) in manifest.get("transcripts", {}).items()
+                key: Transcribed([Token(*each) for each in said], *flags)
+                for key, (said, *flags) in manifest.get("transcripts", {}).items()
             },
         )

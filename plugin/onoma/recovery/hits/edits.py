@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import filterfalse, groupby
 
 import regex
 
@@ -31,7 +32,11 @@ class ChosenHit:
 def name_edits(segment: Segment, one_best: OneBest, hits: Sequence[ChosenHit]) -> Iterator[Edit]:
     """Yield the edits that write hits, given in spoken order, into a transcript's tokens."""
     tokens, words, groups = one_best.first_pass, one_best.words, list[list[ChosenHit]]()
-    for hit in hits:  # the two names of "Biden-Harris" make one edit
+    for place, lost in groupby(filter(_is_gap, hits), lambda hit: hit.candidate.first):
+        group, at = list(lost), words[place].token if place < len(words) else len(tokens)
+        said = [Token(hit.text, hit.candidate.start, hit.candidate.end) for hit in group]
+        yield _edit(segment, tokens, at, at, " ".join(each.text for each in said), group, said)
+    for hit in filterfalse(_is_gap, hits):  # the two names of "Biden-Harris" make one edit
         last = groups and words[groups[-1][-1].candidate.stop - 1]
         if last and last.token == words[hit.candidate.first].token:
             groups[-1].append(hit)
@@ -54,6 +59,10 @@ def name_edits(segment: Segment, one_best: OneBest, hits: Sequence[ChosenHit]) -
                 new = _replaced(new[:begin], hit.text, new[end:])
         if new != old:
             yield _edit(segment, tokens, first, stop, new, group)
+
+
+def _is_gap(hit: ChosenHit) -> bool:
+    return hit.candidate.first == hit.candidate.stop
 
 
 def _replaced(before: str, name: str, after: str) -> str:
