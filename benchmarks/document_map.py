@@ -69,7 +69,8 @@ def errors(vectors: Floats, codebook: Floats) -> tuple[float, float]:
 def main(corpus: Path, units: int, articles: int, dimensions: int, peers: tuple[str, ...]) -> None:
     text, options = load_corpus(corpus), FocusingOptions(units=1, dimensions=dimensions)
     chosen = np.random.default_rng(0).permutation(len(text.ids))[:articles]
-    vectors = build_map(text, find_terms(text, options.terms), options).vectors(chosen)
+    document_map = build_map(text, find_terms(text, options.terms), options)
+    vectors = document_map.vectors(document_map.histograms[chosen])
     print("| trainer | CPU s | quantisation error | topographic error |\n|---|---|---|---|")
     for name, train in trainers(peers):
         began = time.process_time()

@@ -1,6 +1,6 @@
 """Focusing on a document and rescoring its 100-best lists, beside KenLM's Python module.
 
-    OMP_NUM_THREADS=1 python benchmarks/rescoring.py --model MODEL --lattices DECODE_DIR
+    OMP_NUM_THREADS=1 python -m benchmarks.rescoring --model MODEL --lattices DECODE_DIR
 
 KenLM gets the general trigram in its fastest structure. It is timed on ready strings, and on the
 arrays of word ids that n-best search gives and onoma takes, from which strings must be made.
@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 import click
 import kenlm
 import numpy as np
+from benchmarks.measure import race, write_rows
 
 from onoma.focusing.focused import Hypotheses
 from onoma.focusing.model import FocusingModel
@@ -29,7 +30,7 @@ from onoma_kws.ngram import write_arpa
 from onoma_kws.speech.sources import open_speech
 from onoma_kws.spelling import lower
 
-ROUNDS = 5
+ROUNDS = 9
 
 
 class Document(NamedTuple):
@@ -73,16 +74,20 @@ def milliseconds(score: Callable[[Document], Any], documents: Sequence[Document]
 @click.option("--lattices", type=Path, required=True, help="A decode directory.")
 @click.option("--count", default=100, show_default=True, help="Hypotheses a segment.")
 @click.option("--arpa", type=Path, help="Keep the general trigram's ARPA file here, and reuse it.")
-def main(model_dir: Path, lattices: Path, count: int, arpa: Path | None) -> None:
+@click.option("--out", type=Path, help="Write the rows for `make bench` to this JSON file.")
+def main(model_dir: Path, lattices: Path, count: int, arpa: Path | None, out: Path | None) -> None:
     documents, part = read_documents(lattices, count), read_parts(model_dir)["lm"]
     began = time.process_time()
     model = FocusingModel.load(part)
-    print(f"onoma loads in {time.process_time() - began:.2f} CPU s")
+    model.general.ids([])  # builds the index of words
+    start = time.process_time() - began
     with tempfile.TemporaryDirectory() as scratch:
         arpa = arpa or Path(scratch) / "general.arpa"
         if not arpa.exists():
-            write_arpa(model.general, arpa)
+            write_arpa(model.general.unpacked(), arpa)
+        began = time.process_time()
         peer = kenlm.Model(str(arpa))
+        peer_start = time.process_time() - began
 
     def ours(document: Document, general_only: bool) -> Any:
         return model.focus(document.first_pass, None, general_only).score_all(document.lists)
@@ -105,9 +110,19 @@ def main(model_dir: Path, lattices: Path, count: int, arpa: Path | None) -> None
     print(f"{len(documents)} documents, {hypotheses} hypotheses")
     print(f"largest difference from KenLM's score: {max(gaps):.5f}")
     times = [[milliseconds(each, documents) for each in scorers.values()] for _ in range(ROUNDS)]
-    print("| scorer | CPU ms a document, median round |\n|---|---|")
-    for name, median in zip(scorers, np.median(times, axis=0), strict=True):
-        print(f"| {name} | {median:.1f} |")
+    medians = np.median(times, axis=0)
+    print("| scorer | CPU ms a document, median round | loading, CPU s |\n|---|---|---|")
+    for name, median in zip(scorers, medians, strict=True):
+        print(f"| {name} | {median:.1f} | {peer_start if 'KenLM' in name else start:.2f} |")
+    if out is not None:
+        on_strings, _, general, focused = medians * len(documents) / 1000
+        note = f"{hypotheses:,} hypotheses; KenLM gets ready strings, and loads an ARPA file"
+        peers = on_strings, peer_start
+        rows = [
+            race(f"n-best scoring, {name} model", "KenLM", (seconds, start), peers, note)
+            for name, seconds in (("general", general), ("focused", focused))
+        ]
+        write_rows(out, rows)
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ class TextFocuser:
             mixture = model.gate.mix(joined(list(components.values())))
             general, mixed = (
                 float(np.log(probs[known], dtype=np.float64).sum())
-                for probs in (components["general"].probs, mixture)
+                for probs in (components["general"].probs[0], mixture)
             )
             topic = next((labels[unit] for unit in focused.units if labels[unit]), [])
             yield TextScore(name, int(known.sum()), int((~known).sum()), general, mixed, topic)

@@ -8,7 +8,7 @@ from onoma.focusing.training import train_focusing
 
 @pytest.fixture(scope="session")
 def model_dirs(tmp_path_factory):
-    directories = {form: tmp_path_factory.mktemp(form) for form in ("extended", "paper")}
+    directories = {form: tmp_path_factory.mktemp(form) for form in ("extended", "map", "paper")}
     for form, directory in directories.items():
         options = FocusingOptions(form=form, units=20, best_units=2, dimensions=64)
         train_focusing(corpus_of(topical_articles()), options, directory)

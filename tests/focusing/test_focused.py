@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -6,12 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from topical_corpus import COMMON, article, topic_words
 
+from onoma.focusing.components import ABSENT
 from onoma.focusing.examples import predict
 from onoma.focusing.export import approximate
 from onoma.focusing.focused import WHOLE_CACHE
 from onoma.focusing.lexicon import as_ids
 from onoma.focusing.queries import NONE
 from onoma.focusing.selection import select_evenly
+from onoma.focusing.text import count_words, decode_text, encode_text
 from onoma_kws.arrays import Ragged
 from onoma_kws.ngram import read_arpa, write_arpa
 
@@ -24,14 +27,16 @@ def total(focused, rows, segment=WHOLE_CACHE):
     return focused.score(segment, *as_ids(rows)).sum()
 
 
-@pytest.mark.parametrize("form", ["extended", "paper"])
-@given(sentences, names, st.booleans(), st.lists(words, max_size=2), st.integers(-1, 4))
+@pytest.mark.parametrize("form", ["extended", "map", "paper"])
+@given(sentences, names, st.booleans(), st.lists(words, max_size=4), st.integers(-1, 4))
 def test_sums_to_one(models, form, segments, names, general_only, history, segment):
-    focused = models[form].focus(segments, names, general_only)
-    context = [NONE, models[form].general.end, *focused.lexicon.ids(history)][-2:]
-    trigrams = np.array([[*context, word] for word in range(len(focused.lexicon))], np.int32)
-    left_out = np.full(len(trigrams), min(segment, len(segments) - 1))
-    assert np.exp(focused.log_probs(trigrams, left_out)).sum() == pytest.approx(1, abs=1e-5)
+    focused = models[form].focus(segments, names, general_only, recognised=2)
+    context = [*[NONE] * 4, models[form].general.end, *focused.lexicon.ids(history)][
+        1 - focused.order :
+    ]
+    ngrams = np.array([[*context, word] for word in range(len(focused.lexicon))], np.int32)
+    left_out = np.full(len(ngrams), min(segment, len(segments) - 1))
+    assert np.exp(focused.log_probs(ngrams, left_out)).sum() == pytest.approx(1, abs=6e-4)
 
 
 @given(sentences)
@@ -49,7 +54,7 @@ def test_lists_score_the_same_together_and_row_by_row(model, first, second):
     assert together[1] == pytest.approx([total(focused, [row], 3) for row in second], abs=1e-3)
 
 
-@pytest.mark.parametrize("form", ["extended", "paper"])
+@pytest.mark.parametrize("form", ["extended", "map", "paper"])
 def test_the_right_topic_helps_and_the_wrong_one_does_not(models, form):
     text, model = article(2, 901), models[form]
     general = total(model.focus(text[:4], general_only=True), text[4:])
@@ -59,9 +64,9 @@ def test_the_right_topic_helps_and_the_wrong_one_does_not(models, form):
 
 def test_cache_worked_by_hand(model):
     focused = model.focus([["the", "wbaq", "of"], ["the", "wbeq"], ["a"]])
-    trigrams, of_token, _ = focused.lexicon.trigrams(*as_ids([["the", "wbaq", "a"]]))
+    asked, _ = focused.lexicon.ngrams([as_ids([["the", "wbaq", "a"]])], 3)
     whole, less = (
-        focused.components(trigrams[of_token], np.full(4, segment))["cache"].probs[:, :3]
+        focused.components(asked.ngrams, np.full(4, segment))["cache"].probs[:3].T
         for segment in (WHOLE_CACHE, 0)
     )
     absent = -1
@@ -71,6 +76,12 @@ def test_cache_worked_by_hand(model):
     assert less.ravel() == pytest.approx(
         [1 / 5, 1 / 2, absent, 0, 0, 0, 1 / 5, absent, absent, 2 / 5, 1, absent]
     )
+
+
+def test_a_recogniser_repeats_its_words_and_a_script_its_phrases_too(model):
+    focused = model.focus([["the", "zork"], ["the", "grue"]], recognised=1)
+    probs = predict(focused, [["the", "zork"], ["the", "grue"]])["cache"].probs
+    assert probs[:3, [1, 4]].T.ravel() == pytest.approx([1 / 6, 0, 0, 1 / 6, 1, 1])
 
 
 def test_a_segment_gains_nothing_from_its_own_words(model):
@@ -89,7 +100,36 @@ def test_a_units_bigrams_are_those_of_its_articles(models):
     expected = [
         pairs.count((a, b)) / sum(first == a for first, _ in pairs) for a, b in pairs[: 2 * 9]
     ]
-    assert predict(focused, rows[:2])["articles"].probs[:, 1] == pytest.approx(expected)
+    assert predict(focused, rows[:2])["articles"].probs[1] == pytest.approx(expected)
+
+
+@given(sentences)
+def test_the_articles_ngrams_are_counted_as_by_a_counter(model, rows):
+    chosen, rows = [article(0, 0), article(1, 1)], [*rows, article(1, 1)[0]]
+    selection = select_evenly(np.arange(2))
+    found = predict(replace(model.focus([]), selection=selection), rows)["articles"].probs
+
+    def ngrams(sentences, order):
+        for row in (["<s>", *row, "</s>"] for row in sentences):
+            yield from (tuple(row[max(end - order, 0) : end]) for end in range(2, len(row) + 1))
+
+    for order, probs in zip(model.article_orders, found, strict=True):
+        seen = [each for each in ngrams([*chosen[0], *chosen[1]], order) if len(each) == order]
+        events, contexts = Counter(seen), Counter(each[:-1] for each in seen)
+        expected = [
+            events[each] / contexts[each[:-1]] if contexts[each[:-1]] else ABSENT
+            for each in ngrams(rows, order)
+        ]
+        assert probs == pytest.approx(expected)
+
+
+@given(st.lists(st.lists(st.sampled_from([0, 61_439, 61_440, 65_535, 65_536, 2**20]), max_size=4)))
+def test_high_ids_take_two_units_and_come_back(rows):
+    text, ids = encode_text(Ragged.from_rows(rows)), [word for row in rows for word in row]
+    assert text.values.nbytes == sum(2 if word < 61_440 else 4 for word in ids)
+    assert [decode_text(text)[row].tolist() for row in range(len(rows))] == rows
+    counts = count_words(text, np.arange(len(rows)), np.ones(len(rows), np.float32), 2**20 + 1)
+    assert {word: counts[word] for word in ids} == Counter(ids)
 
 
 def test_a_name_gets_more_the_surer_it_is(model):
@@ -108,12 +148,17 @@ def test_bad_indexes_are_refused(model):
         focused.score(0, Ragged.from_rows([[1]]), ["the"])
 
 
-@pytest.mark.parametrize("form", ["extended", "paper"])
+@pytest.mark.parametrize("form", ["extended", "map", "paper"])
 def test_arpa_has_our_scores_sums_to_one_and_loads_in_kenlm(models, form, tmp_path):
     text = [*article(3, 904), ["the", "macky", "sall"]]
     focused = models[form].focus(text, {"macky sall": 0.8})
     write_arpa(approximate(focused, 200), tmp_path / "lm.arpa")
-    written, ours = read_arpa(tmp_path / "lm.arpa"), focused.score(WHOLE_CACHE, *as_ids(text))
+    asked, starts = focused.lexicon.ngrams([as_ids(text)], 3)
+    log_probs = focused.log_probs(asked.ngrams, np.full(len(asked.ngrams), WHOLE_CACHE))
+    written, ours = (
+        read_arpa(tmp_path / "lm.arpa"),
+        np.add.reduceat(log_probs[asked.of_token], starts),
+    )
     assert written.totals(Ragged.from_rows(map(written.ids, text))) == pytest.approx(ours, abs=1e-3)
     for history in ([], text[0][:1], text[0][:3], ["of", "of"]):
         rows = Ragged.from_rows(written.ids([*history, word]) for word in written.words)

@@ -4,7 +4,7 @@ from scipy import sparse
 from topical_corpus import TOPICS, article, topic_words
 
 from onoma.focusing import som
-from onoma.focusing.document_map import DocumentMap, random_code
+from onoma.focusing.document_map import DocumentMap, pack_entries, random_code
 from onoma.tfidf import entropy_weights, idf, unit
 
 
@@ -30,8 +30,16 @@ def test_weights_worked_by_hand():
 def test_projection_keeps_cosines_and_old_terms_keep_their_code():
     rows = sparse.random(30, 2000, 0.2, "csr", np.float32, random_state=0)
     code, exact = random_code(2000, 1024, 0), unit(rows.toarray())
-    arrays = np.ones(2000), code, rows.data, rows.indices, rows.indptr, np.zeros((1, 1, 1024))
-    projected = DocumentMap(None, *arrays, None).vectors(slice(None))
+    arrays = (
+        np.ones(2000),
+        code,
+        pack_entries(rows.indices, rows.data),
+        rows.indptr,
+        np.zeros((1, 1, 1024)),
+    )
+    document_map = DocumentMap(None, *arrays, None)
+    assert abs(document_map.histograms - rows).max() < 0.004
+    projected = document_map.vectors(document_map.histograms)
     assert np.abs(projected @ projected.T - exact @ exact.T).mean() < 0.04
     assert np.array_equal(random_code(2100, 1024, 0)[:2000], code)
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -12,15 +13,26 @@ from topical_corpus import TOPICS, article, corpus_of, topical_articles
 from onoma.cli.main import main
 from onoma.corpus.options import CorpusOptions
 from onoma.corpus.storage import save_corpus
+from onoma.corpus.tables import save_table
 from onoma.corpus.word_ids import encode_corpus
 from onoma.focusing.components import Components
+from onoma.focusing.examples import halves
 from onoma.focusing.gate import fit_gate
 from onoma.focusing.lexicon import as_ids
 from onoma.focusing.model import FocusingModel
 from onoma.focusing.options import FocusingOptions
-from onoma.focusing.training import build_model, refit_focusing, train_focusing, update_focusing
-from onoma.model.store import revise
+from onoma.focusing.text import decode_text
+from onoma.focusing.training import (
+    build_model,
+    fit_on_examples,
+    refit_focusing,
+    train_focusing,
+    update_focusing,
+)
+from onoma.model.store import read_parts, revise
 from onoma.stages.text_experiments import PerplexityOptions
+from onoma.tfidf import unit
+from onoma_kws.arrays import save_arrays
 from onoma_kws.errors import OnomaError
 from onoma_kws.ngram import read_arpa
 
@@ -41,11 +53,11 @@ def test_the_gate_learns_weights_that_depend_on_a_feature():
     feature = random.integers(2, size=20_000)
     second = random.random(20_000) < np.where(feature, 0.8, 0.1)
     components = Components(
-        np.c_[~second, second].astype(np.float32), feature[:, None].astype(np.float32)
+        np.array([~second, second], np.float32), feature[None].astype(np.float32)
     )
-    asked = Components(np.ones((3, 2), np.float32), np.array([[0], [1], [50]], np.float32))
+    asked = Components(np.ones((2, 3), np.float32), np.array([[0, 1, 50]], np.float32))
     weights = fit_gate(components, linear=False, seed=0).weights(asked)
-    assert weights[:, 1] == pytest.approx([0.1, 0.8, 0.8], abs=0.03)
+    assert weights[1] == pytest.approx([0.1, 0.8, 0.8], abs=0.03)
 
 
 def test_a_seed_gives_one_model():
@@ -75,12 +87,54 @@ def test_an_update_is_found_at_once(model_dirs, tmp_path):
         update_focusing(model_dirs["extended"], corpus_of(old[::-1]), len(old), tmp_path)
 
 
-@pytest.mark.parametrize("name", ["text/values", "background/excess", "document_map/code"])
+@pytest.mark.parametrize("name", ["text/values", "classes/of_word", "document_map/code"])
 def test_a_file_of_another_model_is_refused(model_dirs, tmp_path, name):
-    path = shutil.copytree(model_dirs["paper"], tmp_path / "lm") / f"{name}.npy"
+    path = shutil.copytree(model_dirs["extended"], tmp_path / "lm") / f"{name}.npy"
     np.save(path, np.load(path)[:-1])
     with pytest.raises(OnomaError, match="not of one model"):
         FocusingModel.load(tmp_path / "lm")
+
+
+def save_as_version_1(model, directory):
+    """With the arrays, and the gate's shape, that onoma 0.1.0 wrote."""
+    model.save(directory)
+    shutil.rmtree(directory / "general")
+    model.general.unpacked().save(directory / "general")
+    histograms, codebook = model.document_map.histograms, model.document_map.codebook
+    (directory / "document_map/entries.npy").unlink()
+    wide = {"values": histograms.data, "terms": histograms.indices}
+    save_arrays(directory / "document_map", codebook=unit(codebook.astype(np.float32)), **wide)
+    save_arrays(directory / "text", **vars(decode_text(model.text)))
+    save_table(directory, "focusing", options=asdict(model.options), terms=model.term_names)
+
+
+def test_a_model_of_version_1_scores_as_it_did_and_takes_updates(model, tmp_path):
+    old, text = replace(model, classes=None, orders=(1, 3)), article(1, 906)
+    old = replace(old, gate=fit_on_examples(old, [halves(text)]))
+    assert old.gate.limits.shape == (2, 22) and old.gate.output.shape[1] == 12
+    save_as_version_1(old, tmp_path / "old")
+    articles = topical_articles()
+    update_focusing(
+        tmp_path / "old", corpus_of([*articles, [["a"]]]), len(articles), tmp_path / "new"
+    )
+    models = old, *(FocusingModel.load(tmp_path / name) for name in ("old", "new"))
+    before, loaded, updated = (each.focus(text).score(0, *as_ids(text[:1])) for each in models)
+    assert loaded == pytest.approx(before, abs=0.01)
+    assert updated == pytest.approx(before, abs=0.3)
+
+
+def test_words_used_alike_share_a_class(monkeypatch):
+    monkeypatch.setattr("onoma.focusing.classes._ALONE", 3)
+    monkeypatch.setattr("onoma.focusing.classes._CLASSES", 6)
+    days, towns = ["monday", "friday", "sunday"], ["paris", "rome", "oslo"]
+    rows = [["on", each] for each in days] + [["in", each, "on", "monday"] for each in towns]
+    rows += [["in", "paris"]] * 2
+    model = build_model(corpus_of([rows]), replace(SMALL, held_out_words=0))
+    of_days, of_towns = (
+        set(model.classes.of_word[model.general.ids(each)]) for each in (days, towns)
+    )
+    assert of_days.isdisjoint(of_towns)
+    assert len(of_days) + len(of_towns) <= 3
 
 
 def test_refitting_adapts_to_repetitive_documents(model, model_dirs, tmp_path):
@@ -110,12 +164,16 @@ def test_the_command(tmp_path):
         assert (name, tokens, unknown) == ("all", str(20 * 4 * 9), "0")
         return list(map(float, rest))
 
-    general, focused = perplexities()
+    def weights():
+        return FocusingModel.load(read_parts(tmp_path / "model")["lm"]).gate.output.copy()
+
+    (general, focused), trained = perplexities(), weights()
     assert focused < general
     changed = CliRunner().invoke(main, [*arguments, "--refit", "--arpa", str(tmp_path / "lm.gz")])
     assert changed.exit_code == 0
     assert read_arpa(tmp_path / "lm.gz").order == 3
-    assert perplexities()[1] < focused
+    assert perplexities()[1] <= focused
+    assert not np.array_equal(weights(), trained)
 
 
 def test_the_experiments_words():

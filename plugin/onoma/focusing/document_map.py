@@ -3,16 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
-from onoma.corpus.record import Corpus
-from onoma.corpus.terms import Terms, count_matrix
 from onoma.focusing import som
 from onoma.focusing.options import FocusingOptions
 from onoma.tfidf import damp, entropy_weights, idf, tf_idf, unit
 from onoma_kws.arrays import Floats, Ints, Ragged, best_of, offsets_of
+from onoma_kws.kernels import kernel
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+    from onoma.corpus.record import Corpus
+    from onoma.corpus.terms import Terms
 
 _FEWEST_ARTICLES_A_UNIT = 4
 _MOST_TRAINING_ARTICLES_A_UNIT = 16
@@ -20,6 +25,10 @@ _FEWEST_TRAINING_ARTICLES = 20_000
 _BATCH_ARTICLES = 10_000
 _RESTARTS = 24
 _ENTRIES_A_TERM = 4  # of the sparse random projection
+_VALUE_BITS = 8
+_TOP_VALUE = 2**_VALUE_BITS - 1
+_VALUES = np.square(np.arange(_TOP_VALUE + 1, dtype=np.float32) / _TOP_VALUE)  # by their codes
+_UNIT_LENGTH = 32767
 
 
 @dataclass(frozen=True)
@@ -35,10 +44,9 @@ class DocumentMap:
     term_of_word: Ints  # [corpus word], -1 for none
     term_weight: Floats  # 1 for a term of one article, near 0 for one spread over all
     code: Ints  # [term, entry]: the random projection
-    values: Floats  # the articles' histograms, as compressed rows
-    terms: Ints
+    entries: Ints  # the articles' histograms as compressed rows, from `pack_entries`
     offsets: Ints
-    codebook: Floats  # [row, column, dimension] of length one
+    codebook: Ints  # [row, column, dimension], from `pack_codebook`
     unit_of_article: Ints  # row * columns + column
 
     @property
@@ -58,22 +66,27 @@ class DocumentMap:
         return entries.astype(np.int64)
 
     @property
-    def histograms(self) -> sparse.csr_matrix:
-        shape = (len(self.offsets) - 1, len(self.term_weight))
-        return sparse.csr_matrix((self.values, self.terms, self.offsets), shape)
+    def histograms(self) -> "sparse.csr_matrix":
+        from scipy import sparse
 
-    @cached_property
-    def _projection(self) -> sparse.csr_matrix:
-        """[term, dimension]"""
+        shape = (len(self.offsets) - 1, len(self.term_weight))
+        entries = _VALUES[self.entries & _TOP_VALUE], self.entries >> _VALUE_BITS, self.offsets
+        return sparse.csr_matrix(entries, shape)
+
+    def vectors(self, histograms: "sparse.csr_matrix") -> Floats:
+        """Project rows of `histograms` to [article, dimension] of length one, or zero."""
+        from scipy import sparse
+
         code, shape = self.code.ravel(), (len(self.code), self.codebook.shape[2])
         offsets = np.arange(0, len(code) + 1, self.code.shape[1])
-        return sparse.csr_matrix(
-            ((1 - 2 * (code & 1)).astype(np.float32), code >> 1, offsets), shape
-        )
+        projection = sparse.csr_matrix((_signs(code), code >> 1, offsets), shape)
+        return unit((histograms @ projection).toarray())
 
-    def vectors(self, articles: Ints | slice) -> Floats:
-        """[article, dimension] of length one, or zero."""
-        return unit((self.histograms[articles] @ self._projection).toarray())
+    def cosines(self, articles: Ints, histogram: Floats) -> Floats:
+        """Of some articles with a `MapPosition.histogram`."""
+        cosines = np.empty(len(articles), np.float32)
+        _multiply(self.entries, self.offsets, _VALUES, articles, histogram, cosines)
+        return cosines
 
     def locate(
         self, words: Ints, shortcut: bool = False, previous: MapPosition | None = None
@@ -83,7 +96,10 @@ class DocumentMap:
         terms, counts = np.unique(terms[terms >= 0], return_counts=True)
         histogram = np.zeros(len(self.term_weight), np.float32)
         histogram[terms] = unit(damp(counts) * self.term_weight[terms])
-        vector = unit(histogram[terms] @ self._projection[terms])
+        code, dimensions = self.code[terms], self.codebook.shape[2]
+        parts = _signs(code) * histogram[terms, None]
+        vector = unit(np.bincount(code.ravel() >> 1, parts.ravel(), dimensions))
+        vector = (vector / _UNIT_LENGTH).astype(np.float32)
         starts = best_of(previous.similarity.ravel(), _RESTARTS) if previous else ()
         if not len(terms):
             similarity = np.full(self.shape, -np.inf, np.float32)
@@ -92,12 +108,12 @@ class DocumentMap:
         elif shortcut:
             similarity = som.shortcut_search(self.codebook, vector)
         else:
-            similarity = (self.codebook.reshape(-1, len(vector)) @ vector).reshape(self.shape)
+            similarity = som.full_search(self.codebook, vector)
         return MapPosition(histogram, similarity)
 
-    def with_codebook(self, codebook: Floats) -> "DocumentMap":
+    def with_codebook(self, codebook: Floats | Ints) -> "DocumentMap":
         """The same articles, each in its best unit of another codebook."""
-        empty = replace(self, codebook=unit(codebook), unit_of_article=self.code[:0, 0])
+        empty = replace(self, codebook=pack_codebook(codebook), unit_of_article=self.code[:0, 0])
         return empty._with_all_placed()
 
     def with_trained_map(self, units: int, seed: int) -> "DocumentMap":
@@ -105,10 +121,12 @@ class DocumentMap:
         shape = som.map_shape(max(1, min(units, articles // _FEWEST_ARTICLES_A_UNIT)))
         most = max(_FEWEST_TRAINING_ARTICLES, _MOST_TRAINING_ARTICLES_A_UNIT * units)
         sample = np.sort(np.random.default_rng(seed).permutation(articles)[:most])
-        return self.with_codebook(som.train_map(self.vectors(sample), shape, seed=seed))
+        return self.with_codebook(som.train_map(self.vectors(self.histograms[sample]), shape, seed))
 
-    def with_new_articles(self, corpus: Corpus, terms: Terms, seed: int) -> "DocumentMap":
+    def with_new_articles(self, corpus: "Corpus", terms: "Terms", seed: int) -> "DocumentMap":
         """Place the articles that the corpus has gained. The map and the old weights stay."""
+        from onoma.corpus.terms import count_matrix
+
         counts = count_matrix(corpus, terms.of_word, len(terms.names), len(self.offsets) - 1)
         added = np.ones(len(terms.names) - len(self.term_weight), np.float32)
         weights = np.concatenate([self.term_weight, added])
@@ -117,23 +135,57 @@ class DocumentMap:
             term_of_word=terms.of_word,
             term_weight=weights,
             code=random_code(len(weights), self.codebook.shape[2], seed),
-            values=np.concatenate([self.values, tf_idf(counts, weights).data]),
-            terms=np.concatenate([self.terms, counts.indices]),
+            entries=np.append(
+                self.entries, pack_entries(counts.indices, tf_idf(counts, weights).data)
+            ),
             offsets=np.concatenate(
                 [self.offsets, self.offsets[-1] + counts.indptr[1:].astype(np.int64)]
             ),
         )._with_all_placed()
 
     def _with_all_placed(self) -> "DocumentMap":
-        codebook = self.codebook.reshape(-1, self.codebook.shape[2])
-        placed = [self.unit_of_article]
+        codebook = self.codebook.reshape(-1, self.codebook.shape[2]).astype(np.float32)
+        placed, histograms = [self.unit_of_article], self.histograms
         for first in range(len(self.unit_of_article), len(self.offsets) - 1, _BATCH_ARTICLES):
-            vectors = self.vectors(slice(first, first + _BATCH_ARTICLES))
+            vectors = self.vectors(histograms[first : first + _BATCH_ARTICLES])
             placed.append(som.winners(vectors, codebook))
         return replace(self, unit_of_article=np.concatenate(placed))
 
 
-def build_map(corpus: Corpus, terms: Terms, options: FocusingOptions) -> DocumentMap:
+def pack_entries(terms: Ints, values: Floats) -> Ints:
+    """Each term with the square root of its value, from 0 to 1, in 32 bits."""
+    codes = np.rint(np.sqrt(values) * _TOP_VALUE).astype(np.uint32)
+    return terms.astype(np.uint32) << np.uint32(_VALUE_BITS) | codes
+
+
+def pack_codebook(codebook: Floats | Ints) -> Ints:
+    """The units' vectors in 16 bits, all of one length."""
+    return np.rint(unit(codebook.astype(np.float32)) * _UNIT_LENGTH).astype(np.int16)
+
+
+def _signs(code: Ints) -> Floats:
+    return (1 - 2 * (code & 1)).astype(np.float32)
+
+
+@kernel
+def _multiply(
+    entries: Ints, offsets: Ints, values: Floats, rows: Ints, histogram: Floats, products: Floats
+) -> None:
+    """Without fastmath, which would turn the loop into vector gathers that take twice as long."""
+    for index in range(len(rows)):  # a first touch of each row, so that the cache misses overlap
+        start, stop = offsets[rows[index]], offsets[rows[index] + 1]
+        products[index] = entries[start] + entries[(start + stop) >> 1] if start < stop else 0
+    for index in range(len(rows)):
+        total = np.float32(0)
+        for at in range(np.uint64(offsets[rows[index]]), np.uint64(offsets[rows[index] + 1])):
+            term, code = entries[at] >> np.uint32(_VALUE_BITS), entries[at] & np.uint32(_TOP_VALUE)
+            total += values[code] * histogram[term]
+        products[index] = total
+
+
+def build_map(corpus: "Corpus", terms: "Terms", options: FocusingOptions) -> DocumentMap:
+    from onoma.corpus.terms import count_matrix
+
     counts = count_matrix(corpus, terms.of_word, len(terms.names))
     weights = idf(counts) if options.weighting == "idf" else entropy_weights(counts)
     weights /= np.log(len(corpus.ids) + 1)
@@ -141,16 +193,17 @@ def build_map(corpus: Corpus, terms: Terms, options: FocusingOptions) -> Documen
         term_of_word=terms.of_word,
         term_weight=weights,
         code=random_code(len(weights), options.dimensions, options.seed),
-        values=tf_idf(counts, weights).data,
-        terms=counts.indices,
+        entries=pack_entries(counts.indices, tf_idf(counts, weights).data),
         offsets=counts.indptr.astype(np.int64),
-        codebook=np.zeros((1, 1, options.dimensions), np.float32),
+        codebook=np.zeros((1, 1, options.dimensions), np.int16),
         unit_of_article=np.zeros(len(corpus.ids), np.int32),
     ).with_trained_map(options.units, options.seed)
 
 
 def label_units(document_map: DocumentMap, names: Sequence[str], count: int = 4) -> list[list[str]]:
     """The heaviest terms of each unit's articles."""
+    from scipy import sparse
+
     members, histograms = document_map.articles, document_map.histograms
     entries = (np.ones(len(members.values), np.float32), members.values, members.offsets)
     sums = sparse.csr_matrix(entries, (len(members), histograms.shape[0])) @ histograms

@@ -41,8 +41,9 @@ def interleaved(sentences: Sentences, random: np.random.Generator) -> list[Split
 
 def predict(focused: Focused, future: Sentences) -> dict[str, Components]:
     """What the gate would mix for each word and sentence end."""
-    trigrams, of_token, _ = focused.lexicon.trigrams(*as_ids(future))
-    return focused.components(trigrams[of_token], np.full(len(of_token), WHOLE_CACHE))
+    asked, _ = focused.lexicon.ngrams([as_ids(future)], focused.order)
+    ngrams = asked.ngrams[asked.of_token]
+    return focused.components(ngrams, np.full(len(ngrams), WHOLE_CACHE))
 
 
 def pooled(parts: Iterable[dict[str, Components]]) -> dict[str, Components]:

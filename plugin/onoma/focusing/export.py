@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from onoma.focusing.focused import WHOLE_CACHE, Focused
-from onoma.focusing.queries import NONE
 from onoma.focusing.tables import FocusingTables
+from onoma.focusing.text import decode_text
 from onoma_kws.arrays import Ints, best_of
 from onoma_kws.ngram import NgramModel
 from onoma_kws.ngram.listing import Listing, from_listings, normalise_backoffs
@@ -16,10 +16,10 @@ _MOST_ARTICLE_TOKENS = 150_000
 
 
 def approximate(focused: Focused, general_ngrams: int = 300_000) -> NgramModel:
-    """The listed n-grams have the focused model's probabilities; the rest back off to sum to one.
+    """A trigram whose listed n-grams have the probabilities that the focused model gives them.
 
     Listed are all words, the n-grams of the document and of its articles, and the general
-    model's most useful.
+    model's most useful. The rest back off, so that each history sums to one.
     """
     general, size = focused.model.general, len(focused.lexicon)
     useful_pairs, useful_triples = _most_useful(focused.model, general_ngrams)
@@ -32,7 +32,7 @@ def approximate(focused: Focused, general_ngrams: int = 300_000) -> NgramModel:
     words = np.arange(size, dtype=np.int32)[:, None]
     listings = []
     # With no history, a word is scored as after an unknown word.
-    for ngrams, padding in ((words, [NONE, general.unknown]), (pairs, [NONE]), (triples, [])):
+    for ngrams, padding in ((words, [general.unknown]), (pairs, []), (triples, [])):
         before = np.tile(np.array(padding, np.int32), (len(ngrams), 1))
         queries = np.concatenate([before, ngrams], axis=1, dtype=np.int32)
         log_probs = focused.log_probs(queries, np.full(len(queries), WHOLE_CACHE))
@@ -47,7 +47,7 @@ def approximate(focused: Focused, general_ngrams: int = 300_000) -> NgramModel:
 def _focus_text(focused: Focused) -> Ints:
     parts: list[Ints] = [np.array([focused.model.general.end], np.int32)]
     if focused.selection is not None:
-        articles = focused.model.text.take(focused.selection.articles)
+        articles = decode_text(focused.model.text.take(focused.selection.articles))
         parts += [focused.history.values, articles.values[:_MOST_ARTICLE_TOKENS]]
     return np.concatenate(parts)
 
@@ -58,15 +58,16 @@ def _most_useful(model: FocusingTables, count: int) -> tuple[Ints, Ints]:
     general, trie = model.general, model.general.trie
     weight = model.background.frequency.copy()
     weight[general.begin] = weight[general.end]
-    gains = []
-    for order in (2, 3):
-        below, nodes = general.nodes(order - 1), general.nodes(order)
-        weight = np.repeat(weight, np.diff(trie.first_child[below.start : below.stop + 1]))
-        gains.append(weight * model.background.excess[nodes])
-        weight *= np.exp(trie.log_prob[nodes])
-    chosen = general.nodes(2).start + best_of(np.concatenate(gains), count)
-    longer = chosen >= general.nodes(3).start
-    pairs, triples = general.ngrams(chosen[~longer], 2), general.ngrams(chosen[longer], 3)
-    for ngrams in (pairs, triples):
+    pairs, triples = general.nodes(2), general.nodes(3)
+    followers = np.diff(trie.first_child[1 : pairs.start + 1])
+    backoff = np.repeat(trie.levels[trie.backoff[1 : pairs.start]], followers)
+    weight, excess = np.repeat(weight, followers), general.excess(pairs)
+    probs = excess + backoff * general.unigram_probs[general.last_words(pairs)]
+    longer_weight = np.repeat(weight * probs, np.diff(trie.first_child[pairs.start :]))
+    gains = [weight * excess, longer_weight * general.excess(triples)]
+    chosen = pairs.start + best_of(np.concatenate(gains), count)
+    longer = chosen >= triples.start
+    useful = general.ngrams(chosen[~longer], 2), general.ngrams(chosen[longer], 3)
+    for ngrams in useful:
         ngrams[ngrams == general.begin] = general.end
-    return pairs, triples
+    return useful

@@ -6,8 +6,9 @@ import numpy as np
 
 from onoma.focusing.components import Components
 from onoma_kws.arrays import Floats
+from onoma_kws.kernels import kernel
 
-_HIDDEN = 32
+_HIDDEN = 16
 _BATCH = 512
 _EPOCHS = 12
 _RATE = 0.01
@@ -24,48 +25,59 @@ class Gate:
     output: Floats  # [feature + unit + 1, distribution]
 
     def weights(self, components: Components) -> Floats:
-        """[query, distribution]: each row sums to one over the distributions that are there."""
+        """[distribution, query]: each column sums to one over the distributions that are there."""
         return self._forward(self._inputs(components.features), components.probs)[1]
 
     def mix(self, components: Components) -> Floats:
-        return np.einsum("ij,ij->i", self.weights(components), components.probs)
+        return np.einsum("ij,ij->j", self.weights(components), components.probs)
 
     def _inputs(self, features: Floats) -> Floats:
-        held = np.minimum(np.maximum(features, self.limits[0]), self.limits[1])
-        return (held - self.standard[0]) / self.standard[1]
+        """The standardised features, and a row of ones."""
+        inputs = np.empty((len(features) + 1, features.shape[1]), np.float32)
+        _standardise(np.ascontiguousarray(features), self.limits, self.standard, inputs)
+        return inputs
 
     def _forward(self, inputs: Floats, probs: Floats) -> tuple[Floats, Floats]:
-        units = np.maximum(inputs @ self.hidden[:-1] + self.hidden[-1], 0)
-        direct = inputs.shape[1]
-        logits = inputs @ self.output[:direct] + units @ self.output[direct:-1] + self.output[-1]
-        weights = np.exp(np.clip(logits, -30, 30)) * (probs >= 0)
-        return units, weights / (weights @ np.ones((weights.shape[1], 1), np.float32))
+        units, direct = self.hidden.T @ inputs, len(inputs) - 1
+        np.maximum(units, 0, out=units)
+        weights = np.vstack([self.output[:direct], self.output[-1]]).T @ inputs
+        weights += self.output[direct:-1].T @ units
+        np.exp(np.clip(weights, -30, 30, out=weights), out=weights)
+        weights *= probs >= 0
+        weights *= 1 / weights.sum(0)
+        return units, weights
 
     def _gradients(self, inputs: Floats, probs: Floats) -> tuple[Floats, Floats]:
         units, weights = self._forward(inputs, probs)
         shares = weights * probs
-        error = (weights - shares / (shares.sum(1, keepdims=True) + 1e-37)) / len(inputs)
-        unit_error = error @ self.output[inputs.shape[1] : -1].T * (units > 0)
-        return (
-            np.vstack([inputs.T @ unit_error, unit_error.sum(0)]),
-            np.vstack([inputs.T @ error, units.T @ error, error.sum(0)]),
-        )
+        error = (weights - shares / (shares.sum(0) + 1e-37)) / inputs.shape[1]
+        unit_error = self.output[len(inputs) - 1 : -1] @ error * (units > 0)
+        return inputs @ unit_error.T, np.vstack([inputs[:-1], units, inputs[-1]]) @ error.T
+
+
+@kernel(fastmath=True)
+def _standardise(features: Floats, limits: Floats, standard: Floats, inputs: Floats) -> None:
+    for row in range(len(features)):
+        low, high, mean = limits[0, row], limits[1, row], standard[0, row]
+        scale = np.float32(1) / standard[1, row]
+        for query in range(features.shape[1]):
+            inputs[row, query] = (min(max(features[row, query], low), high) - mean) * scale
+    for query in range(features.shape[1]):
+        inputs[-1, query] = 1
 
 
 def fit_gate(components: Components, linear: bool, seed: int, start: Gate | None = None) -> Gate:
     """Maximise the likelihood of the queries with Adam, from `start` or from a cautious prior.
 
-    The last rows are kept aside, and the gate that does best on them is returned.
+    The last queries are kept aside, and the gate that does best on them is returned.
     """
     random = np.random.default_rng(seed)
     gate = _prior(components, linear, random) if start is None else _widened(start, components)
-    fitted = int(len(components.probs) * (1 - _CHECKED_SHARE))
+    fitted = int(components.probs.shape[1] * (1 - _CHECKED_SHARE))
     if not fitted:
         return gate
-    inputs, checked = (
-        gate._inputs(components.features),
-        Components(*(rows[fitted:] for rows in components)),
-    )
+    inputs, probs = gate._inputs(components.features).T.copy(), components.probs.T.copy()
+    checked = Components(*(rows[:, fitted:] for rows in components))
     best = _likelihood(gate, checked), gate
     parameters = [gate.hidden.copy(), gate.output.copy()]
     means, squares = ([np.zeros_like(each) for each in parameters] for _ in range(2))
@@ -75,7 +87,7 @@ def fit_gate(components: Components, linear: bool, seed: int, start: Gate | None
         for rows in np.array_split(random.permutation(fitted), batches):
             rate = _RATE * (1 if start is None else 0.3) * (1 - step / (batches * _EPOCHS))
             step += 1
-            gradients = gate._gradients(inputs[rows], components.probs[rows])
+            gradients = gate._gradients(inputs[rows].T, probs[rows].T.copy())
             for value, gradient, mean, square in zip(
                 parameters, gradients, means, squares, strict=True
             ):
@@ -93,10 +105,12 @@ def _likelihood(gate: Gate, components: Components) -> float:
 
 
 def _prior(components: Components, linear: bool, random: np.random.Generator) -> Gate:
-    width, units = components.features.shape[1], 0 if linear else _HIDDEN
-    seen = components.features if len(components.features) else np.zeros((1, width), np.float32)
+    width, units = len(components.features), 0 if linear else _HIDDEN
+    seen = (
+        components.features.T if components.features.shape[1] else np.zeros((1, width), np.float32)
+    )
     standard = [seen.mean(0, dtype=np.float64), np.maximum(seen.std(0, dtype=np.float64), 0.2)]
-    output = np.zeros((width + units + 1, components.probs.shape[1]), np.float32)
+    output = np.zeros((width + units + 1, len(components.probs)), np.float32)
     output[-1, 0] = _GENERAL_PRIOR
     return Gate(
         limits=np.stack([seen.min(0), seen.max(0)]),
@@ -107,5 +121,5 @@ def _prior(components: Components, linear: bool, random: np.random.Generator) ->
 
 
 def _widened(gate: Gate, components: Components) -> Gate:
-    seen = np.concatenate([gate.limits, components.features])
+    seen = np.concatenate([gate.limits, components.features.T])
     return replace(gate, limits=np.stack([seen.min(0), seen.max(0)]))

@@ -1,43 +1,24 @@
 """The words of one document's model."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, filterfalse, repeat
 
 import numpy as np
 
-from onoma.focusing.queries import NONE, distinct_trigrams
+from onoma.focusing.queries import DistinctNgrams, distinct_ngrams
 from onoma_kws.arrays import Ints, Ragged, offsets_of
-from onoma_kws.ngram import UNKNOWN, NgramModel
+from onoma_kws.ngram.model import NgramWords
 
-
-class DistinctTrigrams(NamedTuple):
-    trigrams: Ints  # [n, 3] distinct, in a lexicon's ids
-    of_token: Ints  # the trigram of each word and sentence end
-    starts: Ints  # each sentence's first token
-
-
-class _Ids(dict[str, int]):
-    """The words met so far: a small table answers faster than the corpus's."""
-
-    def __init__(self, general: NgramModel) -> None:
-        self._known, self._unknown = general.index, general.unknown
-
-    def __missing__(self, word: str) -> int:
-        found = self[word] = self._known.get(word, self._unknown)
-        return found
+WordRows = tuple[Ragged, Sequence[str]]  # sentences of indexes into some words
 
 
 class DocumentWords:
     """The general model's words, then the document's own, which share the probability of <unk>."""
 
-    def __init__(self, general: NgramModel, own: Iterable[str]) -> None:
-        self._general, self._ids = general, _Ids(general)
-        self.added: list[str] = []
-        for word in dict.fromkeys(own):
-            if self._ids[word] == general.unknown and word != UNKNOWN:
-                self._ids[word] = len(self)
-                self.added.append(word)
+    def __init__(self, general: NgramWords, own: Iterable[str]) -> None:
+        self._general = general
+        self.added = list(dict.fromkeys(filterfalse(general.index.__contains__, own)))
+        self._added_ids = dict(zip(self.added, range(len(general.words), len(self)), strict=True))
 
     def __len__(self) -> int:
         return len(self._general.words) + len(self.added)
@@ -46,29 +27,45 @@ class DocumentWords:
     def words(self) -> list[str]:
         return [*self._general.words, *self.added]
 
-    def ids(self, words: Iterable[str]) -> list[int]:
-        return list(map(self._ids.__getitem__, words))
+    def ids(self, words: Sequence[str]) -> Ints:
+        ids = np.fromiter(map(self._general.index.get, words, repeat(-1)), np.int32, len(words))
+        for place in np.flatnonzero(ids < 0).tolist():
+            ids[place] = self._added_ids.get(words[place], self._general.unknown)
+        return ids
 
     def in_general(self, ids: Ints) -> Ints:
         return np.where(ids < len(self._general.words), ids, np.int32(self._general.unknown))
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> Ragged:
         """Word ids, with the sentence end after each sentence."""
-        values = np.array(self.ids(chain.from_iterable(sentences)), np.int32)
+        values = self.ids(list(chain.from_iterable(sentences)))
         return with_ends(Ragged(values, offsets_of(list(map(len, sentences)))), self._general.end)
 
-    def trigrams(self, sentences: Ragged, words: Sequence[str]) -> DistinctTrigrams:
-        """One of `words` may be a phrase, which is split at its spaces."""
-        trigrams, of_token, used = distinct_trigrams(
-            sentences.values, sentences.offsets, len(words)
+    def ngrams(self, lists: Sequence[WordRows], order: int) -> tuple[DistinctNgrams, Ints]:
+        """The n-grams of one or more lists of sentences, and each sentence's first token.
+
+        A word of a list may be a phrase, which is split at its spaces.
+        """
+        words = list(chain.from_iterable(words for _, words in lists))
+        if " " in "".join(words):
+            lists = [_in_single_words(*each) for each in lists]
+            words = list(chain.from_iterable(words for _, words in lists))
+        rows = Ragged(
+            np.concatenate([each.values[each.offsets[0] : each.offsets[-1]] for each, _ in lists]),
+            offsets_of(np.concatenate([each.offsets[1:] - each.offsets[:-1] for each, _ in lists])),
         )
-        said = list(map(words.__getitem__, used.tolist()))
-        if " " in "".join(said):
-            rows = (sentences[row].tolist() for row in range(len(sentences)))
-            return self.trigrams(*as_ids([split_phrases(words[at] for at in row) for row in rows]))
-        ids = np.array([self._general.end, *self.ids(said), NONE], np.int32)
-        starts = sentences.offsets[:-1] - sentences.offsets[0] + np.arange(len(sentences))
-        return DistinctTrigrams(ids.take(trigrams), of_token, starts)
+        first_row = offsets_of([len(each) for each, _ in lists])
+        ids = Ragged(self.ids(words), offsets_of([len(words) for _, words in lists]))
+        found = distinct_ngrams(rows, first_row, ids, order, self._general.end)
+        return found, rows.offsets[:-1] + np.arange(len(rows))
+
+
+def _in_single_words(rows: Ragged, words: Sequence[str]) -> WordRows:
+    if " " not in "".join(words):
+        return rows, words
+    parts, single = as_ids([word.split() for word in words])
+    split = parts.take(rows.values)
+    return Ragged(split.values, split.offsets[rows.offsets]), single
 
 
 def split_phrases(words: Iterable[str]) -> list[str]:

@@ -1,90 +1,139 @@
-"""The general trigram's scores of a batch of queries."""
+"""A packed trigram's scores of a batch of queries."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from onoma.focusing.queries import UV, UVW, VW, NgramQueries, V, W
+from onoma.focusing.queries import NgramQueries
 from onoma_kws.arrays import Floats, Ints
 from onoma_kws.kernels import kernel
-from onoma_kws.ngram import ROOT, NgramModel, NgramTrie
+from onoma_kws.ngram import ROOT
+from onoma_kws.ngram.packed import PackedTrie, PackedTrigram
 
 
-class GeneralScores(NamedTuple):
-    log_probs: Floats  # [query]
+class TrigramScores(NamedTuple):
+    probs: Floats  # [query]
     nodes: Ints  # the distinct trie nodes that are histories; the root for an unseen one
-    histories: Ints  # [query, 2]: where v and u v are among `nodes`
+    histories: Ints  # [2, query]: where the last word, and the last two, are among `nodes`
 
 
-def look_up(general: NgramModel, queries: NgramQueries) -> GeneralScores:
-    """Words past the general model's count as <unk>."""
-    parent, trie = queries.parent, general.trie
-    words = np.where(queries.word < len(general.words), queries.word, np.int32(general.unknown))
-    nodes = np.where(parent == 0, words + 1, np.int32(ROOT))
-    nodes[0] = ROOT
-    longest = parent.take(parent) > 0
-    for level in ((parent > 0) & ~longest, longest):
-        chosen = np.flatnonzero(level & (nodes.take(parent) != ROOT))
-        histories = nodes[parent[chosen]]
-        histories[histories == 1 + general.end] = 1 + general.begin
-        low = trie.first_child.take(histories)
-        sizes = trie.first_child.take(histories + 1) - low
-        _find_children(trie.word, low, sizes, words[chosen])
-        nodes[chosen] = low
-    return GeneralScores(*_back_off(trie, nodes, queries.nodes, general.begin, general.end))
+def look_up(model: PackedTrigram, queries: NgramQueries, ids: Ints) -> TrigramScores:
+    """`ids` [query node] are the model's, for `queries.word`."""
+    count, markers = len(queries.events), (model.begin, model.end)
+    nodes = np.zeros(len(ids), np.int32)
+    _find_nodes(model.trie, queries.events, queries.contexts, queries.parent, ids, nodes, *markers)
+    probs, histories = np.empty(count, np.float32), np.empty((2, count), np.int64)
+    distinct, number = np.zeros(len(ids) + 1, np.int64), np.zeros(len(ids), np.int32)
+    arrays = nodes, probs, histories, distinct, number
+    found = _back_off(model.trie, queries.events, queries.contexts, *arrays, *markers)
+    return TrigramScores(probs, distinct[:found], histories)
 
 
-def describe(general: NgramModel, scores: GeneralScores) -> Floats:
-    """Features [query, 6] of v and of u v: how much and how variously they were followed."""
-    trie, nodes = general.trie, scores.nodes
+def describe(model: PackedTrigram, scores: TrigramScores) -> Floats:
+    """Features [6, query] of both histories: how much and how variously they were followed."""
+    trie, nodes = model.trie, scores.nodes
     followers = (trie.first_child.take(nodes + 1) - trie.first_child.take(nodes)) * (nodes != ROOT)
-    flag = (nodes == 1 + general.begin) | (nodes > len(general.words))
-    columns = [flag, trie.backoff.take(nodes), np.log1p(followers, dtype=np.float32)]
-    return np.stack(columns, axis=1).take(scores.histories, axis=0).reshape(-1, 6)
+    flag = (nodes == model.start) | (nodes > len(model.words))
+    backoff = np.log(trie.levels.take(trie.backoff.take(nodes)))
+    columns = np.stack([flag, backoff, np.log1p(followers, dtype=np.float32)])
+    return np.concatenate([columns.take(each, axis=1) for each in scores.histories])
 
 
 @kernel
-def _find_children(word_of: Ints, low: Ints, sizes: Ints, words: Ints) -> None:
-    """Move each `low` to its word among the next `sizes` nodes, or to the root.
+def _find_nodes(
+    trie: PackedTrie,
+    events: Ints,
+    contexts: Ints,
+    parent: Ints,
+    ids: Ints,
+    nodes: Ints,
+    begin: int,
+    end: int,
+) -> None:
+    """Set the trie's node for each query node of up to three words that it has."""
+    searches, count = np.empty((len(ids), 4), np.int64), 0
+    for node in range(1, len(ids)):
+        if not parent[node]:
+            nodes[node] = 1 + ids[node]
+        elif not parent[parent[node]]:
+            history = 1 + (begin if ids[node] == end else ids[node])
+            searches[count, 0], searches[count, 1] = history, ids[parent[node]]
+            searches[count, 3] = node
+            count += 1
+    _find_children(trie, searches, count, nodes)
+    count = 0
+    for query in range(len(events)):
+        node, history = events[query, 2], nodes[contexts[query, 2]]
+        if node and not nodes[node] and history and nodes[events[query, 1]]:
+            searches[count, 0], searches[count, 1] = history, ids[events[query, 0]]
+            searches[count, 3], nodes[node] = node, -1
+            count += 1
+    _find_children(trie, searches, count, nodes)
+
+
+@kernel
+def _find_children(trie: PackedTrie, searches: Ints, count: int, nodes: Ints) -> None:
+    """Rows of `searches` hold a history, a word, a spare column, and a place in `nodes`.
 
     The binary searches run in step, so that their cache misses overlap.
     """
-    active, left = np.empty(len(low) + 1, np.int64), 0
-    for search in range(len(low)):
+    entries, _, first_child, _, bits = trie
+    active, probed = np.empty(count + 1, np.uint32), np.empty(count, np.uint32)
+    for search in range(count):
+        history = np.uint64(searches[search, 0])
+        searches[search, 0] = first_child[history]
+        searches[search, 2] = first_child[history + np.uint64(1)] - first_child[history]
+    left = np.uint64(0)
+    for search in range(count):
         active[left] = search
-        left += sizes[search] > 1
-    probed = np.empty(left, np.int32)
+        left += np.uint64(searches[search, 2] > 1)
     while left:
         for at in range(left):
-            probed[at] = word_of[low[active[at]] + (sizes[active[at]] >> 1)]
-        running, left = left, 0
+            probed[at] = entries[
+                np.uint64(searches[active[at], 0] + (searches[active[at], 2] >> 1))
+            ]
+        running, left = left, np.uint64(0)
         for at in range(running):
-            search = active[left] = active[at]
-            half = sizes[search] >> 1
-            low[search] += half * (probed[at] <= words[search])
-            sizes[search] -= half
-            left += sizes[search] > 1
-    for search in range(len(low)):
-        node = low[search] * sizes[search]
-        low[search] = node * (word_of[node] == words[search])
+            own = active[left] = active[at]
+            half = searches[own, 2] >> 1
+            searches[own, 0] += half * (probed[at] >> bits <= searches[own, 1])
+            searches[own, 2] -= half
+            left += np.uint64(searches[own, 2] > 1)
+    for search in range(count):
+        probed[search] = entries[np.uint64(searches[search, 0] * searches[search, 2])]
+    for search in range(count):
+        is_found = searches[search, 2] * (probed[search] >> bits == searches[search, 1])
+        nodes[searches[search, 3]] = searches[search, 0] * is_found
 
 
 @kernel
 def _back_off(
-    trie: NgramTrie, nodes: Ints, asked: Ints, begin: int, end: int
-) -> tuple[Floats, Ints, Ints]:
-    log_probs, histories = np.empty(len(asked), np.float32), np.empty((len(asked), 2), np.int32)
-    distinct, number, found = np.zeros(len(nodes) + 1, np.int32), np.zeros(len(nodes), np.int32), 1
-    for query in range(len(asked)):
-        for column, own in enumerate((asked[query, V], asked[query, UV])):
+    trie: PackedTrie,
+    events: Ints,
+    contexts: Ints,
+    nodes: Ints,
+    probs: Floats,
+    histories: Ints,
+    distinct: Ints,
+    number: Ints,
+    begin: int,
+    end: int,
+) -> int:
+    entries, backoff, _, levels, _ = trie
+    found, codes = 1, np.uint32(len(levels) - 1)
+    for query in range(len(events)):
+        for length in range(2):
+            own = np.uint32(contexts[query, length + 1])
             if nodes[own] != ROOT and not number[own]:
                 distinct[found] = 1 + begin if nodes[own] == 1 + end else nodes[own]
                 number[own] = found
                 found += 1
-            histories[query, column] = number[own]
-    for query in range(len(asked)):
-        v, uv = distinct[histories[query, 0]], distinct[histories[query, 1]]
-        three, two = nodes[asked[query, UVW]], nodes[asked[query, VW]]
-        penalty = (three == ROOT) * trie.backoff[uv] + (two == ROOT) * trie.backoff[v]
-        log_probs[query] = penalty + trie.log_prob[max(three, two, nodes[asked[query, W]])]
-    return log_probs, distinct[:found], histories
+            histories[length, query] = number[own]
+    for query in range(len(events)):
+        prob = levels[entries[np.uint32(nodes[np.uint32(events[query, 0])])] & codes]
+        for length in range(2):
+            history = np.uint64(distinct[np.uint64(histories[length, query])])
+            node = np.uint32(nodes[np.uint32(events[query, length + 1])])
+            prob = levels[entries[node] & codes] + levels[backoff[history]] * prob
+        probs[query] = prob
+    return found

@@ -10,10 +10,11 @@ from onoma_kws.errors import OnomaError
 @dataclass(frozen=True)
 class FocusingOptions:
     # "paper": one bigram model of the best units, mixed with the general model.
-    # "extended": the map's nearest articles at three scales, a cache, and weights by context.
-    form: Literal["extended", "paper"] = "extended"
+    # "map": the best units' n-grams and words, with weights by context.
+    # "extended": the map's nearest articles in place of its units, a cache, and word classes.
+    form: Literal["extended", "map", "paper"] = "extended"
     units: int = 2560  # at most; a small corpus gets one for every few articles
-    best_units: int = 10  # how many units the paper's form focuses on
+    best_units: int = 10  # how many units the other two forms focus on
     search: Literal["full", "shortcut"] = "full"
     weighting: Literal["idf", "entropy"] = "idf"
     dimensions: int = 1024  # of the random projection

@@ -1,10 +1,9 @@
 """A self-organising map of unit vectors, trained in batches, and its winner searches."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
-from scipy import sparse
-from tqdm import tqdm
 
 from onoma.tfidf import unit
 from onoma_kws.arrays import Floats, Ints, best_of
@@ -32,6 +31,8 @@ def train_map(vectors: Floats, shape: tuple[int, int], seed: int = 0) -> Floats:
     While the radius is wide the map is smooth, so an epoch needs only a sample of the vectors
     and searches only every few units.
     """
+    from tqdm import tqdm
+
     random = np.random.default_rng(seed)
     units = shape[0] * shape[1]
     means = vectors[random.choice(len(vectors), units, len(vectors) < units)].reshape(*shape, -1)
@@ -58,6 +59,8 @@ def winners(vectors: Floats, codebook: Floats) -> Ints:
 
 
 def _neighbourhood_means(vectors: Floats, found: Ints, radius: float, old: Floats) -> Floats:
+    from scipy import sparse
+
     rows, columns, _ = old.shape
     members = sparse.csr_matrix(
         (np.ones(len(found), np.float32), (found, np.arange(len(found)))),
@@ -75,12 +78,29 @@ def spread(values: Floats, radius: float) -> Floats:
     return (_gaussian(rows, radius) @ across.reshape(rows, -1)).reshape(values.shape)
 
 
+@lru_cache(maxsize=4)
 def _gaussian(size: int, radius: float) -> Floats:
     weights = np.exp(-0.5 * (np.subtract.outer(np.arange(size), np.arange(size)) / radius) ** 2)
     return np.where(weights > 1e-8, weights, 0).astype(np.float32)  # denormals are slow
 
 
-def shortcut_search(codebook: Floats, vector: Floats) -> Floats:
+def full_search(codebook: Floats | Ints, vector: Floats) -> Floats:
+    """Similarities [row, column] of every unit."""
+    similarity = np.empty(codebook.shape[:2], np.float32)
+    _compare(codebook.reshape(-1, len(vector)), vector, similarity.reshape(-1))
+    return similarity
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _compare(units: Floats | Ints, vector: Floats, similarity: Floats) -> None:
+    for number in range(len(units)):
+        total = np.float32(0)
+        for axis in range(len(vector)):
+            total += np.float32(units[number, axis]) * vector[axis]
+        similarity[number] = total
+
+
+def shortcut_search(codebook: Floats | Ints, vector: Floats) -> Floats:
     """Similarities [row, column]: on a coarse grid, then uphill from its best few units.
 
     Units that were not visited get minus infinity.
@@ -90,12 +110,12 @@ def shortcut_search(codebook: Floats, vector: Floats) -> Floats:
         slice(min(_SHORTCUT_STRIDE // 2, side - 1), None, _SHORTCUT_STRIDE)
         for side in similarity.shape
     )
-    similarity[coarse] = codebook[coarse] @ vector
+    similarity[coarse] = full_search(np.ascontiguousarray(codebook[coarse]), vector)
     _climb(codebook, vector, best_of(similarity.ravel(), _SHORTCUT_STARTS), similarity)
     return similarity
 
 
-def local_search(codebook: Floats, vector: Floats, starts: Ints) -> Floats:
+def local_search(codebook: Floats | Ints, vector: Floats, starts: Ints) -> Floats:
     """Similarities [row, column], uphill from the given units; minus infinity elsewhere."""
     similarity = np.full(codebook.shape[:2], -np.inf, np.float32)
     _climb(codebook, vector, starts, similarity)
@@ -103,7 +123,7 @@ def local_search(codebook: Floats, vector: Floats, starts: Ints) -> Floats:
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _climb(codebook: Floats, vector: Floats, starts: Ints, similarity: Floats) -> None:
+def _climb(codebook: Floats | Ints, vector: Floats, starts: Ints, similarity: Floats) -> None:
     rows, columns = similarity.shape
     for start in starts:
         here, best = -1, int(start)
@@ -114,7 +134,7 @@ def _climb(codebook: Floats, vector: Floats, starts: Ints, similarity: Floats) -
                     if similarity[row, column] == -np.inf:
                         total = np.float32(0)
                         for axis in range(len(vector)):
-                            total += codebook[row, column, axis] * vector[axis]
+                            total += np.float32(codebook[row, column, axis]) * vector[axis]
                         similarity[row, column] = total
                     if similarity[row, column] > similarity[best // columns, best % columns]:
                         best = row * columns + column

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from onoma.corpus.record import Corpus
 from onoma.corpus.terms import Terms, find_terms, term_names
 from onoma.focusing.background import estimate_background
+from onoma.focusing.classes import estimate_classes
 from onoma.focusing.components import joined
 from onoma.focusing.document_map import DocumentMap, build_map
 from onoma.focusing.examples import Sentences, SplitText, interleaved, pooled, predict
@@ -18,6 +19,7 @@ from onoma.focusing.gate import Gate, fit_gate
 from onoma.focusing.lexicon import with_ends
 from onoma.focusing.model import FocusingModel
 from onoma.focusing.options import FocusingOptions
+from onoma.focusing.text import encode_text
 from onoma_kws.arrays import Bools, Ints, Ragged, offsets_of
 from onoma_kws.errors import OnomaError
 
@@ -25,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _MOST_HELD_OUT_SHARE = 0.1
 _MOST_HELD_OUT_ARTICLES = 1000
+_ARTICLE_ORDERS = (2, 4)
 _UNFITTED = Gate(*[np.zeros((0, 0), np.float32)] * 4)
 
 
@@ -57,7 +60,9 @@ def update_focusing(old_dir: Path, corpus: Corpus, first_new_article: int, out_d
     terms = Terms(list(ids), np.append(old.document_map.term_of_word, np.array(added, np.int32)))
     document_map = old.document_map.with_new_articles(corpus, terms, old.options.seed)
     everything = np.ones(len(corpus.ids), np.bool_)
-    _assemble(corpus, terms, document_map, old.options, old.gate, everything).save(out_dir)
+    model = _assemble(corpus, terms, document_map, old.options, old.gate, everything)
+    # The old weights fit only the old model's distributions.
+    replace(model, orders=old.orders, classes=old.classes and model.classes).save(out_dir)
 
 
 def refit_focusing(old_dir: Path, documents: Sequence[Sentences], out_dir: Path) -> None:
@@ -117,7 +122,10 @@ def _assemble(
     topicality = np.append(document_map.term_weight, np.float32(0))[terms.of_word]
     general, background = estimate_background(sentences, corpus.words, topicality)
     ended = with_ends(corpus.sentences, general.end)
-    text = Ragged(ended.values, ended.offsets[corpus.first_sentence])
-    return FocusingModel(
-        options, general, background, document_map, terms.names, text, usable, gate
-    )
+    text = encode_text(Ragged(ended.values, ended.offsets[corpus.first_sentence]))
+    del ended
+    classes = None
+    if options.form == "extended":
+        classes = estimate_classes(sentences, general, background.frequency, options.seed)
+    tables = general, background, document_map, terms.names, text
+    return FocusingModel(options, *tables, usable, gate, classes, _ARTICLE_ORDERS)

@@ -11,6 +11,7 @@ from recipes.news.perplexity.protocol import closed_corpus, sentences_of
 from recipes.news.perplexity.summary import plot_rows, write_table
 from recipes.news.perplexity.trial import (
     LabelledText,
+    Method,
     NamedComponents,
     Predictions,
     Row,
@@ -20,7 +21,7 @@ from recipes.news.perplexity.trial import (
 
 from onoma.corpus.articles import read_articles
 from onoma.focusing.components import Components
-from onoma.focusing.examples import halves
+from onoma.focusing.examples import halves, predict
 from onoma.focusing.model import FocusingModel
 from onoma.focusing.training import build_model
 from onoma.stages.text_experiments import PerplexityOptions
@@ -31,6 +32,7 @@ _PARTS = {
     "cache": "the cache",
     "articles": "the nearest articles' n-grams",
     "topic": "the rescaled general model",
+    "classes": "the word classes",
 }
 
 
@@ -60,7 +62,8 @@ def run_perplexity(
         groups["paper"] = list(paper_rows(trial, corpus, model, options))
         if model.options.form == "extended":
             groups["onoma"] += _searches(trial, replace(model, gate=gate))
-            groups["ablation"] = list(_ablations(trial, found))
+            groups["onoma"].append(_map_alone(trial, model))
+            groups["ablation"] = list(_ablations(trial, model, found))
     order = ("general", "paper", "onoma", "ablation")
     rows = [row | {"group": group} for group in order for row in groups.get(group, [])]
     write_table(rows, out_dir / "perplexity.md")
@@ -69,7 +72,7 @@ def run_perplexity(
         "general": general["perplexity"],
         "focused": focused["perplexity"],
         "documents": len(trial.test),
-        "tokens": len(found.test["general"].probs),
+        "tokens": found.test["general"].probs.shape[1],
         "models": rows,
     }
 
@@ -99,15 +102,25 @@ def _searches(trial: Trial, model: FocusingModel) -> Iterator[Row]:
     yield trial.growing("focused, growing history, local search", model, local=True)
 
 
-def _ablations(trial: Trial, found: Predictions) -> Iterator[Row]:
+def _map_alone(trial: Trial, model: FocusingModel) -> Row:
+    found = trial.gather(by_model(replace(model, options=replace(model.options, form="map"))))
+    return trial.row("the map alone", found.test, trial.fit(found, linear=False))
+
+
+def _ablations(trial: Trial, model: FocusingModel, found: Predictions) -> Iterator[Row]:
     """Each has its weights fitted afresh, on dev alone."""
     variants = {"all parts, weights from dev alone": found}
     variants |= {
         f"without {name}": found.changed(partial(_without, part)) for part, name in _PARTS.items()
     }
     variants["with weights that ignore the context"] = found.changed(_featureless)
+    variants["no focusing: general trigram and word classes"] = trial.gather(_unfocused(model))
     for name, variant in variants.items():
         yield trial.row(name, variant.test, trial.fit(variant, linear=False))
+
+
+def _unfocused(model: FocusingModel) -> Method:
+    return lambda document: predict(model.focus([]), document.example.future)
 
 
 def _without(part: str, components: NamedComponents) -> NamedComponents:
@@ -115,6 +128,4 @@ def _without(part: str, components: NamedComponents) -> NamedComponents:
 
 
 def _featureless(components: NamedComponents) -> NamedComponents:
-    return {
-        name: Components(probs, features[:, :0]) for name, (probs, features) in components.items()
-    }
+    return {name: Components(probs, features[:0]) for name, (probs, features) in components.items()}

@@ -24,6 +24,7 @@ from onoma.focusing.document_map import DocumentMap, build_map
 from onoma.focusing.examples import predict
 from onoma.focusing.model import FocusingModel
 from onoma.focusing.selection import select_evenly
+from onoma.focusing.text import decode_text
 from onoma.stages.text_experiments import PerplexityOptions
 
 _K_MEANS_ITERATIONS = 20
@@ -76,7 +77,7 @@ def _k_means(document_map: DocumentMap, clusters: int, seed: int) -> DocumentMap
     means = KMeans(
         clusters, init="random", n_init=1, max_iter=_K_MEANS_ITERATIONS, random_state=seed
     )
-    centres = means.fit(document_map.vectors(slice(None))).cluster_centers_
+    centres = means.fit(document_map.vectors(document_map.histograms)).cluster_centers_
     return document_map.with_codebook(centres[None])
 
 
@@ -92,7 +93,7 @@ def _by_category(model: FocusingModel, corpus: Corpus) -> Method:
 
 
 def _by_topics(model: FocusingModel, options: PerplexityOptions) -> Method:
-    text, size = model.text, len(model.general.words)
+    text, size = decode_text(model.text), len(model.general.words)
     entries = (np.ones(len(text.values), np.float32), text.values, text.offsets)
     counts = sparse.csr_matrix(entries, (len(text), size)).tocsc()
     counts.sum_duplicates()
@@ -104,7 +105,7 @@ def _by_topics(model: FocusingModel, options: PerplexityOptions) -> Method:
         history, future = document.example
         general = model.focus(history, general_only=True)
         mixture = fit_mixture(topics, general.history.values, options.topic_iterations)
-        probs = (topics[general.lexicon.encode(future).values] @ mixture)[:, None]
-        return predict(general, future) | {"topics": Components(probs, probs[:, :0])}
+        probs = (topics[general.lexicon.encode(future).values] @ mixture)[None]
+        return predict(general, future) | {"topics": Components(probs, probs[:0])}
 
     return method

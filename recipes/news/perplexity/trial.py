@@ -61,7 +61,7 @@ class Trial:
 
     def row(self, name: str, test: NamedComponents, gate: Gate | None) -> Row:
         """Perplexity, and its change from the general model's with a 95% interval."""
-        general = test["general"].probs[:, 0]
+        general = test["general"].probs[0]
         probs = general if gate is None else gate.mix(joined(list(test.values())))
         sizes = np.array(
             [sum(len(words) + 1 for words in each.example.future) for each in self.test]

@@ -110,6 +110,6 @@ def rescore_story(
     story = [
         [words[word] for word in rows[0].tolist()] for words, rows in zip(keys, ids, strict=True)
     ]
-    focused = model.focus([*story, *context], names, general_only=general_only)
+    focused = model.focus([*story, *context], names, general_only, recognised=len(story))
     scores = focused.score_all(list(zip(range(len(lists)), ids, keys, strict=True)))
     return [replace(each, new_lm=new) for each, new in zip(lists, scores, strict=True)]
