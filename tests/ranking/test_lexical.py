@@ -86,7 +86,7 @@ def test_stored_logits_are_those_of_the_full_matrix(whole, counts):
     salience = np.linspace(-1, 1, len(part.idf), dtype=np.float32)
     context = lexical_context(query, part.idf, salience)
     expected = np.einsum("th,twh->w", context, matrix[terms]) + part.bias
-    rounding = context.sum(axis=0) @ part.steps / 2
+    rounding = float(context.sum(axis=0) @ part.steps / 2)
     assert part.logits(query, salience) == pytest.approx(expected, abs=rounding + 1e-4)
 
 

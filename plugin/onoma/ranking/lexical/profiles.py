@@ -13,7 +13,7 @@ from onoma.tfidf import tf_idf
 from onoma_kws.arrays import Floats, Ints, offsets_of
 from onoma_kws.kernels import kernel
 
-# A word in n articles keeps _TERMS * sqrt(n) terms. On dev, 64 for all did as well as 256.
+# A word in n articles keeps _TERMS * sqrt(n) terms. On dev, 64 for all came within 0.005 of 256.
 _TERMS, _MAX_TERMS = 32, 128
 _ENTRY_TRAITS = [
     TRAITS.index(name)
@@ -39,8 +39,8 @@ class NameProfiles:
     @staticmethod
     def from_training_set(data: TrainingSet) -> "NameProfiles":
         holders, contexts = data.mentions.T.tocsr(), data.contexts
-        rows = (holders, tf_idf(data.counts, data.idf))
-        rows += (data.profiles(contexts.near), data.profiles(contexts.beside))
+        near, beside = map(data.profiles, (contexts.near, contexts.beside))
+        rows = (holders, tf_idf(data.counts, data.idf), near, beside)
         sizes = np.minimum(_TERMS * np.sqrt(np.diff(holders.indptr)), _MAX_TERMS).astype(np.int64)
         term, word, values, lengths = _best_terms(
             *map(Postings.from_matrix, rows), data.idf, data.term_articles, sizes
