@@ -35,12 +35,6 @@ class PackedTrie(NamedTuple):
     levels: Floats  # [code] float32
     bits: int
 
-    @property
-    def log_prob(self) -> Floats:
-        """[node] of the root and the unigrams only. Prefer `PackedTrigram.unigram_log_probs`."""
-        codes = self.entries[: self.first_child[1]] & np.uint32(len(self.levels) - 1)
-        return np.log(np.maximum(self.levels.take(codes), _ZERO))
-
 
 @kernel(inline="always")
 def word_of(trie: PackedTrie, node: int) -> int:

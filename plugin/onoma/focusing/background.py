@@ -68,10 +68,18 @@ def expectations(general: PackedTrigram, values: Floats, nodes: Ints, histories:
 
 @kernel
 def _sums(trie: PackedTrie, values: Floats, starts: Ints, stops: Ints, sums: Floats) -> None:
+    """In two sums at a time, since fastmath would turn the loop into slow vector gathers."""
     entries, _, _, levels, bits = trie
-    codes, shift = np.uint32(len(levels) - 1), np.uint32(bits)
+    codes, shift, one = np.uint32(len(levels) - 1), np.uint32(bits), np.uint64(1)
+    for span in range(len(starts)):  # a first touch of each span, so that the cache misses overlap
+        sums[span] = entries[starts[span] - 1]
     for span in range(len(starts)):
-        total = np.float32(0)
-        for node in range(np.uint64(starts[span]), np.uint64(stops[span])):
-            total += levels[entries[node] & codes] * values[entries[node] >> shift]
-        sums[span] = total
+        at, stop = np.uint64(starts[span]), np.uint64(stops[span])
+        even = odd = np.float32(0)
+        while at + one < stop:
+            even += levels[entries[at] & codes] * values[entries[at] >> shift]
+            odd += levels[entries[at + one] & codes] * values[entries[at + one] >> shift]
+            at += one + one
+        if at < stop:
+            even += levels[entries[at] & codes] * values[entries[at] >> shift]
+        sums[span] = even + odd

@@ -11,7 +11,7 @@ import numpy as np
 
 from onoma.recovery.priors.vocabulary import UNSEEN, Vocabulary
 from onoma_kws.arrays import Floats, Ragged, offsets_of
-from onoma_kws.ngram import NgramModel
+from onoma_kws.ngram.model import NgramWords
 from onoma_kws.spelling import fold, lower
 
 _NEIGHBOURS = 2  # words on each side
@@ -34,7 +34,7 @@ class SentenceModel:
 
     vocabulary: Vocabulary
     language: str
-    ngram: NgramModel | None = None
+    ngram: NgramWords | None = None
     unigrams: Counter[str] = field(default_factory=Counter)  # of a recording's context
     bigrams: Counter[tuple[str, str]] = field(default_factory=Counter)
 
@@ -108,13 +108,13 @@ class SentenceModel:
         return np.log(mixed / (counts[:, 1] + _GENERAL_FOLLOWERS))
 
 
-def _ngram_log_probs(model: NgramModel, rows: list[list[str]]) -> tuple[Floats, Floats]:
+def _ngram_log_probs(model: NgramWords, rows: list[list[str]]) -> tuple[Floats, Floats]:
     """Of every word, after the others of its row and alone; NaN where it is unknown."""
     ids, offsets = model.ids(chain.from_iterable(rows)), offsets_of([len(row) for row in rows])
     in_context = np.delete(
         model.log_probs(Ragged(ids, offsets)), offsets[1:] + np.arange(len(rows))
     )
-    return in_context, np.where(ids == model.unknown, np.nan, model.trie.log_prob[1 + ids])
+    return in_context, np.where(ids == model.unknown, np.nan, model.unigram_log_probs[ids])
 
 
 @cache
