@@ -17,6 +17,7 @@ from tabulate import tabulate
 _CONF = Path(__file__).parents[1] / "conf"
 # A module with its arguments. Each also takes --out, for the rows of `measure.race` or `figure`.
 BENCHMARKS = {
+    "recovery": "recovery --data {data} --exp-root {exp} --peers {exp}/peers",
     "first-pass": "first_pass --data {data} --model wav2vec2 --lang-dir {exp}/voa-wav2vec2/lang",
     "keywords": "keywords.against_kaldi --data {data} --decode {exp}/voa-parakeet/test/decode "
     "--work-dir {work}",

@@ -3,24 +3,29 @@
     pip install --no-deps --target exp/peers -r benchmarks/requirements-recovery.txt
     python -m benchmarks.recovery --data ../shared/data --exp-root exp --peers exp/peers
 
-EXP_ROOT holds the three experiments that docs/peers.md names, and Kaldi's programs are on PATH.
-Each row runs in a process of its own and is kept, so only missing rows are
-run unless --again is given. Settings tuned on dev are kept too, unless --retune is given.
+Kaldi's programs must be on PATH. The experiments that EXP_ROOT lacks are run first.
+Each row runs in a process of its own and is kept, so only missing rows are run unless --again is
+given. The settings chosen on dev are in settings.json, beside this file.
 """
 
 import json
 import multiprocessing
 import os
 import re
+import subprocess
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import click
-from benchmarks.recovery.rows import ROWS, run_row
+from benchmarks.measure import ONOMA, race, write_rows
+from benchmarks.recovery.rows import EXPERIMENTS, RACES, ROWS, run_row
 from tabulate import tabulate
 
 from onoma_kws.files import atomic_text
+
+_CONF = Path(__file__).parents[2] / "conf"
+_SETTINGS = Path(__file__).with_name("settings.json")
 
 
 def _cells(key: str, result: dict[str, Any]) -> list[str]:
@@ -43,7 +48,31 @@ def _table(results: dict[str, Any]) -> str:
     rows = [_cells(key, result) for key, result in results.items()]
     tuned = [f"- {key}: {each['settings']}" for key, each in results.items() if each["settings"]]
     table = tabulate(rows, headers, "github", disable_numparse=True)
-    return "\n".join([table, "", "Chosen on dev:", *tuned, ""])
+    ratios = [
+        f"- {row['work']}: {row['peer_s'] / row['ours_s']:.1f}, at {row['note']}"
+        for row in _races(results)
+    ]
+    return "\n".join(
+        [table, "", "The peer's time over onoma's:", *ratios, "", "Chosen on dev:", *tuned, ""]
+    )
+
+
+def _races(results: dict[str, Any]) -> list[dict[str, Any]]:
+    def times(key: str) -> tuple[float, float]:
+        return results[key]["seconds"] / results[key]["hours"], results[key]["start_up"]
+
+    return [
+        race(
+            f"{work}, an hour ({'tuned' if results[key]['settings'] else 'defaults'})",
+            ROWS[peer][1].partition(",")[0],
+            times(key),
+            times(peer),
+            f"F1 {results[key]['f1']:.2f} against {results[peer]['f1']:.2f}",
+        )
+        for work, (peer, *ours) in RACES.items()
+        for key in ours
+        if key in results and peer in results
+    ]
 
 
 _DIRECTORY = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
@@ -56,25 +85,43 @@ _DIRECTORY = click.Path(exists=True, file_okay=False, resolve_path=True, path_ty
 @click.option("--only", default="", help="Run no row whose key does not match this pattern.")
 @click.option("--again", is_flag=True, help="Rerun the rows that are kept.")
 @click.option("--retune", is_flag=True, help="Rerun them, choosing their settings anew.")
-def main(data: Path, exp_root: Path, peers: Path, only: str, again: bool, retune: bool) -> None:
+@click.option(
+    "--out", type=Path, help="Rerun only the races, and write them here for `make bench`."
+)
+def main(
+    data: Path, exp_root: Path, peers: Path, only: str, again: bool, retune: bool, out: Path | None
+) -> None:
     for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
-    out, results = exp_root / "recovery-benchmark", {}
-    out.mkdir(exist_ok=True)
+    work, results, settings = exp_root / "recovery-benchmark", {}, json.loads(_SETTINGS.read_text())
+    work.mkdir(exist_ok=True)
+
+    def run(key: str, chosen: Any) -> Any:
+        click.echo(f"running {key}", err=True)
+        directory, (conf, *more) = exp_root / ROWS[key][2], EXPERIMENTS[ROWS[key][2]]
+        if not (directory / "results.json").exists():
+            places = "--data", data, "--exp-dir", directory
+            subprocess.run([*ONOMA, "run", _CONF / conf, *places, *more], check=True)
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            return process.submit(run_row, key, data, exp_root, peers, work, chosen).result()
+
     for key in ROWS:
-        path = out / f"{key}.json"
+        path = work / f"{key}.json"
         if path.exists():
             results[key] = json.loads(path.read_text())
-        if re.search(only, key) and (again or retune or key not in results):
-            click.echo(f"running {key}", err=True)
-            settings = None if retune else results.get(key, {}).get("settings")
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                job = process.submit(run_row, key, data, exp_root, peers, out, settings)
-                results[key] = job.result()
+        is_wanted = re.search(only, key) and (not out or any(key in r for r in RACES.values()))
+        if is_wanted and (again or retune or out or key not in results):
+            results[key] = run(key, None if retune else settings.get(key))
+            if results[key]["settings"] and (retune or key not in settings):
+                settings[key] = results[key]["settings"]
+                _SETTINGS.write_text(json.dumps(settings, indent=1) + "\n")
+                results[key] = run(key, settings[key])  # without the caches that tuning filled
             with atomic_text(path) as file:
                 json.dump(results[key], file, indent=1)
-    (out / "table.md").write_text(_table(results), encoding="utf-8")
+    (work / "table.md").write_text(_table(results), encoding="utf-8")
     click.echo(_table(results))
+    if out:
+        write_rows(out, _races(results))
 
 
 if __name__ == "__main__":

@@ -80,6 +80,8 @@ def run(bench: Bench) -> Result:
         return best
 
     settings = bench.settings or tuned()
-    lists = bench.test.ranked(_HOTWORDS, from_lattices=False, names_only=True)
+    ranking = Stopwatch()
+    lists = bench.test.ranked(_HOTWORDS, from_lattices=False, names_only=True, watch=ranking)
     transcripts, seconds = _transcribe(decoder, bench.test, lists, settings)
+    seconds += ranking.seconds
     return Result.of(bench.test, transcripts, seconds, start_up.seconds, settings=settings)

@@ -5,6 +5,7 @@ import importlib.util
 import logging
 import sys
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
@@ -15,6 +16,7 @@ from benchmarks.recovery.task import (
     Stopwatch,
     Task,
     Transcripts,
+    cheapen,
     grid,
     tune,
 )
@@ -47,59 +49,64 @@ class Spotter:
     def __init__(self, bpe_model: Path) -> None:
         self._graphs, self._spotting, self._merging = _import_context_biasing()
         self._pieces = SentencePieceProcessor(str(bpe_model))
-        self.building, self.spotting = Stopwatch(), Stopwatch()
+        self.watches: dict[str, Stopwatch] = {}
 
     def transcribe(
         self, task: Task, lists: Mapping[str, Iterable[str]], settings: Settings
     ) -> Transcripts:
-        """Reading the posteriors and merging the hits into the text are not timed."""
+        """All is timed but reading the posteriors."""
         symbols, blank = task.speech.tokens.symbols, task.speech.tokens.blank
         tokenizer = SimpleNamespace(ids_to_tokens=lambda ids: [symbols[id] for id in ids])
         model, transcripts = SimpleNamespace(tokenizer=tokenizer), {}
-        self.building, self.spotting = Stopwatch(), Stopwatch()
+        self.watches = {part: Stopwatch() for part in ("graphs", "spotting", "merging")}
         for story in task.stories:
-            with self.building.running():
+            with self.watches["graphs"].running():
                 graph, names = self._graphs.ContextGraphCTC(blank), list(lists[story])
                 splits = zip(names, self._pieces.encode(names), strict=True)
                 graph.add_to_graph([(name, [ids]) for name, ids in splits])
             transcripts[story] = []
             for each in task.posteriors(story):
-                with self.spotting.running():
+                with self.watches["spotting"].running():
                     hits = self._spotting.run_word_spotter(
                         each.log_probs, graph, model, blank_idx=blank, **settings
                     )
-                if not hits:  # NeMo's own script also falls back on the greedy words
-                    transcripts[story] += greedy_words(each).words
-                    continue
-                text, _ = self._merging.merge_alignment_with_ws_hyps(
-                    each.log_probs.argmax(axis=1), model, hits, blank_idx=blank
-                )
-                transcripts[story] += text.split()
+                with self.watches["merging"].running():
+                    if hits:
+                        text, _ = self._merging.merge_alignment_with_ws_hyps(
+                            each.log_probs.argmax(axis=1), model, hits, blank_idx=blank
+                        )
+                    # With no hit, NeMo's own script also falls back on the greedy words.
+                    transcripts[story] += text.split() if hits else greedy_words(each).words
         return transcripts
 
 
 def run(bench: Bench, top: int | None) -> Result:
     """With each story's `top` ranked names, or with its true names."""
-    start_up = Stopwatch()
+    start_up, ranking = Stopwatch(), Stopwatch()
     with start_up.running():
         spotter = Spotter(bench.data / "voa" / "parakeet.bpe.model")
+    greedy_words(bench.dev.posteriors(next(iter(bench.dev.stories)))[0])  # loads its kernel
 
-    def lists(task: Task) -> Mapping[str, Iterable[str]]:
-        return task.ranked(top, from_lattices=False, names_only=False) if top else task.true_names()
+    def lists(task: Task, watch: Stopwatch | None = None) -> Mapping[str, Iterable[str]]:
+        if not top:
+            return task.true_names()
+        return task.ranked(top, from_lattices=False, names_only=False, watch=watch)
 
     def tuned() -> Settings:
-        names, dev = lists(bench.dev), bench.dev
+        dev, transcribe = bench.dev, partial(spotter.transcribe, bench.dev, lists(bench.dev))
         weights = (0.5, 1.0, 1.5, 2.0, 3.0) if top else (2.0, 3.0, 4.0, 5.0, 6.0)
         first = grid(cb_weight=weights, beam_threshold=[7.0], ctc_ali_token_weight=[0.5])
-        best = tune(dev, first, lambda settings: spotter.transcribe(dev, names, settings))
-        around = [{"beam_threshold": beam} for beam in (7.0, 5.0, 10.0)]
-        around += [{"ctc_ali_token_weight": weight} for weight in (-0.5, 0.0, 1.0)]
-        second = [best | change for change in around]
-        return tune(dev, second, lambda settings: spotter.transcribe(dev, names, settings))
+        best = tune(dev, first, transcribe)
+        around = [{"beam_threshold": beam} for beam in (7.0, 10.0)]
+        around += grid(ctc_ali_token_weight=(-0.5, 0.0, 1.0))
+        best = tune(dev, [best | change for change in around], transcribe)
+        savings = grid(beam_threshold=(5.0, 3.0)) + grid(blank_threshold=(0.5, 0.2))
+        return cheapen(dev, best, savings + grid(non_blank_threshold=(0.01, 0.1)), transcribe)
 
     settings = bench.settings or tuned()
-    transcripts = spotter.transcribe(bench.test, lists(bench.test), settings)
-    details = {"graphs": spotter.building.seconds, "spotting": spotter.spotting.seconds}
+    transcripts = spotter.transcribe(bench.test, lists(bench.test, ranking), settings)
+    details = {part: each.seconds for part, each in spotter.watches.items()}
+    details["ranking"] = ranking.seconds
     seconds = sum(details.values())
     return Result.of(
         bench.test, transcripts, seconds, start_up.seconds, settings=settings, details=details

@@ -1,6 +1,5 @@
-"""onoma with its shipped defaults, under each peer's conditions."""
+"""onoma under each peer's conditions."""
 
-import csv
 import resource
 import shutil
 import time
@@ -9,13 +8,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.recovery.made_up import with_made_up_names
-from benchmarks.recovery.task import Bench, Result, Stopwatch, Task, Transcripts
+from benchmarks.recovery.task import (
+    Bench,
+    Result,
+    Settings,
+    Stopwatch,
+    Task,
+    Transcripts,
+    cheapen,
+    grid,
+)
 
 from onoma.corpus.storage import load_pool
 from onoma.model.store import read_parts
+from onoma.names.lists import ListedName
 from onoma.recovery.batch import recover_all
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import RecoveryOptions, Sources
+from onoma.recovery.priors.listed import NAMES_A_STORY
 from onoma.recovery.task import RecoveryTask
 from onoma.scoring.words import stem
 from onoma_kws.formats.fields import read_rows
@@ -33,31 +43,49 @@ def _utterances(task: Task, story: str, evidence: str) -> list[Utterance]:
     return [Utterance(segment, None, posteriors) for segment, posteriors in pairs]
 
 
-def search(bench: Bench, evidence: str, top: int | None, true_names: bool = False) -> Result:
-    """Time ranking and search on lattices or on posteriors; score the finished transcript."""
-    task, dev, watch = bench.test, bench.dev, Stopwatch()
-    sources = Sources(task.experiment.model, _true_names(bench) if true_names else None)
-    story = next(iter(dev.stories))
-    start_up = Stopwatch()
-    with start_up.running():
-        engine = Engine(sources, RecoveryOptions(top_n=top), task.speech.vocabulary)
-        engine.search(story, _utterances(dev, story, evidence), Hints())
-    transcripts: Transcripts = {}
+def _transcribe(
+    engine: Engine, task: Task, evidence: str, is_listed: bool, watch: Stopwatch
+) -> Transcripts:
+    """All is timed but reading the posteriors or the lattices."""
+    transcripts, true_names = {}, task.true_names() if is_listed else {}
     for story in task.stories:
         utterances = _utterances(task, story, evidence)
         with watch.running():
-            found = engine.search(story, utterances, Hints(task.dates[story]))
-        segments = engine.finish(story, *found, Hints()).segments
-        transcripts[story] = [each.word for segment in segments for each in segment.words]
-    return Result.of(task, transcripts, watch.seconds, start_up.seconds)
+            names = [ListedName(each.capitalize()) for each in true_names.get(story, ())]
+            lists = [engine.keywords(names, NAMES_A_STORY / len(names))] if names else []
+            segments = engine.recover(story, utterances, Hints(task.dates[story], lists)).segments
+            transcripts[story] = [each.word for segment in segments for each in segment.words]
+    return transcripts
 
 
-def _true_names(bench: Bench) -> Path:
-    path, names = bench.work / "true-names.csv", bench.dev.true_names() | bench.test.true_names()
-    rows = [(name.capitalize(), story) for story, each in names.items() for name in each]
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([("name", "document"), *rows])
-    return path
+def recover(bench: Bench, evidence: str, top: int | None, is_tuned: bool = False) -> Result:
+    """From lattices or posteriors in memory to the words. A `top` of 0 lists the true names.
+
+    Tuned for ranked names, it only puts them into the best words, as a word spotter does. That is
+    no better than the spotter on true names, so there it keeps the posteriors and drops the model.
+    Start-up is loading, and one story of dev.
+    """
+    dev, is_listed = bench.dev, top == 0
+    sources = Sources(None if is_listed and is_tuned else dev.experiment.model)
+
+    def engine(settings: Settings) -> Engine:
+        return Engine(sources, RecoveryOptions(top_n=top, **settings), dev.speech.vocabulary)
+
+    def tuned() -> Settings:
+        return cheapen(
+            dev,
+            {"one_best_only": not is_listed},
+            [{"unlisted": False}, *grid(narrowing=(3, 5, 7, 9))],
+            lambda each: _transcribe(engine(each), dev, evidence, is_listed, Stopwatch()),
+        )
+
+    settings = (bench.settings or tuned()) if is_tuned else {}
+    start_up, watch = Stopwatch(), Stopwatch()
+    with start_up.running():
+        loaded = engine(settings)
+    _transcribe(loaded, replace(dev, step=len(dev.stories)), evidence, is_listed, start_up)
+    transcripts = _transcribe(loaded, bench.test, evidence, is_listed, watch)
+    return Result.of(bench.test, transcripts, watch.seconds, start_up.seconds, settings=settings)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from functools import cache
 
 from benchmarks.kaldi_kws import Found, Index, ProxySettings, Queries, overlap
-from benchmarks.recovery.task import Bench, Result, Settings, Task, Transcripts, grid, tune
+from benchmarks.recovery.task import (
+    Bench,
+    Result,
+    Settings,
+    Stopwatch,
+    Task,
+    Transcripts,
+    grid,
+    tune,
+)
 
 from onoma_kws.lattice.paths import best_words
 from onoma_kws.lattice.word_lattice import TimedWord
@@ -24,7 +33,8 @@ class _Search:
 
 def _search(task: Task, bench: Bench, scale: float, proxies: ProxySettings) -> _Search:
     """A name that several stories list has its proxies made once."""
-    lists, work = task.ranked(_NAMES, from_lattices=True, names_only=True), bench.work / "kaldi"
+    ranking, work = Stopwatch(), bench.work / "kaldi"
+    lists = task.ranked(_NAMES, from_lattices=True, names_only=True, watch=ranking)
     index = Index(task.speech, task.stories, scale, work)
     keywords = {name for names in lists.values() for name in names}
     queries = Queries(keywords, index.words, proxies, work)
@@ -39,7 +49,7 @@ def _search(task: Task, bench: Bench, scale: float, proxies: ProxySettings) -> _
             if hit.cost < _WORST_COST
         ]
     first_pass = {each.id: best_words(task.speech.load_lattice(each)) for each in index.segments}
-    return _Search(hits, first_pass, seconds, queries.start_up)
+    return _Search(hits, first_pass, seconds | {"ranking": ranking.seconds}, queries.start_up)
 
 
 def _transcribe(task: Task, search: _Search, settings: Settings) -> Transcripts:
@@ -81,7 +91,11 @@ def run(bench: Bench, learnt_costs: bool) -> Result:
         bench.dev, candidates, lambda each: _transcribe(bench.dev, on_dev(each["scale"]), each)
     )
     search = _search(bench.test, bench, settings["scale"], proxies)
-    transcripts, seconds = _transcribe(bench.test, search, settings), sum(search.seconds.values())
+    merging = Stopwatch()
+    with merging.running():
+        transcripts = _transcribe(bench.test, search, settings)
+    details = search.seconds | {"merging": merging.seconds}
+    seconds = sum(details.values())
     return Result.of(
-        bench.test, transcripts, seconds, search.start_up, settings=settings, details=search.seconds
+        bench.test, transcripts, seconds, search.start_up, settings=settings, details=details
     )

@@ -34,6 +34,8 @@ from onoma_kws.utterance import Segment
 Transcripts = dict[str, list[str]]
 Settings = dict[str, Any]
 
+_SPARED_F1, _SPARED_WER = 0.01, 0.0005  # what either side may give up for speed
+
 logger = logging.getLogger("onoma.benchmarks")
 
 
@@ -94,11 +96,12 @@ class Task:
         }
 
     def ranked(
-        self, top: int, from_lattices: bool, names_only: bool
+        self, top: int, from_lattices: bool, names_only: bool, watch: Stopwatch | None = None
     ) -> dict[str, dict[str, float]]:
         """Each story's best words with their log priors, from what onoma's ranker reads.
 
-        `names_only` leaves out the ordinary new words, which onoma's own lists hold.
+        `names_only` leaves out the ordinary new words, which onoma's own lists hold. `watch`
+        times the ranker, once it is warm.
         """
         parts = read_parts(self.experiment.model)
         ranker, pool, lists = load_ranker(parts["ranker"]), load_pool(parts["corpus"]), {}
@@ -110,9 +113,12 @@ class Task:
             else:
                 for each in self.posteriors(story):
                     counts.update(greedy_words(each).words)
-            priors = ranker.log_priors(counts, self.dates[story])
-            best = best_of(priors, top, pool.capitalised >= NAME_SHARE * names_only).tolist()
-            lists[story] = {pool.words[word]: float(priors[word]) for word in best}
+            if not lists:
+                ranker.log_priors(counts, self.dates[story])
+            with (watch or Stopwatch()).running():
+                priors = ranker.log_priors(counts, self.dates[story])
+                best = best_of(priors, top, pool.capitalised >= NAME_SHARE * names_only).tolist()
+                lists[story] = {pool.words[word]: float(priors[word]) for word in best}
         return lists
 
     def counts(self, transcripts: Transcripts) -> list[Counts]:
@@ -151,12 +157,34 @@ def tune(
 ) -> Settings:
     """The settings with the best F1 on dev; the lower WER settles a tie."""
 
-    def merit(settings: Mapping[str, Any]) -> tuple[float, float]:
-        scores = totals(dev.counts(run(dict(settings))))
-        logger.info("dev F1 %.3f, WER %.2f%%: %s", scores["f1"], 100 * scores["wer"], settings)
+    def merit(settings: Settings) -> tuple[float, float]:
+        scores = _scores(dev, settings, run)
         return scores["f1"], -scores["wer"]
 
     return max(candidates, key=merit)
+
+
+def cheapen(
+    dev: Task,
+    settings: Settings,
+    savings: Iterable[Settings],
+    run: Callable[[Settings], Transcripts],
+) -> Settings:
+    """Make each change, which saves time, unless accuracy on dev falls too far below the first."""
+    first = _scores(dev, settings, run)
+    for change in savings:
+        scores = _scores(dev, settings | change, run)
+        if scores["f1"] >= first["f1"] - _SPARED_F1 and scores["wer"] <= first["wer"] + _SPARED_WER:
+            settings = settings | change
+    return settings
+
+
+def _scores(
+    dev: Task, settings: Settings, run: Callable[[Settings], Transcripts]
+) -> Mapping[str, float]:
+    scores = totals(dev.counts(run(settings)))
+    logger.info("dev F1 %.3f, WER %.2f%%: %s", scores["f1"], 100 * scores["wer"], settings)
+    return scores
 
 
 @dataclass(frozen=True)
