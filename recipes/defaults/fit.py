@@ -1,7 +1,7 @@
 """Fit every weight that onoma ships, on dev data alone, and record from what in fitted.json.
 
 Run it as `python -m recipes.defaults.fit`, with k2, after the steps in recipes/defaults/RESULTS.md.
-WORK keeps what the reports need: the cases, and a calibration file that has not seen each fold.
+WORK keeps what the reports need: a calibration file that has not seen each fold.
 """
 
 import gc
@@ -14,12 +14,11 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 from recipes.defaults.conditions import CONDITIONS
 from recipes.defaults.confusions import SOURCES, fit_confusions
 from recipes.defaults.documents import search_condition
 from recipes.defaults.hidden_words import decode_dev, hidden_model
-from recipes.defaults.samples import EARNINGS, Dev
+from recipes.defaults.samples import Dev
 from recipes.defaults.validation import validate
 from recipes.earnings21.context_priors import fit_context_priors
 from recipes.news.fit_ranker import SHIPPED as RANKER_WEIGHTS
@@ -31,14 +30,23 @@ from tqdm import tqdm
 from onoma.names.context import SHIPPED as CONTEXT_PRIORS
 from onoma.parallel import Jobs, map_jobs
 from onoma.recovery.calibration import SHIPPED_CLASSIFIER, Calibration
+from onoma.recovery.hits.document import Rounds
 from onoma.recovery.options import Weights
-from onoma.recovery.training.trainer import FOLDS, FULL, Cases, training_cases
+from onoma.recovery.training.trainer import (
+    FIRST_ROUND,
+    FOLDS,
+    SECOND_ROUND,
+    Cases,
+    LabelledDocument,
+    first_round_cases,
+    second_round_cases,
+)
 from onoma.scoring.words import KnownWords
-from onoma_kws.files import atomic_path, write_text
+from onoma_kws.files import write_text
 from onoma_kws.keywords.searching import SHIPPED_CLASSIFIER as KEYWORD_CLASSIFIER
 from onoma_kws.outputs import file_digest
 from onoma_kws.search import confusions
-from onoma_kws.search.classifier import Classifier
+from onoma_kws.search.classifier import Boosting, Classifier
 from onoma_kws.threads import one_thread_process
 from onoma_kws.versions import versioned_json
 
@@ -64,9 +72,20 @@ def confusion_model(dev: Dev) -> _Fitted:
     return ship(confusions.SHIPPED, text), {"most_pairs": {c.name: n for c, n in SOURCES.items()}}
 
 
-def _by_fold(cases: Cases) -> list[Classifier]:
+def _by_fold(cases: Cases, boosting: Boosting) -> list[Classifier]:
     with ThreadPoolExecutor(JOBS) as threads:
-        return list(threads.map(lambda fold: cases.without(fold).fit(FULL), range(FOLDS)))
+        return list(threads.map(lambda fold: cases.without(fold).fit(boosting), range(FOLDS)))
+
+
+def _cross_validated(documents: list[LabelledDocument], ships: bool = False) -> list[Rounds]:
+    """For each fold, rounds that have not seen it."""
+    first = first_round_cases(documents)
+    unseen = _by_fold(first, FIRST_ROUND)
+    second = second_round_cases(documents, unseen)
+    if ships:
+        rounds = Rounds(first.fit(FIRST_ROUND), second.fit(SECOND_ROUND))
+        ship(SHIPPED_CLASSIFIER, versioned_json(rounds.to_json()))
+    return list(map(Rounds, unseen, _by_fold(second, SECOND_ROUND)))
 
 
 def recovery(dev: Dev) -> _Fitted:
@@ -77,30 +96,26 @@ def recovery(dev: Dev) -> _Fitted:
     searched = dict(zip(CONDITIONS, tqdm(results, "searching", len(CONDITIONS)), strict=True))
     gc.freeze()  # or the collector walks millions of candidates again and again
 
-    def cases_without(recognisers: tuple[str, ...] = ()) -> Cases:
+    def documents_without(recognisers: tuple[str, ...] = ()) -> list[LabelledDocument]:
         kept = (found for each, found in searched.items() if each.recogniser not in recognisers)
-        return training_cases([one.document for found in kept for one in found])
+        return [one.document for found in kept for one in found]
 
-    cases = cases_without()
-    with atomic_path(dev.work / "cases.npz") as path:
-        np.savez(path, **vars(cases))
-    ship(SHIPPED_CLASSIFIER, versioned_json(cases.fit(FULL).to_json()))
-    folds = _by_fold(cases)
-    for fold, classifier in enumerate(folds):
-        calibration = Calibration(confusions.ConfusionModel.shipped(), classifier, Weights())
+    folds = _cross_validated(documents_without(), ships=True)
+    for fold, rounds in enumerate(folds):
+        calibration = Calibration(confusions.ConfusionModel.shipped(), rounds, Weights())
         calibration.save(dev.work / f"fold-{fold}.json")
     known, threshold = KnownWords(dev.vocabulary.words), Weights().threshold
-    voa = [each for each in CONDITIONS if each.recogniser not in EARNINGS]
-    rows = {each: validate(searched[each], folds, known, threshold) for each in voa}
-    unseen = _by_fold(cases_without(LEFT_OUT))
-    for each in (each for each in voa if each.recogniser in LEFT_OUT):
+    rows = {each: validate(searched[each], folds, known, threshold) for each in CONDITIONS}
+    unseen = _cross_validated(documents_without(LEFT_OUT))
+    for each in (each for each in CONDITIONS if each.recogniser in LEFT_OUT):
         scores = validate(searched[each], unseen, known, threshold)
         rows[each] |= {f"{name}, left out": value for name, value in scores.items()}
     table = [{"condition": each.name} | scores for each, scores in rows.items()]
     write_text(dev.work / "cross-validation.md", tabulate(table, "keys", "github") + "\n")
     return SHIPPED_CLASSIFIER, {
-        "cases": len(cases.labels),
-        "boosting": asdict(FULL),
+        "candidates": sum(len(each.candidates.rows) for each in documents_without()),
+        "first_round": asdict(FIRST_ROUND),
+        "second_round": asdict(SECOND_ROUND),
         "conditions": {each.name: round(each.weight, 2) for each in CONDITIONS},
     }
 

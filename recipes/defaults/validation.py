@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 from recipes.defaults.documents import Searched
 
 from onoma.recovery.candidates.record import Candidates
-from onoma.recovery.hits.document import classify
+from onoma.recovery.engine import LEAST_REPORTED
+from onoma.recovery.hits.document import Rounds
 from onoma.recovery.hits.selection import select
+from onoma.scoring.calibration import calibration_error, reliability
 from onoma.scoring.judging import Reference, judge
 from onoma.scoring.words import KnownWords
 from onoma_kws.arrays import Floats
-from onoma_kws.search.classifier import Classifier
 from onoma_kws.spelling import stem
 
 
@@ -30,14 +32,18 @@ def written_words(found: Candidates, probability: Floats, threshold: float) -> l
 
 def validate(
     documents: Iterable[Searched],
-    by_fold: Sequence[Classifier],
+    by_fold: Sequence[Rounds],
     known: KnownWords,
     threshold: float,
 ) -> dict[str, float]:
-    """Return F1 over the OOV names, and how many words were fixed and broken."""
-    total: Counter[str] = Counter()
+    """Return F1 over the OOV names, the words fixed and broken, and the calibration error."""
+    total, hits = Counter[str](), list[tuple[float, bool]]()
     for each in documents:
-        found, probability = classify(each.document.candidates, by_fold[each.document.fold])
+        found, probability = by_fold[each.document.fold].classify(each.document.candidates)
+        # A known word that was written as listed is no hit, and would flatter the figure.
+        is_plain = (found.column("exact") > 0) & (found.column("oov_words") == 0)
+        reported = (probability >= LEAST_REPORTED) & ~is_plain
+        hits += zip(probability[reported], found.column("said")[reported] > 0, strict=True)
         words, names = each.sample.reference, {name.lower() for name in each.sample.oov_names}
         reference = Reference("", words, [n for n, word in enumerate(words) if stem(word) in names])
         own = [part for one in found.one_bests for w in one.words for part in w.spoken.split()]
@@ -47,4 +53,6 @@ def validate(
         total["fixed"] += int((after.found & ~before.found).sum())
         total["broken"] += int((before.found & ~after.found).sum())
     f1 = 2 * total["hits"] / max(total["hits"] + total["false_alarms"] + total["names"], 1)
-    return {"f1": round(f1, 3), "fixed": total["fixed"], "broken": total["broken"]}
+    error = calibration_error(reliability(*np.array(hits).reshape(-1, 2).T)) or 0.0
+    scores = {"f1": f1, "fixed": total["fixed"], "broken": total["broken"], "ece": error}
+    return {name: round(value, 3) for name, value in scores.items()}

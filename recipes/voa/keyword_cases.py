@@ -9,6 +9,7 @@ import numpy as np
 from recipes.voa.keyword_task import Task, load_task
 
 from onoma_kws.arrays import Bools, Floats, Ints
+from onoma_kws.files import read_lines
 from onoma_kws.keywords.candidates import KEYWORD_FEATURES, CandidateFinder, KeywordCandidates
 from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.index_builder import build_index
@@ -19,10 +20,11 @@ from onoma_kws.search.composition import k2_imports
 from onoma_kws.search.confusions import ConfusionModel
 from onoma_kws.search.greedy import greedy_words
 from onoma_kws.speech.sources import open_speech
+from onoma_kws.spelling import stem
 from onoma_kws.utterance import Segment, Speech, Token, Utterance
 
 BOOSTING = Boosting(trees=160, leaves=8, learning_rate=0.1, least_leaf_weight=10, l2=50)
-_PHRASES = 150
+_PHRASES, _UNSAID = 150, 200
 _COMMON = 20  # occurrences; such words would outnumber the ones that people search for
 _SAME_PLACE = 0.3  # the share of their joint time that a candidate and an occurrence have in common
 _KNOWN_STEP = 2  # of the keywords in the vocabulary, every other one is used
@@ -49,7 +51,10 @@ def fit_keyword_classifier(
     if not k2_imports():
         raise SystemExit("the fit needs k2")
     task = load_task(data, "dev")
-    texts = training_texts(task)
+    # A user's keywords may not be there at all.
+    unsaid = {line for _, line in read_lines(data / "news-en/names.txt")}
+    unsaid -= {stem(each.word) for each in task.lexemes}
+    texts = training_texts(task) + random.Random(0).sample(sorted(unsaid), _UNSAID)
     return fit(each for index in indexes(decodes) for each in cases(task, index, texts, confusions))
 
 

@@ -23,6 +23,11 @@ def test_text_comes_back_with_only_the_name_changed(recoverer):
     assert [(each.old, each.new) for each in result.edits] == [("Navalnee,", "Navalny,")]
 
 
+def test_an_alias_that_is_a_common_word_leaves_that_word_alone(recoverer):
+    text = "I think we will win the game, and everyone agrees that a win is good."
+    assert recoverer.recover(text, names=[{"name": "Nguyễn", "aliases": ["Win"]}]).text == text
+
+
 def test_a_list_is_forgotten_after_its_call(recoverer):
     assert recoverer.recover(HEARD, ["Navalny"]).text == MEANT
     assert recoverer.recover(HEARD, ["Tsitsipas"]).text == HEARD

@@ -13,7 +13,24 @@ from onoma_kws.outputs import file_digest
 def test_a_calibration_comes_back_as_it_was_saved(tmp_path):
     saved = replace(Calibration.shipped(), weights=Weights(threshold=0.2, hit=3.0))
     saved.save(tmp_path / "c.json")
-    assert Calibration.load(tmp_path / "c.json") == saved
+    loaded = Calibration.load(tmp_path / "c.json")
+    assert (loaded.weights, loaded.confusions) == (saved.weights, saved.confusions)
+    assert loaded.rounds.to_json() == saved.rounds.to_json()
+
+
+def test_version_2_has_one_set_of_trees_for_both_rounds(tmp_path):
+    shipped = Calibration.shipped()
+    (trees,) = shipped.rounds.first.to_json()["members"]
+    content = {
+        "format_version": 2,
+        "weights": {"threshold": 0.4},
+        "confusions": shipped.confusions.to_json(),
+        "classifier": {key: trees[key] for key in ("crc32", "lightgbm")},
+    }
+    (tmp_path / "c.json").write_text(json.dumps(content))
+    loaded = Calibration.load(tmp_path / "c.json")
+    assert loaded.rounds.first == loaded.rounds.second == shipped.rounds.first
+    assert loaded.weights.threshold == 0.4
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"format_version": 1}', '{"format_version": 9}'])

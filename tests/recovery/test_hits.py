@@ -83,12 +83,13 @@ def test_chosen_hits_never_overlap(places):
 
 
 def test_the_shipped_classifier_has_the_engines_features():
-    assert Calibration.shipped().classifier.feature_names == [each.name for each in FEATURES]
+    rounds, names = Calibration.shipped().rounds, [each.name for each in FEATURES]
+    assert rounds.first.feature_names == rounds.second.feature_names == names
 
 
 @pytest.mark.parametrize("name", ["prior", "match", "ctc", "elsewhere", "lattice_ratio"])
-def test_better_evidence_never_lowers_the_shipped_odds(name):
-    classifier, draw = Calibration.shipped().classifier, np.random.default_rng(0)
+def test_better_evidence_never_lowers_the_first_rounds_odds(name):
+    classifier, draw = Calibration.shipped().rounds.first, np.random.default_rng(0)
     features = {each.name: draw.normal(0, 3, 500) for each in FEATURES}
     better = features | {name: features[name] + 2}
     gains = classifier.log_odds(better) - classifier.log_odds(features)

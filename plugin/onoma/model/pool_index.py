@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from onoma.corpus.record import NAME_SHARE, Corpus, Pool
+from onoma.corpus.storage import load_corpus
 from onoma.corpus.tables import load_table, save_table
 from onoma.model.options import SoundOptions
-from onoma_kws.arrays import Floats, Ints, load_array, save_arrays
+from onoma_kws.arrays import Floats, Ints, Ragged, load_array, offsets_of, save_arrays
 from onoma_kws.pronounce import Pronouncer
 from onoma_kws.search.sounds import SoundIndex, Sounds
-from onoma_kws.spelling import fold, lower
+from onoma_kws.spelling import fold, lower, stem
 
 _LEAST_PHRASE_SHARE = 0.2  # of the occurrences of a phrase's rarest word
 _LEAST_PHRASE_COUNT = 2
@@ -74,12 +75,31 @@ def build_pool_index(
     save_table(out_dir / "names", "names", written=[*pool.written, *phrases])
     words = sorted(set(map(lower, vocabulary)))
     save_table(out_dir, "words", words=words)
+    articles = _articles(corpus, pool)
     save_arrays(
         out_dir,
+        articles=articles.values,
+        first_article=articles.offsets,
         pool_word=np.array([*range(len(pool.words)), *rarest], np.int32),
         log_share=np.log(np.array([1.0] * len(pool.words) + shares, np.float32)),
         word_statistics=_word_statistics(corpus, pool, words),
     )
+
+
+def load_articles(directory: Path, corpus_dir: Path, pool: Pool) -> Ragged:
+    """Return the articles that hold each pool word. A model of 0.1.0 has them only in its text."""
+    if not (directory / "articles.npy").exists():
+        return _articles(load_corpus(corpus_dir), pool)
+    return Ragged(load_array(directory, "articles"), load_array(directory, "first_article"))
+
+
+def _articles(corpus: Corpus, pool: Pool) -> Ragged:
+    ids, tokens = dict(zip(pool.words, range(len(pool.words)), strict=True)), corpus.sentences
+    pool_word = np.array([ids.get(stem(word), -1) for word in corpus.words], np.int64)
+    places, count = np.flatnonzero((pool_word >= 0)[tokens.values]), len(corpus.ids)
+    article = np.searchsorted(tokens.offsets[corpus.first_sentence], places, "right") - 1
+    word, article = np.divmod(np.unique(pool_word[tokens.values[places]] * count + article), count)
+    return Ragged(article.astype(np.int32), offsets_of(np.bincount(word, minlength=len(ids))))
 
 
 def _phrases(pool: Pool) -> tuple[list[str], list[int], list[float]]:

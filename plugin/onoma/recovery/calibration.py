@@ -1,4 +1,4 @@
-"""The fitted numbers of recovery: the confusion model, the classifier and the weights."""
+"""The fitted numbers of recovery: the confusion model, the classifiers and the weights."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from onoma.recovery.hits.document import Rounds
 from onoma.recovery.options import Weights
-from onoma_kws.search.classifier import Classifier
 from onoma_kws.search.confusions import ConfusionModel
 from onoma_kws.versions import read_versioned, write_versioned
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3  # version 2 has one set of trees for both rounds, and reads as it is
 SHIPPED_CLASSIFIER = Path(__file__).with_name("classifier.json")
 # Version 1 held every kind of input, though only one was fitted: that which differs from these.
 # By kind: the prefix of its confusion tables, the sum of its letter table, and its weights.
@@ -25,31 +25,31 @@ _VERSION_1 = {
 @dataclass(frozen=True)
 class Calibration:
     confusions: ConfusionModel
-    classifier: Classifier
+    rounds: Rounds
     weights: Weights
 
     @staticmethod
     @cache
     def shipped() -> "Calibration":
         with read_versioned(SHIPPED_CLASSIFIER) as content:
-            return Calibration(ConfusionModel.shipped(), Classifier.from_json(content), Weights())
+            return Calibration(ConfusionModel.shipped(), Rounds.from_json(content), Weights())
 
     def save(self, path: Path) -> None:
         content = {
             "weights": asdict(self.weights),
             "confusions": self.confusions.to_json(),
-            "classifier": self.classifier.to_json(),
+            "classifier": self.rounds.to_json(),
         }
         write_versioned(path, content, FORMAT_VERSION)
 
     @staticmethod
     def load(path: Path) -> "Calibration":
         with read_versioned(path, FORMAT_VERSION) as content:
-            if content["format_version"] < FORMAT_VERSION:
+            if content["format_version"] == 1:
                 return _from_version_1(content)
             return Calibration(
                 ConfusionModel.from_json(content["confusions"]),
-                Classifier.from_json(content["classifier"]),
+                Rounds.from_json(content["classifier"]),
                 Weights(**content["weights"]),
             )
 

@@ -11,10 +11,10 @@ import numpy as np
 from onoma.model.store import read_parts
 from onoma.names.lists import ListedName, read_names
 from onoma.recovery.calibration import Calibration
-from onoma.recovery.candidates.one_best import OneBest, first_pass
+from onoma.recovery.candidates.one_best import DecodedUtterance, OneBest, first_pass
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.candidates.search import DocumentSearch
-from onoma.recovery.hits.document import classify
+from onoma.recovery.hits.closed_transcripts import onto_transcripts
 from onoma.recovery.hits.edits import ChosenHit, hypothesis_edits, name_edits
 from onoma.recovery.hits.features import with_sentence_features
 from onoma.recovery.hits.selection import select
@@ -27,7 +27,7 @@ from onoma.recovery.priors.sentences import SentenceModel
 from onoma.recovery.priors.vocabulary import Vocabulary, word_frequencies
 from onoma.recovery.record import Hit, Origin, RecoveredDocument, RecoveredSegment
 from onoma.recovery.rescoring.nbest import NBest, rescore_story
-from onoma.recovery.rescoring.posterior_decoder import DecodedUtterance, PosteriorDecoder
+from onoma.recovery.rescoring.posterior_decoder import PosteriorDecoder
 from onoma.recovery.rescoring.splices import splice_hits
 from onoma_kws.arrays import Floats
 from onoma_kws.errors import OnomaError
@@ -151,7 +151,9 @@ class Engine:
                 if self.options.one_best_only:
                     each = replace(each, tokens=first_pass(each), lattice=None, posteriors=None)
                 light.append(self.without_posteriors(each))
-                yield each
+                is_spelt = each.is_closed and each.posteriors is not None
+                tokens = None if is_spelt else each.tokens
+                yield replace(light[-1], posteriors=each.posteriors, tokens=tokens)
 
         lists = [*hints.names, *self.lists.keywords(document)]
         lists.sort(key=lambda each: each.origin != "list")  # the first to hold a name spells it
@@ -171,8 +173,9 @@ class Engine:
     def without_posteriors(self, utterance: Utterance) -> Utterance:
         """Return what `finish` needs of it. A model's trigram makes posteriors a word lattice."""
         posteriors, light = utterance.posteriors, replace(utterance, posteriors=None)
-        is_rescored = utterance.tokens is None and self.options.language_model != "none"
-        if posteriors is None or not is_rescored or self._focusing is None:
+        is_decoded = utterance.tokens is None or utterance.is_closed
+        is_decoded = is_decoded and self.options.language_model != "none"
+        if posteriors is None or not is_decoded or self._focusing is None:
             return light
         if (tokens := posteriors.tokens) not in self._decoders:
             general = self._focusing.general
@@ -188,9 +191,8 @@ class Engine:
 
     def decide(self, utterances: Sequence[Utterance], found: Candidates, hints: Hints) -> Decided:
         model, weights = self.sentence_model(hints), self.weights
-        found, probability = classify(
-            with_sentence_features(found, model), self.calibration.classifier
-        )
+        found, probability = self.calibration.rounds.classify(with_sentence_features(found, model))
+        sought, found = found.rows, onto_transcripts(found, utterances, model.language)
         for row, each in enumerate(found.rows if hints.refused else ()):
             probability[row] *= (
                 key_of(found.heard(each)),
@@ -198,7 +200,7 @@ class Engine:
             ) not in hints.refused
         decided = Decided(found, probability, [[] for _ in utterances], set(), {})
         priors, parts = found.column("prior"), found.column("part")
-        for segment, rows in select(found.rows, probability, weights.threshold).items():
+        for segment, rows in select(sought, probability, weights.threshold).items():
             for row in rows:
                 each, one_best = found.rows[row], found.one_bests[segment]
                 if text := written_form(each, one_best, priors[row], parts[row], model):
@@ -230,7 +232,7 @@ class Engine:
         decided = self.decide(utterances, found, hints)
         segments, accepted = [], dict[int, str]()
         for number, (utterance, one_best) in enumerate(
-            zip(utterances, found.one_bests, strict=True)
+            zip(utterances, decided.candidates.one_bests, strict=True)
         ):
             segment, hits = self._segment(utterance, one_best, decided, number)
             segments.append(segment)
@@ -255,7 +257,7 @@ class Engine:
             hits = [
                 each for each in decided.hits[number] if each.probability >= self.weights.threshold
             ]
-            edits = list(name_edits(segment, one_best, hits))
+            edits = sorted(name_edits(segment, one_best, hits), key=lambda e: (e.first, e.stop))
             words = apply_edits(tokens, edits)
         else:
             best = decided.lists[number].best(self.weights)

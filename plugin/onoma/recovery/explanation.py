@@ -9,6 +9,7 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from onoma.experiment import Experiment
+from onoma.recovery.calibration import Calibration
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.candidates.search import document_counts
 from onoma.recovery.hits.features import FEATURES, with_sentence_features
@@ -22,6 +23,7 @@ from onoma.scoring.judging import Reference, Scored, judge
 from onoma.scoring.words import scored_parts
 from onoma_kws.arrays import Floats
 from onoma_kws.formats.symbols import read_vocabulary
+from onoma_kws.search.network import Network
 from onoma_kws.speech.sources import open_inputs
 from onoma_kws.spelling import key_of, stem
 
@@ -232,12 +234,17 @@ class Explainer:
 
     def _gains(self, features: dict[str, Floats]) -> dict[str, float]:
         """What each kind of evidence adds to the log odds of the best of some candidates."""
-        classifier = self.engine.calibration.classifier
-        best, shares = np.argmax(classifier.log_odds(features)), classifier.contributions(features)
-        gains: dict[str, float] = {}
-        for each in (each for each in FEATURES if each.name in shares):
-            gains[each.group] = gains.get(each.group, 0.0) + float(shares[each.name][best])
-        return gains
+        rounds = self.engine.calibration.rounds
+        classifier = rounds.second if "elsewhere" in features else rounds.first
+        best, typical = np.argmax(classifier.log_odds(features)), _typical_features()
+        given = [each for each in FEATURES if each.name in features]
+        groups = list(dict.fromkeys(each.group for each in given))
+        # The first case is the candidate. Each of the others has one group made typical.
+        cases = {each.name: np.full(1 + len(groups), features[each.name][best]) for each in given}
+        for each in (each for each in given if not np.isnan(features[each.name][best])):
+            cases[each.name][1 + groups.index(each.group)] = typical.get(each.name, np.nan)
+        own, *others = classifier.log_odds(cases).tolist()
+        return {group: own - other for group, other in zip(groups, others, strict=True)}
 
     def _verdict(self, hit: Hit) -> str:
         gains = self._gains({name: np.array([value]) for name, value in hit.evidence.items()})
@@ -246,6 +253,14 @@ class Explainer:
             f"{hit.confidence:.2f}; {_listed(gains)}; best other mention "
             f"{hit.evidence['elsewhere']:.2f}, best rival {hit.evidence['rival']:.2f}"
         )
+
+
+def _typical_features() -> dict[str, float]:
+    """Each feature's mean over the candidates that the shipped classifier was trained on."""
+    networks = (
+        each for _, each in Calibration.shipped().rounds.second.members if isinstance(each, Network)
+    )
+    return {name: mean for each in networks for name, mean in each.means.items()}
 
 
 def _listed(gains: dict[str, float]) -> str:

@@ -47,7 +47,7 @@ class Weights:
     """The threshold, and the weights of a hypothesis's scores as multiples of the LM scale."""
 
     threshold: float = 0.25  # the probability at which a hit neither gains nor loses
-    hit: float = 10.0  # of a hit's log odds over the threshold's
-    first_pass_lm: float = 0.5
-    new_lm: float = 0.6
-    word: float = 0.0  # for each word
+    hit: float = 5.0  # of a hit's log odds over the threshold's
+    first_pass_lm: float = 0.25
+    new_lm: float = 1.0
+    word: float = 1.0  # for each word

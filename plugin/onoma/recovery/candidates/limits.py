@@ -9,6 +9,7 @@ import numpy as np
 
 from onoma.recovery.candidates.block import Block
 from onoma.recovery.candidates.spans import Spans
+from onoma.recovery.priors.vocabulary import COMMON
 from onoma_kws.arrays import Floats
 from onoma_kws.search.shortlist import Limits
 
@@ -18,6 +19,7 @@ _MOST_COST = 5.0  # of its edits there
 _MOST_SLACK = 13.0  # that signs of an error add to the cost. A third of it comes off the score
 _PLAIN_WORD = 3.0  # off both, for each common and clear word but one
 _FURTHER_WORD = 2.5  # off the score, for each word after the second
+_FURTHER_ODDS = 0.7  # that a match must gain over chance, for each word after the first
 _EXACT_SCORE = -7.0  # from which a name is found wherever it was heard just so
 _LEEWAY = 0.3  # for each symbol of a long string, which chance does not match
 _MENTION = 2.0  # by which a name's prior and edits must outscore the words themselves
@@ -56,27 +58,38 @@ def repeat_limits(block: Block, limits: Limits) -> tuple[float, float, Limits]:
 def span_limits(block: Block, spans: Spans) -> Limits:
     """A name must explain a span better than its words do, and sound enough like it."""
     signs, further = _signs_of_error(block), np.maximum(spans.words - 1, 0)
-    # Posteriors spell what they heard. A decoder's words may all be some way from it.
-    everywhere = 0.0 if block.posteriors else 2 + min(8 * np.minimum(signs, 1).mean(), 4)
-    slack = np.minimum(spans.total(signs) + everywhere, _MOST_SLACK)
-    nonsense = _MOST_NONSENSE * _nonsense(block)
-    plainness = np.clip(1 - (signs + 1.3 * nonsense) / 6, 0, 1) * np.clip(
-        (block.log_prob + 11) / 3, 0, 1
-    )
-    plain = _PLAIN_WORD * np.minimum(spans.total(plainness), further)
+    slack, nonsense = _slack(block, spans, signs), _MOST_NONSENSE * _nonsense(block)
+    plain = _PLAIN_WORD * np.minimum(spans.total(_plainness(block, signs, nonsense)), further)
     least = _LEAST_SCORE - slack / 3 + plain + _FURTHER_WORD * np.maximum(further - 1, 0)
     most = _MOST_COST + slack + nonsense - plain - 2 * np.maximum(least - _EXACT_SCORE, 0)
     own = spans.total(np.where(block.is_oov, block.log_prob - block.letters, block.log_prob))
     own = np.where(spans.words > 0, own + _CONTEXT * further, _GAP)
     least = np.maximum(own + _MENTION - slack, np.minimum(least, _EXACT_SCORE)) - nonsense
-    # A word that fits its audio badly has swallowed sounds, which any of several names may supply.
-    unfit = np.nan_to_num(spans.total(np.log1p(block.acoustic_cost))) * (spans.words <= 2)
-    swallowed = np.minimum(1.5 * unfit, _MOST_SWALLOWED)
+    swallowed = _swallowed(block, spans)
     return Limits(
         least_score=least - swallowed,
-        least_odds=0.7 * further - swallowed,
+        least_odds=_FURTHER_ODDS * further - swallowed,
         most_cost=np.maximum(most - np.maximum(further - 2, 0), 0.5) + swallowed,
         leeway=_LEEWAY,
         keep=3 + 2 * bool(swallowed.any()),
         beam=5.0 + 2 * bool(swallowed.any()),
     )
+
+
+def _slack(block: Block, spans: Spans, signs: Floats) -> Floats:
+    """Posteriors spell what they heard. A decoder's words may all be some way from it."""
+    doubtful_share = np.minimum(signs, 1).mean()
+    everywhere = 0.0 if block.posteriors else 2 + min(8 * doubtful_share, 4)
+    return np.minimum(spans.total(signs) + everywhere, _MOST_SLACK)
+
+
+def _plainness(block: Block, signs: Floats, nonsense: float) -> Floats:
+    """[word] from 0 to 1: how clear and how common it is."""
+    clarity = np.clip(1 - (signs + 1.3 * nonsense) / 6, 0, 1)
+    return clarity * np.clip((block.log_prob - COMMON) / 3, 0, 1)
+
+
+def _swallowed(block: Block, spans: Spans) -> Floats:
+    """A word that fits its audio badly has swallowed sounds, which several names may supply."""
+    unfit = np.nan_to_num(spans.total(np.log1p(block.acoustic_cost))) * (spans.words <= 2)
+    return np.minimum(1.5 * unfit, _MOST_SWALLOWED)

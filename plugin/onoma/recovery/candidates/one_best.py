@@ -6,10 +6,18 @@ import numpy as np
 
 from onoma.recovery.candidates.words import Word, split_words, whole_words
 from onoma_kws.lattice.paths import best_words
+from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.search.greedy import greedy_words
 from onoma_kws.utterance import Token, Utterance
 
 _SAME_TIME = 0.05  # seconds
+
+
+@dataclass(frozen=True)
+class DecodedUtterance(Utterance):
+    """One with the word lattice that a model's trigram made of its posteriors."""
+
+    decoded: Lattice = field(kw_only=True)
 
 
 @dataclass
@@ -21,6 +29,7 @@ class OneBest:
     nearest: dict[int, Token] = field(default_factory=dict)
     # By word at an anchor, the acoustic gain over the first pass up to the next anchor.
     gains: dict[int, float] = field(default_factory=dict)
+    decoded: list[Token] | None = None  # the best path of a `DecodedUtterance`
 
     @staticmethod
     def from_utterance(utterance: Utterance, language: str) -> "OneBest":
@@ -33,7 +42,10 @@ class OneBest:
             return OneBest(tokens, split_words(tokens, language), True)
         has_both = utterance.posteriors is not None and utterance.lattice is not None
         searched = _greedy_tokens(utterance) if has_both else tokens
-        return OneBest(tokens, whole_words(searched, language), False)
+        one_best = OneBest(tokens, whole_words(searched, language), False)
+        if isinstance(utterance, DecodedUtterance):
+            one_best.decoded = _best_tokens(utterance.decoded)
+        return one_best
 
     def in_vocabulary(self, first: int, stop: int) -> list[Token]:
         """Words [first, stop), each OOV giving way to its nearest known word if it has one."""
@@ -60,7 +72,11 @@ def first_pass(utterance: Utterance) -> list[Token]:
         return list(utterance.tokens)
     if utterance.lattice is None:
         return _greedy_tokens(utterance)
-    return [Token(w.word, w.start, w.end, w.confidence) for w in best_words(utterance.lattice)]
+    return _best_tokens(utterance.lattice)
+
+
+def _best_tokens(lattice: Lattice) -> list[Token]:
+    return [Token(w.word, w.start, w.end, w.confidence) for w in best_words(lattice)]
 
 
 def _greedy_tokens(utterance: Utterance) -> list[Token]:

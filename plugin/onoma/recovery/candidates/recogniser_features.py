@@ -1,14 +1,19 @@
 """How far to trust the recogniser: at a span, around it, and over the whole block."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from onoma.recovery.candidates.block import ENOUGH_WORDS, Block
 from onoma.recovery.candidates.spans import Spans
 from onoma.recovery.priors.pool import RankedPool
-from onoma.recovery.priors.vocabulary import RARE
+from onoma.recovery.priors.vocabulary import RARE, Vocabulary
 from onoma_kws.arrays import Floats
+from onoma_kws.spelling import lower
 
 _AROUND = 6  # words on each side
+_EDGE = 0.02  # seconds by which a word may overlap a span and not be in it
+_APART = 1e5  # seconds: longer than any segment
 _VERY_RARE = RARE - 2
 
 
@@ -56,3 +61,32 @@ def recogniser_features(block: Block, spans: Spans, pool: RankedPool | None) -> 
         lifts = pool.neighbour_lifts(block.spoken)
         features |= {"word_before": before(lifts[:, 0]), "word_after": after(lifts[:, 1])}
     return features
+
+
+def decoder_features(block: Block, spans: Spans, vocabulary: Vocabulary) -> dict[str, Floats]:
+    """What the model's trigram made of the posteriors at each span, where it decoded them."""
+    rows = [
+        (
+            _APART * number + each.start,
+            _APART * number + each.end,
+            each.confidence,
+            lower(each.text),
+        )
+        for number, one_best in enumerate(block.one_bests)
+        for each in one_best.decoded or ()
+    ]
+    if not rows:
+        return {}
+    start, end, confidence, words = zip(*rows, strict=True)
+    first = np.searchsorted(end, _APART * spans.utterance + spans.start + _EDGE)
+    stop = np.searchsorted(start, _APART * spans.utterance + spans.end - _EDGE)
+    there = replace(spans, first=first, stop=np.maximum(first, stop))
+    bounds = zip(*(each.tolist() for each in (first, stop, spans.first, spans.stop)), strict=True)
+    return {
+        "decoder_agrees": np.array(
+            [list(words[a:b]) == block.spoken[c:d] for a, b, c, d in bounds], float
+        ),
+        "decoder_oovs": there.total(np.array([word not in vocabulary for word in words])),
+        "decoder_doubt": np.log(there.total(1 - np.minimum(confidence, 1)) + 0.01),
+        "decoder_added_words": there.words - spans.words * 1.0,
+    }

@@ -12,13 +12,14 @@ from onoma.ranking.windows import story_windows
 from onoma.recovery.candidates.block import Block
 from onoma.recovery.candidates.nearest_words import compare_with_first_pass, find_nearest_words
 from onoma.recovery.candidates.one_best import OneBest
-from onoma.recovery.candidates.recogniser_features import recogniser_features
+from onoma.recovery.candidates.recogniser_features import decoder_features, recogniser_features
 from onoma.recovery.candidates.record import Candidate, Candidates
 from onoma.recovery.candidates.shortlist import Pairs, shortlist, unlisted_spellings
 from onoma.recovery.candidates.sound_features import ctc_features, edit_features, k2_features
 from onoma.recovery.candidates.spans import Spans, SpanSounds
 from onoma.recovery.candidates.spelling_features import differences, spelling_features
 from onoma.recovery.options import RecoveryOptions
+from onoma.recovery.priors.company import company_features
 from onoma.recovery.priors.keywords import Keywords
 from onoma.recovery.priors.pool import RankedPool
 from onoma.recovery.priors.sentences import SentenceModel
@@ -32,6 +33,7 @@ from onoma_kws.utterance import Utterance
 
 _SEGMENTS_WITH_POSTERIORS, _SEGMENTS_WITHOUT = 100, 500  # that are in memory at once
 _MOST_ODDS = 16.0  # in logs: a match that good is as good as any
+_EVEN_ODDS = 8.0  # the prior and the match at which a name is said about half the time
 _CHANCE = 2.8  # the cost of a letter drawn at random
 
 
@@ -96,19 +98,20 @@ class DocumentSearch:
     def _describe(
         self, block: Block, heard: SpanSounds, pairs: Pairs, first_segment: int
     ) -> tuple[list[Candidate], dict[str, Floats]]:
-        changes = differences(block, heard.spans, pairs, self.model.language)
+        changes = differences(block, heard.spans, pairs, self.model.vocabulary, self.model.language)
         kept = np.flatnonzero([each.is_mishearing for each in changes])
         if not len(kept):
             return [], {}
         changes = [changes[row] for row in kept.tolist()]
         pairs = replace(pairs, span=pairs.span[kept], name=pairs.name[kept])
         spans, names = heard.spans.take(pairs.span), [pairs.names[n] for n in pairs.name.tolist()]
-        features = {name: each[pairs.name] for name, each in self._name_features(pairs).items()}
+        features = edit_features(heard, pairs, self.costs)
+        by_name = self._name_features(pairs, features["odds"] + features["match"] / 2)
+        features |= {name: each[pairs.name] for name, each in by_name.items()}
         features |= recogniser_features(block, spans, self.pool)
+        features |= decoder_features(block, spans, self.model.vocabulary)
         features |= spelling_features(block, changes, self.model, self.pronouncer, self.pool)
-        features |= edit_features(heard, pairs, self.costs)
         features["name_odds"] = _odds_elsewhere(pairs, spans, features["odds"])
-        features |= k2_features(block, heard, pairs, self.pronouncer, self.costs)
         endings = [each.ending for each in changes]
         if block.posteriors:
             known = self.model.vocabulary
@@ -125,7 +128,8 @@ class DocumentSearch:
                     else own
                     for name, change, by_ear, own in zip(names, changes, said, endings, strict=True)
                 ]
-        else:
+        else:  # k2's sums add nothing to CTC scores, so only lattices alone pay for them
+            features |= k2_features(block, heard, pairs, self.pronouncer, self.costs)
             bounds = zip(spans.first.tolist(), spans.stop.tolist(), strict=True)
             rivals = [" ".join(block.spoken[low:high]) for low, high in bounds]
         offset = block.first_word[spans.utterance]
@@ -141,7 +145,8 @@ class DocumentSearch:
         ]
         return rows, features
 
-    def _name_features(self, pairs: Pairs) -> dict[str, Floats]:
+    def _name_features(self, pairs: Pairs, sound: Floats) -> dict[str, Floats]:
+        """`sound` is how well each pair matches, as log odds."""
         keys = [key_of(name.written) for name in pairs.names]
         origins = np.array([name.origin for name in pairs.names])
         is_unlisted, like_a_word = origins == "unlisted", np.full(len(keys), np.nan)
@@ -159,7 +164,11 @@ class DocumentSearch:
             "expected_names": np.full(len(keys), float(expected)),
         }
         if self.pool is not None:
-            count, capitalised = self.pool.statistics(keys)
+            words, best = self.pool.words_of(keys), np.full(len(keys), -np.inf)
+            np.fmax.at(best, pairs.name, sound)
+            chance = (1 + np.tanh((pairs.prior + best - _EVEN_ODDS) / 4)) / 2
+            count, capitalised = self.pool.statistics(words)
+            features |= company_features(self.pool.articles, words, chance)
             features |= {"corpus_count": np.log1p(count), "capitalised": capitalised}
         return features
 
@@ -195,6 +204,8 @@ def total_counts(counts: Iterable[Mapping[str, float]]) -> Counter[str]:
 
 
 def _word_counts(utterance: Utterance, one_best: OneBest) -> Mapping[str, float]:
+    if utterance.lattice is None and one_best.decoded is not None:
+        return Counter(each.text for each in one_best.decoded)
     if utterance.lattice is None or one_best.is_transcript:
         return Counter(part for word in one_best.words for part in word.spoken.split())
     return expected_counts(utterance.lattice)

@@ -130,11 +130,12 @@ def _rivals(
     room = block.room(first, stop, utterance)
     for index, (number, low, high) in enumerate(zip(utterance, *room, strict=True)):
         one_best = block.one_bests[number]
-        if one_best.is_transcript or block.utterances[number].lattice is None:
-            options.append(options[index])
-        else:
-            inside = (w for w in one_best.first_pass if low <= (w.start + w.end) / 2 < high)
-            options.append([lower(each.text) for each in inside])
+        path = one_best.decoded
+        if path is None and not one_best.is_transcript and block.utterances[number].lattice:
+            path = one_best.first_pass
+        inside = [lower(w.text) for w in path or () if low <= (w.start + w.end) / 2 < high]
+        is_known = path is not None and all(word in vocabulary for word in inside)
+        options.append(inside if is_known else options[index])
     texts = [" ".join(words) for words in options]
     ctc = block.ctc(np.tile(first, 2), np.tile(stop, 2), spellings_of(texts))
     log_prob = np.array([sum(map(vocabulary.log_prob, text.split())) for text in texts], np.float64)

@@ -14,6 +14,7 @@ from onoma.recovery.candidates.shortlist import Name, Pairs
 from onoma.recovery.candidates.spans import Spans
 from onoma.recovery.priors.pool import RankedPool
 from onoma.recovery.priors.sentences import SentenceModel
+from onoma.recovery.priors.vocabulary import COMMON, Vocabulary
 from onoma.recovery.record import GIVEN
 from onoma_kws.arrays import Floats
 from onoma_kws.pronounce import Pronouncer
@@ -46,9 +47,11 @@ class Difference(NamedTuple):
         return not (is_longer and any(Levenshtein.distance(old, each) < edits for each in fewer))
 
 
-def differences(block: Block, spans: Spans, pairs: Pairs, language: str) -> list[Difference]:
+def differences(
+    block: Block, spans: Spans, pairs: Pairs, vocabulary: Vocabulary, language: str
+) -> list[Difference]:
     """Return one for each pair."""
-    forms = [_forms(name, language) for name in pairs.names]
+    forms = [_forms(name, vocabulary, language) for name in pairs.names]
     words = list(map(fold, block.spoken))
 
     @cache
@@ -63,9 +66,11 @@ def differences(block: Block, spans: Spans, pairs: Pairs, language: str) -> list
     return list(map(differ, pairs.name.tolist(), texts, block.is_oov[stop - 1].tolist()))
 
 
-def _forms(name: Name, language: str) -> list[_Words]:
+def _forms(name: Name, vocabulary: Vocabulary, language: str) -> list[_Words]:
+    """An alias that is a common word tells only how the name sounds: Win, for Nguyen."""
     forms = []
-    for text in (name.written, *name.aliases):
+    aliases = (a for a in name.aliases if vocabulary.log_probs(key_of(a).split()).sum() < COMMON)
+    for text in (name.written, *aliases):
         said = [] if text.isalpha() else spoken_forms(text, language)
         forms += [tuple(map(fold, words)) for words, _ in said] or [tuple(key_of(text).split())]
     return [form for form in forms if form] or [(name.written,)]
@@ -111,7 +116,9 @@ def spelling_features(
             model.unigram_log_probs(words),
             pronouncer.knows(stems),
             np.log1p([written[word] for word in stems]),
-            np.log1p(pool.statistics(stems)[0]) if pool else np.full(len(words), np.nan),
+            np.log1p(pool.statistics(pool.words_of(stems))[0])
+            if pool
+            else np.full(len(words), np.nan),
         ],
         axis=1,
     )

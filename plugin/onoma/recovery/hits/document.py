@@ -1,8 +1,10 @@
-"""Two rounds of one classifier: each candidate alone, then in the light of the others."""
+"""Two rounds of classifying: each candidate alone, then in the light of the others."""
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,12 +20,25 @@ _SMOOTHING = 0.3  # names, added to those found and those expected
 _GAP = 0.1  # words by which a gap overlaps its neighbours
 
 
-def classify(candidates: Candidates, classifier: Classifier) -> tuple[Candidates, Floats]:
-    """Return the plausible candidates, and the probability that each name was said there."""
-    if not candidates.rows:
-        return candidates, np.zeros(0)
-    kept = with_document_features(candidates, classifier.probabilities(candidates.features))
-    return kept, classifier.probabilities(kept.features)
+@dataclass(frozen=True)
+class Rounds:
+    first: Classifier  # small, since it sees every candidate
+    second: Classifier  # has the document's features too
+
+    def classify(self, candidates: Candidates) -> tuple[Candidates, Floats]:
+        """Return the plausible candidates, and the probability that each name was said there."""
+        if not candidates.rows:
+            return candidates, np.zeros(0)
+        kept = with_document_features(candidates, self.first.probabilities(candidates.features))
+        return kept, self.second.probabilities(kept.features)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"first": self.first.to_json(), "second": self.second.to_json()}
+
+    @staticmethod
+    def from_json(content: Mapping[str, Any]) -> "Rounds":
+        """One classifier may stand for both."""
+        return Rounds(*(Classifier.from_json(content.get(n, content)) for n in ("first", "second")))
 
 
 def with_document_features(candidates: Candidates, first_round: Floats) -> Candidates:

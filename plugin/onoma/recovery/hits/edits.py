@@ -79,6 +79,8 @@ def hypothesis_edits(
 ) -> Iterator[Edit]:
     """Yield the edits that turn the first pass into `words`, each of which may be part of a hit."""
     texts = [each.text for each in first_pass], [each.text for each in words]
+    if texts[0] == texts[1]:
+        return
     for kind, first, stop, low, high in SequenceMatcher(None, *texts, autojunk=False).get_opcodes():
         if kind != "equal":
             names = [hit for hit in hits[low:high] if hit is not None]

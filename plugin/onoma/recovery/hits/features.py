@@ -11,6 +11,7 @@ from onoma_kws.search.classifier import Feature
 from onoma_kws.search.composition import LATTICE_FEATURES
 from onoma_kws.spelling import lower
 
+DECODER_FEATURES = ("decoder_agrees", "decoder_oovs", "decoder_doubt", "decoder_added_words")
 _AROUND = 12  # words on each side
 
 
@@ -21,7 +22,11 @@ def _group(name: str, more: str = "", less: str = "", either: str = "") -> list[
 
 
 FEATURES = (
-    *_group("topic", "prior corpus_count prior_match prior_odds posterior_odds", "part"),
+    *_group(
+        "topic",
+        "prior corpus_count prior_match prior_odds posterior_odds company company_share",
+        "part",
+    ),
     *_group(
         "name",
         either="listed unlisted capitalised name_log_prob in_dictionary like_a_word name_letters "
@@ -51,6 +56,7 @@ FEATURES = (
         either="surprisal surprisal_beside surprisal_around mean_surprisal rare_words oov_words "
         "capitals fluency fluency_around",
     ),
+    *_group("recogniser", either=" ".join(DECODER_FEATURES)),
     *_group(
         "sentence",
         more="name_lift word_before word_after",

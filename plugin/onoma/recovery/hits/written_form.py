@@ -6,10 +6,10 @@ from onoma.corpus.lexical import is_common_word
 from onoma.recovery.candidates.one_best import OneBest
 from onoma.recovery.candidates.record import Candidate
 from onoma.recovery.priors.sentences import SentenceModel
+from onoma.recovery.priors.vocabulary import COMMON
 from onoma.recovery.record import GIVEN
 from onoma_kws.spelling import lower
 
-_COMMON = -11.0  # the log probability from which a word is more often itself than a name
 _A_MENTION = -5.7  # the log probability that a given word is a name that its story says: 1 in 300
 _STYLE_WORDS = 3  # that show a transcript to be all in capitals
 _PLAIN_WORD = re.compile(r"[\w+#&]+")
@@ -49,7 +49,7 @@ def written_form(
         return new
     if candidate.name.islower() and lower(old) == lower(new):
         return old
-    is_common = sum(map(model.vocabulary.log_prob, said)) > min(_COMMON, prior + _A_MENTION)
+    is_common = sum(map(model.vocabulary.log_prob, said)) > min(COMMON, prior + _A_MENTION)
     if is_common or (is_part and not text.islower()) or name.isupper() or origin == "context":
         is_ordinary = all(len(word) < 3 or is_common_word(word, model.language) for word in said)
         return None if is_ordinary else new

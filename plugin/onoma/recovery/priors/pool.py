@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from onoma.corpus.storage import load_pool
-from onoma.model.pool_index import PoolIndex
+from onoma.model.pool_index import PoolIndex, load_articles
 from onoma.model.store import read_parts
 from onoma.ranking import load_ranker
 from onoma.recovery.priors.keywords import Keywords
-from onoma_kws.arrays import Floats
+from onoma_kws.arrays import Floats, Ragged
 from onoma_kws.errors import InputError
 from onoma_kws.search.shortlist import WeightedIndex
 from onoma_kws.search.sounds import SoundIndex
@@ -26,6 +26,7 @@ class RankedPool:
         self.pool = load_pool(parts["corpus"])
         self.ranker = load_ranker(parts["ranker"])
         self.sounds = PoolIndex.load(parts["sounds"])
+        self.articles = load_articles(parts["sounds"], parts["corpus"], self.pool)
         self.ids = dict(zip(map(fold, self.pool.words), range(len(self.pool.words)), strict=True))
 
     def keywords(
@@ -47,14 +48,17 @@ class RankedPool:
         written = [sounds.written[each] for each in kept.tolist()]
         return Keywords("pool", written, WeightedIndex(index, priors[kept]))
 
-    def statistics(self, keys: Sequence[str]) -> tuple[Floats, Floats]:
+    def words_of(self, keys: Sequence[str]) -> Ragged:
+        """Return the pool's words in each name, rarest first."""
+        members = ([self.ids[word] for word in key.split() if word in self.ids] for key in keys)
+        return Ragged.from_rows(sorted(each, key=self.pool.count.__getitem__) for each in members)
+
+    def statistics(self, words: Ragged) -> tuple[Floats, Floats]:
         """Return the count and the capitalised share of each name's rarest pool word, or 0, NaN."""
-        count, capitalised = np.zeros(len(keys)), np.full(len(keys), np.nan)
-        for index, key in enumerate(keys):
-            if members := [self.ids[word] for word in key.split() if word in self.ids]:
-                rarest = min(members, key=self.pool.count.__getitem__)
-                count[index] = self.pool.count[rarest]
-                capitalised[index] = self.pool.capitalised[rarest]
+        count, capitalised = np.zeros(len(words)), np.full(len(words), np.nan)
+        pooled = np.flatnonzero(words.lengths)
+        rarest = words.values[words.offsets[pooled]]
+        count[pooled], capitalised[pooled] = self.pool.count[rarest], self.pool.capitalised[rarest]
         return count, capitalised
 
     def neighbour_lifts(self, words: Sequence[str]) -> Floats:

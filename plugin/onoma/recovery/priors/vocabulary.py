@@ -16,6 +16,7 @@ from onoma_kws.search.trie import Trie
 from onoma_kws.spelling import is_filler, lower, stem
 
 UNSEEN = -20.0  # the log probability of a word that the counts lack; their rarest have -18.4
+COMMON = -11.0  # that from which a word is more often itself than a name
 RARE = -13.8  # that of about the 30,000th word
 _REMEMBERED = 30_000  # words
 _ELIDED = re.compile(rf"({ELIDED_WORD})'({ELIDING_LETTER}\w*)?")

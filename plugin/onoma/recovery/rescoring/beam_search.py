@@ -16,7 +16,7 @@ from onoma_kws.ngram.packed import PackedTrie, step
 NO_WORD = -1
 
 # Chosen on VOA dev with both recognisers. The beams are multiples of the LM scale.
-_SEARCH_BEAM, _LATTICE_BEAM = 16.0, 10.0
+_SEARCH_BEAM, _LATTICE_BEAM = 16.0, 8.0
 _MOST_ACTIVE, _CAPACITY = 200, 1024  # hypotheses a frame: past the first, the beam narrows
 _SLOTS = 4 * _CAPACITY
 

@@ -59,7 +59,9 @@ class NBest:
         scores = self.acoustic + weights.hit * hits
         if self.new_lm is None:
             return int(np.argmax(scores + self.first_pass_lm))
-        scores += weights.first_pass_lm * self.first_pass_lm + weights.new_lm * self.new_lm
+        # A decoded lattice's own trigram is a part of the new model, and adds nothing to it.
+        own = self.new_lm if self.spliced.is_decoded else self.first_pass_lm
+        scores += weights.first_pass_lm * own + weights.new_lm * self.new_lm
         return int(np.argmax(scores + weights.word * self.arcs.lengths))
 
     def text(self, hypothesis: int) -> list[str]:

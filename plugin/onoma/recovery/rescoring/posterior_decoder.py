@@ -1,11 +1,11 @@
 """Word lattices from CTC posteriors, with the recogniser's vocabulary and the model's trigram."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
-from onoma.first_pass.lexicon import default_lm_scale
+from onoma.first_pass.lexicon import has_pieces
 from onoma.recovery.rescoring.beam_search import (
     NO_WORD,
     GreedyPath,
@@ -25,18 +25,11 @@ from onoma_kws.search.ctc import letters_of
 from onoma_kws.search.greedy import greedy_words
 from onoma_kws.search.trie import Trie
 from onoma_kws.spelling import POSSESSIVE, fold, lower
-from onoma_kws.utterance import Utterance
 
-# Both were chosen on VOA dev, and are on the scale of the language model.
+# All were chosen on VOA dev. The costs are on the scale of the language model.
+_PIECE_SCALE, _LETTER_SCALE = 0.32, 1.0  # of the trigram: a model of pieces needs less help
 _LETTER_COST = 0.7  # of each letter of a word that the trigram lacks
-_AGREEMENT = 2.0  # what a word loses if the first pass's lattice gives it no probability there
-
-
-@dataclass(frozen=True)
-class DecodedUtterance(Utterance):
-    """One whose posteriors have given way to their word lattice."""
-
-    decoded: Lattice = field(kw_only=True)
+_AGREEMENT = 1.5  # what a word loses if the first pass's lattice gives it no probability there
 
 
 class _Alphabet(dict[int, str]):
@@ -62,10 +55,9 @@ class PosteriorDecoder:
     """
 
     def __init__(self, tokens: TokenSet, vocabulary: Collection[str], model: PackedTrigram) -> None:
-        if not isinstance(model, PackedTrigram):
-            model = PackedTrigram.pack(model)
         self._model, self._alphabet = model, _Alphabet(tokens)
-        self._trigram = Trigram(model.trie, model.start, model.end, default_lm_scale(tokens))
+        scale = _PIECE_SCALE if has_pieces(tokens) else _LETTER_SCALE
+        self._trigram = Trigram(model.trie, model.start, model.end, scale)
         letters, spaces = code_points(list(map(self._spelt, tokens.spellings))), letters_of(tokens)
         self._tokens = TokenTable(
             tokens.blank, letters.values, letters.offsets, spaces.breaks_before, spaces.breaks_after

@@ -8,11 +8,10 @@ from itertools import compress, product
 
 import numpy as np
 
-from onoma.recovery.candidates.one_best import OneBest
+from onoma.recovery.candidates.one_best import DecodedUtterance, OneBest
 from onoma.recovery.hits.edits import ChosenHit
 from onoma.recovery.options import Weights
 from onoma.recovery.priors.sentences import SentenceModel, around
-from onoma.recovery.rescoring.posterior_decoder import DecodedUtterance
 from onoma_kws.lattice.paths import best_words
 from onoma_kws.lattice.splices import Splice, SplicedWord, splice, with_own_words
 from onoma_kws.lattice.word_lattice import Lattice
@@ -28,6 +27,7 @@ _Anchors = Sequence[tuple[int, int]]
 class Spliced:
     lattice: Lattice
     hits: dict[int, ChosenHit]  # by word id: each word of each hit has an id of its own
+    is_decoded: bool  # made from the posteriors, under the model's general trigram
 
 
 @dataclass
@@ -54,7 +54,7 @@ def splice_hits(
     if isinstance(utterance, DecodedUtterance):
         lattice = _with_known_words(utterance.decoded, one_best, is_upper)
         if not hits:
-            return Spliced(lattice, {})
+            return Spliced(lattice, {}, True)
         best = [Token(each.word, each.start, each.end) for each in best_words(lattice)]
         one_best = replace(one_best, first_pass=best, gains={})
     anchors = one_best.anchors()
@@ -76,7 +76,8 @@ def splice_hits(
             odds = sum(log_odds(each.probability) - log_odds(weights.threshold) for each in taken)
             gain = acoustic + to_acoustic * weights.hit * odds
             splices.append(Splice(first, stop, words.chain(low, high, taken), gain, lm))
-    return Spliced(splice(replace(lattice, words=words.written), splices), words.hits)
+    lattice = splice(replace(lattice, words=words.written), splices)
+    return Spliced(lattice, words.hits, isinstance(utterance, DecodedUtterance))
 
 
 def _with_known_words(lattice: Lattice, one_best: OneBest, is_upper: bool) -> Lattice:

@@ -12,7 +12,7 @@ from onoma.recovery.hits.features import with_sentence_features
 from onoma.recovery.references import document_references, scoring_vocabulary
 from onoma.recovery.task import RecoveryTask, SpeechRecovery
 from onoma.recovery.training.labels import labelled, mistakes
-from onoma.recovery.training.trainer import ADAPTING, LabelledDocument, training_cases
+from onoma.recovery.training.trainer import LabelledDocument, adapt
 from onoma.recovery.training.weights import DecidedDocument, evaluate, tune_weights
 from onoma.scoring.judging import Reference
 from onoma_kws.errors import OnomaError
@@ -91,6 +91,5 @@ def _refit(
     for reference, each in zip(references, found, strict=True):
         each = with_sentence_features(each, engine.sentence_model(recovery.hints(reference.id)))
         documents.append(LabelledDocument(labelled(each, reference.words, language), reference.id))
-    classifier = training_cases(documents, old.classifier).fit(ADAPTING, old.classifier)
-    engine.use(replace(engine.calibration, classifier=classifier))
+    engine.use(replace(engine.calibration, rounds=adapt(old.rounds, documents)))
     return found

@@ -1,4 +1,4 @@
-"""Training the one classifier, for both of its rounds."""
+"""Training the classifiers of both rounds."""
 
 import zlib
 from collections.abc import Sequence
@@ -7,20 +7,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from onoma.recovery.candidates.record import Candidates
-from onoma.recovery.hits.document import with_document_features
-from onoma.recovery.hits.features import FEATURES
+from onoma.recovery.hits.document import Rounds, with_document_features
+from onoma.recovery.hits.features import DECODER_FEATURES, FEATURES
 from onoma_kws.arrays import Bools, Floats, Ints
-from onoma_kws.search.classifier import Boosting, Classifier, Feature
+from onoma_kws.search.classifier import Boosting, Classifier
 
 FOLDS = 3
-FULL = Boosting(
-    trees=700, learning_rate=0.09, feature_share=0.35, least_leaf_weight=3, random_splits=True
-)
-ADAPTING = Boosting(trees=40, leaves=4, learning_rate=0.1, least_leaf_weight=3)
-_FIRST_ROUND = replace(FULL, trees=250, learning_rate=0.2)
+_SMOOTH = Boosting(feature_share=0.35, least_leaf_weight=3, random_splits=True)
+FIRST_ROUND = replace(_SMOOTH, trees=200, learning_rate=0.2)
+SECOND_ROUND = replace(_SMOOTH, trees=700, learning_rate=0.09, networks=2, network_steps=8000)
+_ADAPTING = Boosting(trees=40, leaves=4, learning_rate=0.1, least_leaf_weight=3)
 _EASY_KEPT = 0.1  # the least share of the wrong candidates that is trained on
 _HIDDEN_SHARE = 0.15  # of the cases, in which each optional kind of evidence is made missing
-_OPTIONAL = (("lattice_likelihood", "lattice_ratio"), ("name_lift", "rival_lift"), ("pace",))
+_OPTIONAL = (
+    ("lattice_likelihood", "lattice_ratio"),
+    ("name_lift", "rival_lift"),
+    ("pace",),
+    DECODER_FEATURES,
+)
 
 
 def fold_of(story: str) -> int:
@@ -56,35 +60,43 @@ class Cases:
     def without(self, fold: int) -> "Cases":
         return Cases(*(column[self.fold != fold] for column in vars(self).values()))
 
-    def fit(
-        self,
-        boosting: Boosting,
-        start: Classifier | None = None,
-        features: Sequence[Feature] = FEATURES,
-    ) -> Classifier:
+    def fit(self, boosting: Boosting, start: Classifier | None = None) -> Classifier:
         columns = dict(zip((each.name for each in FEATURES), self.features.T, strict=True))
-        return Classifier.fit(features, columns, self.labels, self.weights, boosting, start)
+        return Classifier.fit(FEATURES, columns, self.labels, self.weights, boosting, start)
 
 
-def training_cases(documents: Sequence[LabelledDocument], start: Classifier | None = None) -> Cases:
-    """Return the cases of both rounds. Those of the first lack the document's features.
-
-    The second round must learn from first rounds that had not seen the story. They are `start`'s,
-    or else those of classifiers trained on the other folds.
-    """
-    documents = [each for each in documents if each.candidates.rows]
+def first_round_cases(documents: Sequence[LabelledDocument]) -> Cases:
+    """Every candidate, without the document's features. Only a name's best span is right."""
     random = np.random.default_rng(0)
-    first = Cases.concatenate(
-        [_cases(each, each.candidates, "placed", random) for each in documents]
+    return Cases.concatenate(
+        [
+            _cases(each, each.candidates, "placed", random)
+            for each in documents
+            if each.candidates.rows
+        ]
     )
-    unseen = [start or first.without(fold).fit(_FIRST_ROUND) for fold in range(FOLDS)]
-    second = []
-    for each in documents:
+
+
+def second_round_cases(
+    documents: Sequence[LabelledDocument], unseen: Sequence[Classifier]
+) -> Cases:
+    """The plausible candidates. `unseen` is, for each fold, a first round that has not seen it."""
+    random, cases = np.random.default_rng(0), []
+    for each in (each for each in documents if each.candidates.rows):
         probability = unseen[each.fold].probabilities(each.candidates.features)
-        second.append(
+        cases.append(
             _cases(each, with_document_features(each.candidates, probability), "said", random)
         )
-    return Cases.concatenate([replace(first, weights=first.weights / 2), *second])
+    return Cases.concatenate(cases)
+
+
+def adapt(rounds: Rounds, documents: Sequence[LabelledDocument]) -> Rounds:
+    """Add a few small trees to both rounds, which correct their errors on these documents."""
+    second = second_round_cases(documents, [rounds.first] * FOLDS)
+    return Rounds(
+        first_round_cases(documents).fit(_ADAPTING, rounds.first),
+        second.fit(_ADAPTING, rounds.second),
+    )
 
 
 def _cases(
