@@ -64,6 +64,8 @@ def best_arcs(lattice: Lattice) -> Ints:
 
 def spoken_arcs(lattice: Lattice) -> Bools:
     """Which arcs carry a word, rather than epsilon or a filler."""
+    if len(lattice.words) <= 2 * lattice.num_arcs:  # its own table, and not a recogniser's
+        return np.array([not is_filler(word) for word in lattice.words], bool)[lattice.word]
     ids, inverse = np.unique(lattice.word, return_inverse=True)
     return np.array([not is_filler(lattice.words[word]) for word in ids.tolist()], bool)[inverse]
 

@@ -13,10 +13,13 @@ WORD_START, SEPARATOR = "▁", "|"
 JOIN_COST = 2.5
 
 
+def has_pieces(tokens: TokenSet) -> bool:
+    return any(len(symbol) > 1 and symbol[0] == WORD_START for symbol in tokens.symbols)
+
+
 def default_lm_scale(tokens: TokenSet) -> float:
     """A model of pieces has learnt much of the language already; one of letters needs more help."""
-    has_pieces = any(len(symbol) > 1 and symbol[0] == WORD_START for symbol in tokens.symbols)
-    return 0.4 if has_pieces else 1.0
+    return 0.4 if has_pieces(tokens) else 1.0
 
 
 def spell_words(
