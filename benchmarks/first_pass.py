@@ -1,6 +1,6 @@
 """onoma's first pass beside a plain `k2.intersect_dense_pruned` decode, on one core.
 
-    python benchmarks/first_pass.py --data ../shared/data --model parakeet --lang-dir LANG
+    python -m benchmarks.first_pass --data ../shared/data --model parakeet --lang-dir LANG
 
 Both search the same HLG at the same LM scale and lattice beam, and are timed from the posteriors to
 the best words. The plain decode stops at a lattice of frames; onoma also makes word lattices. Each
@@ -11,7 +11,6 @@ narrowest at which its WER is no higher than that. Loading the graph is given ap
 
 import argparse
 import importlib.util
-import json
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -23,6 +22,7 @@ from typing import Any
 import k2
 import numpy as np
 import torch
+from benchmarks.measure import race, write_rows
 from tabulate import tabulate
 
 from onoma.first_pass.decoder import Decoder
@@ -134,16 +134,9 @@ def main() -> None:
     print(tabulate(rows, headers, "github", floatfmt=("", ".0f", ".2f", ".2f")))
     if arguments.out:
         (*_, peer_wer, peer_s), (*_, our_wer, ours_s) = rows[2:]
-        row = {
-            "work": f"first pass, {arguments.model}, an hour",
-            "peer": "plain k2",
-            "ours_s": ours_s,
-            "peer_s": peer_s,
-            "ours_start_s": loading,
-            "peer_start_s": None,
-            "note": f"WER {our_wer:.2f}% against {peer_wer:.2f}%",
-        }
-        arguments.out.write_text(json.dumps([row]), encoding="utf-8")
+        work, times = f"first pass, {arguments.model}, an hour", (ours_s, loading)
+        note = f"WER {our_wer:.2f}% against {peer_wer:.2f}%"
+        write_rows(arguments.out, [race(work, "plain k2", times, (peer_s, loading), note)])
 
 
 if __name__ == "__main__":
