@@ -1,6 +1,7 @@
 """numba's side of `kernels`. The cache on disk saves time and is never needed."""
 
 import logging
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -59,11 +60,25 @@ class _ForgivingCache(FunctionCache):
                 self.flush()
             return None
 
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        """numba notices a change to a kernel's own file, but not to those of its callees."""
+        others = _source_files(self._py_func) - {self._py_func.__code__.co_filename}
+        stamps = ((each.st_mtime_ns, each.st_size) for each in map(os.stat, sorted(others)))
+        return *super()._index_key(sig, codegen), *stamps
+
     def save_overload(self, sig: Any, data: Any) -> None:
         try:
             super().save_overload(sig, data)
         except Exception:  # saving reads the index first
             _warn_of_no_cache()
+
+
+@cache
+def _source_files(function: Any) -> frozenset[str]:
+    """The file of a kernel's function, and those of all the kernels that it calls."""
+    named = map(function.__globals__.get, function.__code__.co_names)
+    callees = {getattr(each, "py_func", function) for each in named} - {function}
+    return frozenset([function.__code__.co_filename]).union(*map(_source_files, callees))
 
 
 @cache

@@ -73,6 +73,15 @@ def test_a_truncated_kernel_cache_is_rebuilt(tmp_path):
     assert "saved" not in log
 
 
+def test_a_kernel_is_compiled_again_when_one_that_it_calls_changes(tmp_path):
+    start = "from onoma_kws.kernels import kernel\n"
+    Path("outer.py").write_text(f"{start}from inner import f\n@kernel\ndef g(): return f() + 1\n")
+    for value in (1, 20):
+        Path("inner.py").write_text(f"{start}@kernel\ndef f(): return {value}\n")
+        done = python("-c", "import outer; print(outer.g())", NUMBA_CACHE_DIR=str(tmp_path))
+        assert int(done.stdout) == value + 1
+
+
 def test_the_g2p_cache_is_done_without(tmp_path, monkeypatch, caplog):
     (tmp_path / "cache").touch()
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))

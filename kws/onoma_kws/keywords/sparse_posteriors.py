@@ -55,9 +55,7 @@ class SparseFrames:
 
 
 NO_FRAMES = SparseFrames(
-    offsets_of([0]),
-    offsets_of([]),
-    *(np.zeros(0, kind) for kind in (np.float32, np.uint16, np.uint8)),
+    offsets_of([0]), offsets_of([]), np.zeros(0, "f4"), np.zeros(0, "u2"), np.zeros(0, "u1")
 )
 
 

@@ -37,7 +37,8 @@ def stretches(lattice: Lattice, max_words: int, min_posterior: float) -> Stretch
         found = words, offsets, times, posterior
         count = _walk(graph, measures, found, max_words, float(np.log(min_posterior)))
     sequences = Ragged(words[: offsets[count]].copy(), offsets[: count + 1].copy())
-    return Stretches(sequences, *times[:, :count].copy(), np.minimum(posterior[:count], 1))
+    start, end = times[:, :count].copy()
+    return Stretches(sequences, start, end, np.minimum(posterior[:count], 1))
 
 
 @kernel

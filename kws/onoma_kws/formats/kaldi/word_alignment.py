@@ -7,6 +7,7 @@ numbers, then the labels, then each phone with its first frame.
 """
 
 import heapq
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -83,7 +84,7 @@ def _align(
     transitions: Transitions,
     shapes: WordShapes,
     partial: bool,
-) -> tuple[list[Ints], list[tuple[float, ...]]]:
+) -> tuple[Sequence[Ints], Sequence[tuple[float, ...]]]:
     """The new states, and arcs of source, target (-1 is final), word and the two costs."""
     rank = np.full(raw.num_states, -1, np.int64)
     for index in range(len(states)):
