@@ -99,7 +99,7 @@ def main(
     def run(key: str, chosen: Any) -> Any:
         click.echo(f"running {key}", err=True)
         directory, (conf, *more) = exp_root / ROWS[key][2], EXPERIMENTS[ROWS[key][2]]
-        if not (directory / "results.json").exists():
+        if not directory.exists():  # one that is there may be made of others' parts: leave it
             places = "--data", data, "--exp-dir", directory
             subprocess.run([*ONOMA, "run", _CONF / conf, *places, *more], check=True)
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:

@@ -35,14 +35,16 @@ class Beam(NamedTuple):
     def of(letter_at: Ints, width: int, graphones: int) -> "Beam":
         rows = np.diff(letter_at).max(initial=0) + 1
         return Beam(
-            *np.empty((2, rows, width), np.int64),
-            np.empty((rows, width)),
-            np.empty(graphones, np.int64),
-            np.empty((width, rows), np.int64),
-            np.empty(width),
-            np.empty(width, np.uint64),
-            *np.empty((2, width), np.int64),
-            np.empty((width, width), np.int64),
+            node=np.empty((rows, width), np.int64),
+            back=np.empty((rows, width), np.int64),
+            score=np.empty((rows, width)),
+            seen=np.empty(graphones, np.int64),
+            paths=np.empty((width, rows), np.int64),
+            prob=np.empty(width),
+            codes=np.empty(width, np.uint64),
+            chosen=np.empty(width, np.int64),
+            nearest=np.empty(width, np.int64),
+            distance=np.empty((width, width), np.int64),
         )
 
 

@@ -35,7 +35,7 @@ def _best_choices(
 ) -> tuple[Ints, Ragged, Floats]:
     """The likeliest ways to choose a row for each part: their readings, rows and log weights."""
     reading, score = np.arange(len(readings)), np.zeros(len(readings))
-    chosen, ended = np.zeros((len(readings), 0), np.int32), []
+    chosen, ended = np.zeros((len(readings), 0), np.int32), list[tuple[Ints, Ragged, Floats]]()
     while not ended or len(reading):
         place = readings.offsets[reading] + chosen.shape[1]
         done = place == readings.offsets[reading + 1]

@@ -83,7 +83,11 @@ class WeightedTrie:
         `leeway`, for the edits from that symbol on. With no leeway, the search is exact.
         """
         trie, (least, *tables) = self.trie, costs.reduced
-        fixed, levels, symbols = row_sums(queries, least), trie.longest[0] + 1, len(costs.delete)
+        fixed, levels, symbols = (
+            row_sums(queries, least),
+            int(trie.longest[0]) + 1,
+            len(costs.delete),
+        )
         lengths = queries.lengths
         earned = leeway * np.maximum(np.arange(lengths.max(initial=0) + 1) - _USUAL_LENGTH, 0)
         taken = fixed - earned[lengths]
@@ -217,8 +221,8 @@ def _walk(
             children = np.uint64(first_child[node + one]) - eldest
             for each in range(children):
                 least[each] = columns[level, length] if is_whole else never
-            for i in range(low, min(high, np.uint64(length))):
-                cost, said = columns[level, i] + leeway - earned[i + one], values[begin + i]
+            for at in range(low, min(high, np.uint64(length))):
+                cost, said = columns[level, at] + leeway - earned[at + one], values[begin + at]
                 for each in range(children):
                     step = either[said, np.uint32(symbol[eldest + each])]
                     least[each] = min(least[each], cost + step)

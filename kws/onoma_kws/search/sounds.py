@@ -31,7 +31,8 @@ class Sounds:
     def from_texts(texts: Sequence[str], pronouncer: Pronouncer, count: int) -> "Sounds":
         """One item a text, with its spelling and up to `count` pronunciations."""
         said, items = _pronunciations(texts, pronouncer, count), np.arange(len(texts))
-        phones, log_prob = ([row[column] for rows in said for row in rows] for column in (0, 1))
+        phones = [each for rows in said for each, _ in rows]
+        log_prob = [each for rows in said for _, each in rows]
         strings = Ragged(
             np.frombuffer(bytearray().join(phones), np.int32),
             offsets_of(list(map(len, phones))) // 4,

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class Trees:
     def from_text(text: str) -> "Trees":
         """Read LightGBM's text format. Raises ValueError if its parts do not fit together."""
 
-        def column(field: str, dtype: type) -> Floats:
+        def column(field: str, dtype: type) -> Any:
             return np.array(" ".join(re.findall(f"\n{field}=(.*)", text)).split(), dtype)
 
         names, splits = column("feature_names", str).tolist(), column("num_leaves", np.int64) - 1
