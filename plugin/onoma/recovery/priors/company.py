@@ -35,11 +35,11 @@ def company_features(articles: Ragged, words: Ragged, chance: Floats) -> dict[st
     return {"company": features[0], "company_share": features[1]}
 
 
-def _shared(held: Ragged, found: Ints) -> Floats:
+def _shared(held: Ragged, found: Ints) -> Ints:
     """[row, found] how many articles two rows both hold."""
     bits = np.zeros(held.values.max(initial=0) + 1, "<u8")
-    for bit, row in enumerate(found.tolist()):
-        bits[held[row]] |= np.uint64(1 << bit)
+    for number, each in enumerate(found.tolist()):
+        bits[held[each]] |= np.uint64(1 << number)
     entries = np.flatnonzero(bits[held.values])
     flags = np.unpackbits(bits[held.values[entries]].view(np.uint8), bitorder="little")
     entry, bit = np.divmod(np.flatnonzero(flags), _MOST_FOUND)
