@@ -31,7 +31,8 @@ class FrameLattice:
     @staticmethod
     def from_arrays(fsa: FsaArrays) -> "FrameLattice | None":
         """None for an empty lattice."""
-        frame, is_partial = np.zeros(fsa.num_states, np.int32), False
+        frame: Ints = np.zeros(fsa.num_states, np.int32)
+        is_partial = False
         if not _is_trim(fsa.source, fsa.target, fsa.label, fsa.score, frame):  # k2's mostly are
             usable = np.flatnonzero(fsa.score > -np.inf)
             if len(usable) == 0:

@@ -183,10 +183,11 @@ def _find_words(
     room, num_nodes, num_rows = len(arcs.target) + 2, -1, 0
     while num_nodes < 0:
         room *= 4
-        tables = np.empty(room, _WALK), np.empty(room, _NODE), np.empty((room, 6))
-        newest = np.full(len(frame), -1)
-        num_nodes, num_rows = _walk(arcs, frame, backward, tree, floor, partial, newest, *tables)
-    return tables[1]["frame"][:num_nodes], tables[2][:num_rows], tables[1]["score"][1]
+        nodes: _Table = np.empty(room, _NODE)
+        rows, newest = np.empty((room, 6)), np.full(len(frame), -1)
+        space = newest, np.empty(room, _WALK), nodes, rows
+        num_nodes, num_rows = _walk(arcs, frame, backward, tree, floor, partial, *space)
+    return nodes["frame"][:num_nodes], rows[:num_rows], nodes["score"][1]
 
 
 @kernel
