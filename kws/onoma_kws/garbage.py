@@ -1,17 +1,19 @@
 """How often Python looks for cycles of garbage, in onoma's own commands and workers."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_NEW_OBJECTS = 100_000  # between collections; Python's own 700 takes a fifth of a compilation
+NEW_OBJECTS = 100_000  # between collections; Python's own 700 takes a fifth of a compilation
 
 
 @contextmanager
 def rare_collections() -> Iterator[None]:
     """Imports, the compiler and long lists make millions of objects, and hardly any cycles."""
     before = gc.get_threshold()
-    gc.set_threshold(_NEW_OBJECTS)
+    gc.set_threshold(NEW_OBJECTS)
+    atexit.register(gc.freeze)  # the last collections would take a sixth of a short command
     try:
         yield
     finally:

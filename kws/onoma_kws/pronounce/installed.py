@@ -6,7 +6,6 @@ set of classifier weights serve every language.
 
 import importlib.util
 import re
-import sqlite3
 import unicodedata
 from contextlib import closing
 from functools import cache
@@ -64,6 +63,8 @@ def read_installed_lexicon(language: str) -> Lexicon:
     path = installed_lexicon_path(language)
     if language == "en":
         return read_lexicon(path)
+    import sqlite3
+
     with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
         rows = database.execute("SELECT word, phonemes FROM word_phonemes ORDER BY id")
         entries = [(lower(word), ids) for word, ipa in rows if (ids := _phone_ids(ipa))]

@@ -1,5 +1,6 @@
 """Workers that are processes on this machine."""
 
+import gc
 import logging
 import os
 import signal
@@ -15,6 +16,7 @@ from loky import BrokenProcessPool, ProcessPoolExecutor
 from tqdm import tqdm
 
 from onoma.parallel.task import Failure, Workers, unpickle_task
+from onoma_kws.garbage import NEW_OBJECTS
 from onoma_kws.threads import ONE_THREAD_ENVIRONMENT
 
 _ATTEMPTS = 3  # of an item whose worker dies
@@ -63,6 +65,7 @@ def local_workers(pickled: bytes, count: int) -> Iterator[Workers]:
 def _start(pickled: bytes, parent: int) -> None:
     global _pickled_task
     _pickled_task = pickled
+    gc.set_threshold(NEW_OBJECTS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then ends us
     tqdm.set_lock(threading.RLock())  # its default is a semaphore, which a killed worker leaks
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
