@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from first_pass.toy_speech import (
@@ -48,7 +50,9 @@ def test_words_keep_their_frames_in_any_split_into_tokens(tokens, frames, expect
 
 
 def test_the_trigram_settles_a_tie_and_the_lattice_keeps_the_loser_with_its_exact_score():
-    scores = sentences_in(decode("T H E | C A T S/_ | S A T"))
+    lattice = decode("T H E | C A T S/_ | S A T")
+    assert lattice.lm_scale == pytest.approx(0.5, abs=0.001)  # so small a model counts for half
+    scores = sentences_in(replace(lattice, lm_scale=1.0))
     sentences = ["the cat sat", "the cats sat"]
     expected = MODEL.totals(Ragged.from_rows(MODEL.ids(each.split()) for each in sentences))
     assert [scores[each] for each in sentences] == pytest.approx(expected, abs=1e-3)
@@ -64,7 +68,7 @@ def test_the_alignments_of_a_word_are_summed():
     ("tokens", "frames"), [(LETTERS, "T H E | M A | N | S A T"), (PIECES, "▁the ▁m ▁a n ▁s at")]
 )
 def test_a_space_may_fall_inside_a_word(tokens, frames):
-    assert text(decode(frames, tokens)) == "the man sat"
+    assert text(replace(decode(frames, tokens), lm_scale=1.0)) == "the man sat"
 
 
 def test_an_oov_keeps_its_greedy_spelling_and_its_neighbours_are_still_corrected():

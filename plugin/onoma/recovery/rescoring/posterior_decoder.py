@@ -30,6 +30,7 @@ from onoma_kws.spelling import POSSESSIVE, fold, lower
 _PIECE_SCALE, _LETTER_SCALE = 0.32, 1.0  # of the trigram: a model of pieces needs less help
 _LETTER_COST = 0.7  # of each letter of a word that the trigram lacks
 _AGREEMENT = 1.5  # what a word loses if the first pass's lattice gives it no probability there
+_ENOUGH_TRIGRAMS = 50_000  # a model with fewer counts for less, down to a half
 
 
 class _Alphabet(dict[int, str]):
@@ -115,9 +116,10 @@ class PosteriorDecoder:
             lm_scale=scale,
         )
         lattice = build_lattice(loose, Finals([len(frames) - 1]))
-        if first_pass is None or not first_pass.num_arcs or not lattice.num_arcs:
-            return lattice
-        return self._led_by(lattice, with_own_words(first_pass))
+        if first_pass is not None and first_pass.num_arcs and lattice.num_arcs:
+            lattice = self._led_by(lattice, with_own_words(first_pass))
+        share = min(model.sizes[-1] / _ENOUGH_TRIGRAMS, 1.0)
+        return replace(lattice, lm_scale=scale * (1 + share) / 2)
 
     def _led_by(self, lattice: Lattice, first_pass: Lattice) -> Lattice:
         """The first pass may have a better language model, or have heard with another decoder."""
