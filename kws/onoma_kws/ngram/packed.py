@@ -63,7 +63,7 @@ def _child(trie: PackedTrie, node: int, word: int) -> int:
 @kernel
 def step(trie: PackedTrie, state: int, word: int) -> tuple[float, int]:
     """The natural log probability of a word in a state, and the next state, as short as can be."""
-    prob, pair = np.float64(excess_of(trie, 1 + word)), ROOT
+    prob, pair = 1.0 * excess_of(trie, 1 + word), ROOT
     if state != ROOT:
         last = 1 + word_of(trie, state)
         pair = _child(trie, last, word)
@@ -72,7 +72,7 @@ def step(trie: PackedTrie, state: int, word: int) -> tuple[float, int]:
             triple = _child(trie, state, word) if pair != ROOT else ROOT
             prob = excess_of(trie, triple) + trie.levels[trie.backoff[state]] * prob
     is_followed = pair != ROOT and trie.first_child[pair] < trie.first_child[pair + 1]
-    return np.log(max(prob, _ZERO)), pair if is_followed else 1 + np.int64(word)
+    return np.log(max(prob, _ZERO)), pair if is_followed else 1 + word
 
 
 @dataclass(frozen=True, eq=False)

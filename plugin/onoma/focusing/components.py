@@ -133,7 +133,7 @@ def _count_cache(
             count_queries(counts, queries, units, offsets, rows, undoing[own], boundary, order)
             _gather(queries.events, queries.contexts, counts, cells, first, stop, found)
             count_queries(counts, queries, units, offsets, rows, weights[own], boundary, order)
-            first = stop
+            first = stop  # type: ignore[assignment]
 
 
 def topic_ratios(counts: Floats, frequency: Floats) -> Floats:

@@ -98,8 +98,8 @@ class DocumentMap:
         histogram[terms] = unit(damp(counts) * self.term_weight[terms])
         code, dimensions = self.code[terms], self.codebook.shape[2]
         parts = _signs(code) * histogram[terms, None]
-        vector = unit(np.bincount(code.ravel() >> 1, parts.ravel(), dimensions))
-        vector = (vector / _UNIT_LENGTH).astype(np.float32)
+        vector = np.bincount(code.ravel() >> 1, parts.ravel(), dimensions).astype(np.float32)
+        vector = unit(vector) / np.float32(_UNIT_LENGTH)
         starts = best_of(previous.similarity.ravel(), _RESTARTS) if previous else ()
         if not len(terms):
             similarity = np.full(self.shape, -np.inf, np.float32)

@@ -217,7 +217,7 @@ def count_queries(
         for _ in range(longest - 1):
             hits, found = found, np.uint64(0)
             for hit in range(hits):
-                place = np.uint64(places[hit])
+                place = np.uint64(places[hit])  # type: ignore[assignment]
                 word = text[place]
                 node = np.uint32(slots[_slot_of(slots, parents, words, nodes[hit], word)])
                 counts[node, 0] += weight
