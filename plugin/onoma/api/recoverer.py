@@ -82,7 +82,7 @@ class Recoverer:
         for warning in _warnings(self._engine.lists):
             logger.warning("%s", warning)
         self._corrections = Corrections.read(sources, self._engine)
-        for speech, others in sample_calls(self._recogniser):
+        for speech, others in sample_calls(self._recogniser, self._engine.pool):
             self.recover(speech, **others)
 
     def recover(

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from onoma.api.speech import Recogniser
+from onoma.recovery.priors.pool import RankedPool
+from onoma_kws.arrays import best_of
 from onoma_kws.formats.fields import read_rows
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.lattice.frames import token_order
@@ -20,18 +22,28 @@ _SPOKEN = "the zorblat quixley team met"
 _NAMES = ["Zorblatt Quixly", {"name": "R2-D2", "aliases": ["Artoo"]}, "H&M", "Peck", "Çağla"]
 
 
-def sample_calls(recogniser: Recogniser) -> Iterator[tuple[Any, dict[str, Any]]]:
+def sample_calls(
+    recogniser: Recogniser, pool: RankedPool | None
+) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Yield the arguments of a call of each kind that the recogniser allows."""
     yield _TEXT, {"names": _NAMES, "context": _TEXT}
     if recogniser.tokens is None:
         return
-    posteriors = _spelling(_SPOKEN, recogniser.tokens)
+    posteriors = _spelling(" ".join([_SPOKEN, *_topical_words(pool)]), recogniser.tokens)
     yield posteriors, {"names": _NAMES}
     yield np.rint(-8 * np.log(posteriors)).astype(np.uint8), {}
     yield "The Zorblat Quixley team met.", {"names": _NAMES, "posteriors": posteriors}
     if recogniser.batches and k2_imports():
         yield _lattice(recogniser.batches.lang), {"names": _NAMES}
         yield _word_lattice(), {"names": _NAMES}
+
+
+def _topical_words(pool: RankedPool | None) -> list[str]:
+    """Some words that a model's corpus uses. Without any, its map is not searched."""
+    if pool is None:
+        return []
+    words, common = list(pool.sounds.word_ids), best_of(pool.sounds.word_statistics[:, 0], 400)
+    return [words[each] for each in common[:: 1 + len(common) // 20]]
 
 
 def _word_lattice() -> Any:
