@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+WHISPER = ("small", "small-noisy", "base")
+
 
 @dataclass(frozen=True)
 class Condition:
@@ -23,6 +25,7 @@ class Condition:
     with_model: bool = False
     forgotten: float = 0.0  # the share of dev's names that are taken out of the pool
     hidden: bool = False  # 500 more of dev's words are OOVs
+    respelt: bool = False  # the list and the reference spell some rare names in another way
     blank_penalty: float = 0.0
     bare: bool = False  # a transcript has no confidences, and by turns no times or no case
     short: bool = False  # each sentence or segment is a document
@@ -37,6 +40,13 @@ class Condition:
         if self.recogniser == "librispeech":
             return 0.4
         return 0.7 if self.evidence in ("lattices", "ctm") else 1.0
+
+    @property
+    def kind(self) -> str:
+        """Of input, whatever the names."""
+        if self.recogniser in WHISPER:
+            return "whisper"
+        return self.recogniser if self.evidence in ("text", "misheard") else self.evidence
 
     @property
     def name(self) -> str:
@@ -63,6 +73,10 @@ CONDITIONS = [
     Condition(0.3, "parakeet", "posteriors", "full", short=True),
     Condition(0.3, "parakeet", "posteriors", decoys=10),
     Condition(0.3, "parakeet", "both", "long"),
+    _pool(0.4, "parakeet", "posteriors", "true", respelt=True),
+    _pool(0.3, "parakeet", "posteriors", "true", respelt=True, short=True),
+    _pool(0.2, "small", listed="true", respelt=True, short=True),
+    Condition(0.4, "wav2vec2", "posteriors", "true", short=True),
     _pool(1.0, "wav2vec2", "both"),
     _pool(0.7, "wav2vec2", "posteriors", forgotten=0.6),
     _pool(0.4, "wav2vec2", "both", forgotten=0.4, hidden=True),

@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any
 
 import click
-from recipes.defaults.conditions import CONDITIONS
+from recipes.defaults.conditions import CONDITIONS, WHISPER
 from recipes.defaults.confusions import SOURCES, fit_confusions
 from recipes.defaults.documents import search_condition
 from recipes.defaults.hidden_words import decode_dev, hidden_model
 from recipes.defaults.samples import Dev
-from recipes.defaults.validation import validate
+from recipes.defaults.validation import calibration_table, validate
 from recipes.earnings21.context_priors import fit_context_priors
 from recipes.news.fit_ranker import SHIPPED as RANKER_WEIGHTS
 from recipes.news.fit_ranker import fit_ranker_weights
@@ -52,7 +52,6 @@ from onoma_kws.versions import versioned_json
 
 RECORD = Path(__file__).with_name("fitted.json")
 JOBS = 2
-LEFT_OUT = ("small", "small-noisy", "base")  # Whisper, to see if the rest carries over to it
 _DECODES = (
     *((acoustic, hidden, 0) for acoustic in ("parakeet", "wav2vec2") for hidden in (False, True)),
     ("parakeet", False, 4),
@@ -105,13 +104,17 @@ def recovery(dev: Dev) -> _Fitted:
         calibration = Calibration(confusions.ConfusionModel.shipped(), rounds, Weights())
         calibration.save(dev.work / f"fold-{fold}.json")
     known, threshold = KnownWords(dev.vocabulary.words), Weights().threshold
-    rows = {each: validate(searched[each], folds, known, threshold) for each in CONDITIONS}
-    unseen = _cross_validated(documents_without(LEFT_OUT))
-    for each in (each for each in CONDITIONS if each.recogniser in LEFT_OUT):
-        scores = validate(searched[each], unseen, known, threshold)
-        rows[each] |= {f"{name}, left out": value for name, value in scores.items()}
-    table = [{"condition": each.name} | scores for each, scores in rows.items()]
-    write_text(dev.work / "cross-validation.md", tabulate(table, "keys", "github") + "\n")
+    results = {each: validate(searched[each], folds, known, threshold) for each in CONDITIONS}
+    kinds = [(each.kind, result) for each, result in results.items()]
+    unseen = _cross_validated(documents_without(WHISPER))
+    rows = [{"condition": each.name} | result.scores for each, result in results.items()]
+    for row, each in zip(rows, CONDITIONS, strict=True):
+        if each.recogniser in WHISPER:  # to see if the rest carries over to it
+            result = validate(searched[each], unseen, known, threshold)
+            row |= {f"{name}, left out": value for name, value in result.scores.items()}
+            kinds.append((f"{each.kind}, left out", result))
+    tables = tabulate(rows, "keys", "github"), calibration_table(kinds)
+    write_text(dev.work / "cross-validation.md", "\n\n".join(tables) + "\n")
     return SHIPPED_CLASSIFIER, {
         "candidates": sum(len(each.candidates.rows) for each in documents_without()),
         "first_round": asdict(FIRST_ROUND),

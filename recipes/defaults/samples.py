@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from recipes.defaults.conditions import Condition
 from recipes.defaults.hidden_words import decode_dev
-from recipes.defaults.simulation import capitalised_runs, decoys, mishear
+from recipes.defaults.simulation import capitalised_runs, decoys, mishear, respell
 
 from onoma.corpus.storage import load_pool
 from onoma.model.store import read_parts
@@ -99,6 +99,8 @@ class Dev:
         source = {"npr": self._npr, **dict.fromkeys(EARNINGS, self._calls)}
         draw = random.Random(condition.name)
         for each in source.get(condition.recogniser, self._voa)(condition, draw):
+            if condition.respelt:
+                each = _respelt(each, self.vocabulary, draw)
             if condition.bare:
                 each = replace(each, utterances=_bare(each.utterances, draw))
             yield from (
@@ -242,6 +244,17 @@ class Dev:
         utterances = parse_transcript(text, article["id"]).utterances
         date = datetime.date.fromisoformat(article["date"])
         return Sample(article["id"], utterances, reference, listed, runs, date)
+
+
+def _respelt(sample: Sample, vocabulary: Vocabulary, draw: random.Random) -> Sample:
+    """A user's spelling is right, whatever the news or the recogniser writes."""
+    rare = (fold(name) for name in sample.oov_names if vocabulary.log_prob(fold(name)) < RARE)
+    new = {name: respell(name, draw) for name in rare if len(name) > 4 and draw.random() < 0.6}
+    return replace(
+        sample,
+        reference=[new.get(stem(w), stem(w)) + w.removeprefix(stem(w)) for w in sample.reference],
+        oov_names=[new.get(fold(name), name).capitalize() for name in sample.oov_names],
+    )
 
 
 def _bare(utterances: Sequence[Utterance], draw: random.Random) -> list[Utterance]:

@@ -19,6 +19,14 @@ _ALIKE = [
         "r rr", "n nn", "sh ch zh", "w v", "x ks", "er ur ar or ir", "en an on in",
     )
 ]  # fmt: skip
+# And those between which the transliterations of one name differ.
+_SAME = [
+    group.split()
+    for group in (
+        "i y ee ie ey yi iy", "u ou oo", "a ah aa", "k c kh q", "f ph", "v w", "s ss z", "l ll",
+        "n nn", "t tt th",
+    )
+]  # fmt: skip
 
 
 def capitalised_runs(text: str) -> list[str]:
@@ -26,18 +34,24 @@ def capitalised_runs(text: str) -> list[str]:
     return list(dict.fromkeys(_RUN.findall(text)))
 
 
+def respell(word: str, draw: random.Random, groups: Sequence[Sequence[str]] = _SAME) -> str:
+    """Return a lower-case word with one run of letters swapped for another of its group."""
+    places = [
+        (match.span(), group)
+        for group in groups
+        for match in re.finditer("|".join(sorted(group, key=len, reverse=True)), word)
+    ]
+    if not places:
+        return word
+    (begin, end), group = draw.choice(places)
+    return word[:begin] + draw.choice(group) + word[end:]
+
+
 def misspell(word: str, draw: random.Random) -> str:
     """Return the word as it might be written by ear."""
     spelt = fold(word)
     for _ in range(draw.choice((1, 1, 2, 2, 3))):
-        places = [
-            (match.span(), group)
-            for group in _ALIKE
-            for match in re.finditer("|".join(sorted(group, key=len, reverse=True)), spelt)
-        ]
-        if places:
-            (begin, end), group = draw.choice(places)
-            spelt = spelt[:begin] + draw.choice(group) + spelt[end:]
+        spelt = respell(spelt, draw, _ALIKE)
     return spelt.capitalize()
 
 

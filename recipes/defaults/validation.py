@@ -1,10 +1,12 @@
 """What a classifier does to a condition's documents, before any rescoring."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from recipes.defaults.documents import Searched
+from tabulate import tabulate
 
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.engine import LEAST_REPORTED
@@ -30,13 +32,15 @@ def written_words(found: Candidates, probability: Floats, threshold: float) -> l
     return words
 
 
+@dataclass(frozen=True)
+class Validated:
+    scores: dict[str, float]  # F1 over the OOV names, and the words that were fixed and broken
+    hits: list[tuple[float, bool]]  # the probability of each, and whether it is right
+
+
 def validate(
-    documents: Iterable[Searched],
-    by_fold: Sequence[Rounds],
-    known: KnownWords,
-    threshold: float,
-) -> dict[str, float]:
-    """Return F1 over the OOV names, the words fixed and broken, and the calibration error."""
+    documents: Iterable[Searched], by_fold: Sequence[Rounds], known: KnownWords, threshold: float
+) -> Validated:
     total, hits = Counter[str](), list[tuple[float, bool]]()
     for each in documents:
         found, probability = by_fold[each.document.fold].classify(each.document.candidates)
@@ -53,6 +57,17 @@ def validate(
         total["fixed"] += int((after.found & ~before.found).sum())
         total["broken"] += int((before.found & ~after.found).sum())
     f1 = 2 * total["hits"] / max(total["hits"] + total["false_alarms"] + total["names"], 1)
-    error = calibration_error(reliability(*np.array(hits).reshape(-1, 2).T)) or 0.0
-    scores = {"f1": f1, "fixed": total["fixed"], "broken": total["broken"], "ece": error}
-    return {name: round(value, 3) for name, value in scores.items()}
+    scores = {"f1": round(f1, 3), "fixed": total["fixed"], "broken": total["broken"]}
+    return Validated(scores, hits)
+
+
+def calibration_table(results: Iterable[tuple[str, Validated]]) -> str:
+    """Give the calibration error of each kind of input. One condition has too few hits for it."""
+    by_kind = defaultdict(list)
+    for kind, each in results:
+        by_kind[kind] += each.hits
+    rows = [
+        (kind, len(hits), calibration_error(reliability(*np.array(hits).T)))
+        for kind, hits in by_kind.items()
+    ]
+    return tabulate(rows, ("input", "hits", "calibration error"), "github", floatfmt=".3f")

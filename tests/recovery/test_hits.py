@@ -87,7 +87,7 @@ def test_the_shipped_classifier_has_the_engines_features():
     assert rounds.first.feature_names == rounds.second.feature_names == names
 
 
-@pytest.mark.parametrize("name", ["prior", "match", "ctc", "elsewhere", "lattice_ratio"])
+@pytest.mark.parametrize("name", ["prior", "match", "ctc", "company", "lattice_ratio"])
 def test_better_evidence_never_lowers_the_first_rounds_odds(name):
     classifier, draw = Calibration.shipped().rounds.first, np.random.default_rng(0)
     features = {each.name: draw.normal(0, 3, 500) for each in FEATURES}

@@ -46,7 +46,7 @@ class RecoveryOptions:
 class Weights:
     """The threshold, and the weights of a hypothesis's scores as multiples of the LM scale."""
 
-    threshold: float = 0.25  # the probability at which a hit neither gains nor loses
+    threshold: float = 0.35  # the probability at which a hit neither gains nor loses
     hit: float = 5.0  # of a hit's log odds over the threshold's
     first_pass_lm: float = 0.25
     new_lm: float = 1.0

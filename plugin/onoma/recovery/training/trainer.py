@@ -17,6 +17,8 @@ _SMOOTH = Boosting(feature_share=0.35, least_leaf_weight=3, random_splits=True)
 FIRST_ROUND = replace(_SMOOTH, trees=200, learning_rate=0.2)
 SECOND_ROUND = replace(_SMOOTH, trees=700, learning_rate=0.09, networks=2, network_steps=8000)
 _ADAPTING = Boosting(trees=40, leaves=4, learning_rate=0.1, least_leaf_weight=3)
+# The labels' weights favour wrong cases. On dev, this on the right ones makes probabilities true.
+_RIGHT = 1.65
 _EASY_KEPT = 0.1  # the least share of the wrong candidates that is trained on
 _HIDDEN_SHARE = 0.15  # of the cases, in which each optional kind of evidence is made missing
 _OPTIONAL = (
@@ -87,7 +89,8 @@ def second_round_cases(
         cases.append(
             _cases(each, with_document_features(each.candidates, probability), "said", random)
         )
-    return Cases.concatenate(cases)
+    joined = Cases.concatenate(cases)
+    return replace(joined, weights=joined.weights * np.where(joined.labels, _RIGHT, 1))
 
 
 def adapt(rounds: Rounds, documents: Sequence[LabelledDocument]) -> Rounds:
