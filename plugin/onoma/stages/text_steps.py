@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from onoma import training
+from onoma.corpus.options import CorpusOptions
 from onoma.corpus.storage import load_corpus
 from onoma.model.store import MODEL_MANIFEST, read_parts
 from onoma.stages.config import MODEL, PerplexityConfig, RankingConfig
@@ -39,11 +40,11 @@ def training_steps(workspace: Workspace) -> Iterator[Step]:
         yield _perplexity(workspace, config.perplexity)
 
 
-def _start_model(model: Path, *arguments: Any) -> None:
+def _start_model(model: Path, text: list[Path], vocabulary: Path, options: CorpusOptions) -> None:
     """Replace the experiment's model, and note how many articles its own text has."""
     record = model.parent / _OWN_ARTICLES
     remove(record)  # first, so that a crash leaves no count of other text
-    training.train_corpus(model, *arguments, force=True)
+    training.train_corpus(model, text, vocabulary, options, force=True)
     write_text(record, str(_count_articles(model)))
 
 
