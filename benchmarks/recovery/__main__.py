@@ -95,6 +95,7 @@ def main(
         os.environ[f"{library}_NUM_THREADS"] = "1"
     work, results, settings = exp_root / "recovery-benchmark", {}, json.loads(_SETTINGS.read_text())
     work.mkdir(exist_ok=True)
+    subprocess.run([*ONOMA, "doctor", "--warm"], check=True)  # no start-up is to include compiling
 
     def run(key: str, chosen: Any) -> Any:
         click.echo(f"running {key}", err=True)
