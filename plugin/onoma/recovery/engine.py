@@ -264,9 +264,9 @@ class Engine:
             words, of_words = decided.lists[number].words(best)
             hits, lattice = list(filter(None, of_words)), decided.lists[number].lattice(best)
             edits = list(hypothesis_edits(segment, tokens, words, of_words))
-        return RecoveredSegment(
-            segment, timed(tokens), timed(words), lattice, utterance.problem, edits
-        ), hits
+        before = timed(tokens)
+        after = list(before) if one_best.is_transcript and not edits else timed(words)
+        return RecoveredSegment(segment, before, after, lattice, utterance.problem, edits), hits
 
     @cached_property
     def _focusing(self) -> "FocusingModel | None":

@@ -40,8 +40,9 @@ def _shared(held: Ragged, found: Ints) -> Ints:
     bits = np.zeros(held.values.max(initial=0) + 1, "<u8")
     for number, each in enumerate(found.tolist()):
         bits[held[each]] |= np.uint64(1 << number)
-    entries = np.flatnonzero(bits[held.values])
-    flags = np.unpackbits(bits[held.values[entries]].view(np.uint8), bitorder="little")
+    of_entries = bits.take(held.values)
+    entries = np.flatnonzero(of_entries > 0)
+    flags = np.unpackbits(of_entries[entries].view(np.uint8), bitorder="little").view(bool)
     entry, bit = np.divmod(np.flatnonzero(flags), _MOST_FOUND)
     row = np.searchsorted(held.offsets, entries[entry], "right") - 1
     counts = np.bincount(row * len(found) + bit, minlength=len(held) * len(found))

@@ -11,7 +11,7 @@ from onoma.model.pool_index import PoolIndex, load_articles
 from onoma.model.store import read_parts
 from onoma.ranking import load_ranker
 from onoma.recovery.priors.keywords import Keywords
-from onoma_kws.arrays import Floats, Ragged
+from onoma_kws.arrays import Floats, Ragged, highest
 from onoma_kws.errors import InputError
 from onoma_kws.search.shortlist import WeightedIndex
 from onoma_kws.search.sounds import SoundIndex
@@ -37,16 +37,17 @@ class RankedPool:
         A phrase has the prior of its rarest word, times its share of that word's mentions.
         """
         priors, sounds = self.ranker.log_priors(counts, date).astype(np.float32), self.sounds
-        if top_n is not None and top_n < len(priors):
-            priors[np.argpartition(-priors, top_n)[top_n:]] = -np.inf
-        priors = priors[sounds.pool_word] + sounds.log_share
         if top_n is None:
+            priors = priors[sounds.pool_word] + sounds.log_share
             return Keywords("pool", sounds.written, WeightedIndex(sounds.index, priors))
         # Indexing a few names is quicker than weighing the index of them all.
-        kept = np.flatnonzero(priors > -np.inf)
+        is_top = np.zeros(len(priors), bool)
+        is_top[highest(priors, top_n)] = True
+        kept = np.flatnonzero(is_top.take(sounds.pool_word))
         index = SoundIndex.from_sounds(sounds.index.sounds.take(kept))
         written = [sounds.written[each] for each in kept.tolist()]
-        return Keywords("pool", written, WeightedIndex(index, priors[kept]))
+        priors = priors[sounds.pool_word[kept]] + sounds.log_share[kept]
+        return Keywords("pool", written, WeightedIndex(index, priors))
 
     def words_of(self, keys: Sequence[str]) -> Ragged:
         """Return the pool's words in each name, rarest first."""
