@@ -61,7 +61,7 @@ def test_a_moved_experiment_is_whole_and_up_to_date(root):
     ("override", "steps"),
     [
         ("recovery.n_best=5", RECOVERY),
-        ("model.lm.seed=1", ["lm", "recover talk"]),
+        ("model.lm.seed=1", ["lm", *RECOVERY]),
         ("model.ranker.kind=frequency", ["ranker", *RECOVERY]),
         ("calibration.set=talk", ["calibrate", "recover talk"]),
     ],

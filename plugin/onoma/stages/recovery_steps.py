@@ -14,8 +14,6 @@ from onoma.stages.stage import Stage
 from onoma.stages.steps import Outcome, Step
 from onoma.stages.workspace import SpeechSet, Workspace
 
-_SEARCH_PARTS = ("corpus", "ranker", "sounds")
-
 logger = logging.getLogger(__name__)
 
 
@@ -27,15 +25,11 @@ def recovery_steps(workspace: Workspace) -> Iterator[Step]:
     yield from map(_recover, workspace.sets)
 
 
-def recovery_inputs(speech: SpeechSet, sources: Sources, parts: tuple[str, ...]) -> Any:
-    """What to fingerprint. The model counts by the parts that are read: others may come later."""
+def recovery_inputs(speech: SpeechSet, sources: Sources) -> Any:
+    """What to fingerprint. The model counts by its parts, wherever it lies."""
     workspace = speech.workspace
-    model = workspace.model_parts(*parts)
+    model = workspace.model_parts("corpus", "ranker", "sounds", "lm")
     return speech.evidence, replace(sources, model=None), model, workspace.config.recovery
-
-
-def second_pass_inputs(speech: SpeechSet, sources: Sources) -> Any:
-    return recovery_inputs(speech, sources, (*_SEARCH_PARTS, "lm"))
 
 
 def _uncalibrated(speech: SpeechSet) -> Sources:
@@ -52,7 +46,7 @@ def _candidates(speech: SpeechSet) -> Path:
 
 def _search(speech: SpeechSet) -> Step:
     def inputs() -> Any:
-        return recovery_inputs(speech, _uncalibrated(speech), _SEARCH_PARTS)
+        return recovery_inputs(speech, _uncalibrated(speech))
 
     def run() -> Outcome:
         summary = search_all(
@@ -60,8 +54,9 @@ def _search(speech: SpeechSet) -> Step:
         )
         return Outcome(failed=summary.failed)
 
+    # It follows the language model, whose trigram decodes the posteriors.
     return Step(
-        Stage.SEARCH, f"search {speech.name}", inputs, run, [_candidates(speech)], "recover"
+        Stage.FOCUSING, f"search {speech.name}", inputs, run, [_candidates(speech)], "recover"
     )
 
 
@@ -72,7 +67,7 @@ def _calibrate(speech: SpeechSet) -> Step:
 
     def inputs() -> Any:
         own = references, _candidates(speech), config.calibration
-        return second_pass_inputs(speech, _uncalibrated(speech)), own
+        return recovery_inputs(speech, _uncalibrated(speech)), own
 
     def run() -> Outcome:
         from onoma.recovery.training.calibrate import calibrate
@@ -105,7 +100,7 @@ def _recover(speech: SpeechSet) -> Step:
     return Step(
         Stage.SECOND_PASS,
         f"recover {speech.name}",
-        inputs=lambda: (second_pass_inputs(speech, speech.sources), candidates),
+        inputs=lambda: (recovery_inputs(speech, speech.sources), candidates),
         paths=[speech.directory / name for name in (*FILES, "recovery.json")],
         command="recover",
         run=run,

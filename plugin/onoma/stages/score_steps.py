@@ -13,7 +13,7 @@ from onoma.recovery.task import RecoveryTask
 from onoma.scoring.files import score_files
 from onoma.scoring.list_sizes import f1_against_n, plot_f1_against_n
 from onoma.stages.config import RANKERS_FOLDER
-from onoma.stages.recovery_steps import second_pass_inputs
+from onoma.stages.recovery_steps import recovery_inputs
 from onoma.stages.stage import Stage
 from onoma.stages.steps import Outcome, Step
 from onoma.stages.workspace import SpeechSet, Workspace
@@ -76,7 +76,7 @@ def _list_sizes(speech: SpeechSet, references: Path) -> Step:
 
     def inputs() -> Any:
         own = references, workspace.vocabulary, config.list_sizes
-        return second_pass_inputs(speech, speech.sources), own
+        return recovery_inputs(speech, speech.sources), own
 
     return Step(Stage.SCORING, f"list-sizes {speech.name}", inputs, run, [plot])
 
