@@ -66,23 +66,23 @@ def recover(work, shared_data):
 
 def test_lattices_with_posteriors(work, recover):
     scores = recover("both", "--model", work / "model", "--lattices", work / "decode")
-    assert scores["f1"] >= 0.83  # 0.856
-    assert scores["wer"] <= 0.018  # 0.0168
+    assert scores["f1"] >= 0.85  # 0.873
+    assert scores["wer"] <= 0.0167  # 0.0155
 
 
 def test_lattices_alone(work, recover, shared_data):
     speech = "--lattices", work / "lattices", "--segments", shared_data / "voa/dev/segments"
     words = "--words", work / "lang/words.txt"
     scores = recover("alone", "--model", work / "model", *speech, *words)
-    assert scores["f1"] >= 0.545  # 0.568
-    assert scores["wer"] <= 0.0326  # 0.0314
+    assert scores["f1"] >= 0.575  # 0.600
+    assert scores["wer"] <= 0.030  # 0.0286
 
 
 def test_a_list_for_each_story(work, recover, shared_data):
     names = "--names", shared_data / "voa/dev/names.csv"
     scores = recover("listed", *names, "--lattices", work / "decode")
-    assert scores["f1"] >= 0.94  # 0.966
-    assert scores["wer"] <= 0.0165  # 0.0153
+    assert scores["f1"] >= 0.945  # 0.969
+    assert scores["wer"] <= 0.0165  # 0.0155
 
 
 def test_another_recognisers_ctm_with_a_long_list(shared_data, tmp_path):
@@ -98,5 +98,5 @@ def test_another_recognisers_ctm_with_a_long_list(shared_data, tmp_path):
     scored = names, text, ctm, out / "transcript.ctm"
     script("score_entities.py", *scored, "--json", tmp_path / "scores.json")
     before, after = json.loads((tmp_path / "scores.json").read_text()).values()
-    assert after["f1"] >= 0.745  # 0.761, from 0.669
+    assert after["f1"] >= 0.75  # 0.767, from 0.669
     assert after["wer"] <= before["wer"] - 0.002  # 0.1790, from 0.1815

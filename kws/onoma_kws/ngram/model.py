@@ -33,6 +33,11 @@ class NgramWords(ABC):
     trie: Any  # with `first_child`, as in `NgramTrie`
 
     @property
+    @abstractmethod
+    def unigram_log_probs(self) -> Floats:
+        """[word]"""
+
+    @property
     def order(self) -> int:
         return len(self.sizes)
 
@@ -95,7 +100,6 @@ class NgramModel(NgramWords):
 
     @property
     def unigram_log_probs(self) -> Floats:
-        """[word]"""
         return self.trie.log_prob[self.nodes(1)]
 
     def last_words(self, nodes: Ints) -> Ints:
