@@ -38,6 +38,8 @@ tools: .venv/.installed
 DATA = ../shared/data
 EXP = exp
 bench: setup tools
+	.venv-uv/bin/uv pip install --quiet --python .venv --no-deps --target $(EXP)/peers \
+		-r benchmarks/requirements-recovery.txt
 	PATH="$$PATH:$(CURDIR)/.venv-kaldi/bin" $(ONE_THREAD) .venv/bin/python -m benchmarks.table \
 		--data $(DATA) --exp-dir $(EXP) $(ROWS)
 
