@@ -66,8 +66,8 @@ def test_a_disk_that_fills_at_every_point_of_recovery(conf, clean, exp, crash_ev
 
 
 def test_writes_that_stop_half_way(conf, clean, exp, forked):
-    statuses = []
-    for size in (400, 3000, 30_000, 80_000, resource.RLIM_INFINITY):
+    statuses, largest = [], max(path.stat().st_size for path in clean.rglob("*.*"))
+    for size in (400, 3000, largest // 2, largest - 1, resource.RLIM_INFINITY):
         limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
         statuses.append(forked(["run", conf, "--exp-dir", exp], limit)[0][0])
     assert statuses == [1, 1, 1, 1, 0]

@@ -44,10 +44,8 @@ _STATE = np.dtype(
 )
 _ARC = np.dtype(
     [
-        (
-            "score",
-            "f8",
-        ),  # `lm`, scaled, and the log probability of its frames over the greedy path's
+        # `lm`, scaled, and the log probability of its frames over the greedy path's
+        ("score", "f8"),
         ("lm", "f8"),
         ("source", "i4"),
         ("target", "i4"),
@@ -95,9 +93,7 @@ class Trigram(NamedTuple):
 class _Lattice(NamedTuple):
     states: _Table
     arcs: _Table
-    sizes: (
-        Ints  # how many states and arcs there are, and then how many there were before this frame
-    )
+    sizes: Ints  # how many states and arcs there are; then how many there were before this frame
 
 
 def beam_search(
