@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -87,10 +88,16 @@ def code_points(texts: Sequence[str]) -> Ragged:
     return Ragged(values, offsets_of(list(map(len, texts))))
 
 
+def save_array(path: Path, array: NDArray[Any]) -> None:
+    """Given a real file, NumPy does not notice if a full disk cuts off its last bytes."""
+    with path.open("wb") as file:
+        np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
+
+
 def save_arrays(directory: Path, **arrays: NDArray[Any]) -> None:
     directory.mkdir(parents=True, exist_ok=True)
     for name, array in arrays.items():
-        np.save(directory / f"{name}.npy", array, allow_pickle=False)
+        save_array(directory / f"{name}.npy", array)
 
 
 def load_array(directory: Path, name: str) -> NDArray[Any]:

@@ -3,9 +3,12 @@ import resource
 import shutil
 from functools import partial
 
+import numpy as np
 import pytest
 from scaling import forking, job_functions
 from stages.toy_experiment import contents, model_contents, onoma, write_data
+
+from onoma_kws.arrays import save_array
 
 
 @pytest.fixture(scope="module")
@@ -109,3 +112,20 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(conf, clean, exp, c
         assert onoma("run", conf, "--exp-dir", exp, "--scheduler", cluster).exit_code == 0
         assert len(client.nthreads()) == 1
     assert contents(exp) == contents(clean)
+
+
+@pytest.mark.parametrize("size", [10, 100_000])
+def test_an_array_that_lacks_only_its_last_byte_is_an_error(tmp_path, size):
+    array = np.arange(size)
+    save_array(tmp_path / "whole.npy", array)
+    assert np.array_equal(np.load(tmp_path / "whole.npy"), array)
+    limits, room = (
+        resource.getrlimit(resource.RLIMIT_FSIZE),
+        (tmp_path / "whole.npy").stat().st_size,
+    )
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room - 1, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            save_array(tmp_path / "cut.npy", array)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)

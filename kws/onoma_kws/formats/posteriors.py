@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from onoma_kws.arrays import Floats
+from onoma_kws.arrays import Floats, save_array
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_path, file_stem
 from onoma_kws.kernels import kernel
@@ -157,7 +157,7 @@ def posteriors_path(directory: Path, name: str, suffix: str = ".npz") -> Path:
 
 def write_segment_posteriors(directory: Path, segment_id: str, log_probs: Floats) -> None:
     with atomic_path(posteriors_path(directory, segment_id, ".npy")) as partial:
-        np.save(partial, _quantise(log_probs), allow_pickle=False)
+        save_array(partial, _quantise(log_probs))
 
 
 def write_posteriors(path: Path, segments: Iterable[tuple[str, Floats]]) -> None:
