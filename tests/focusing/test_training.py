@@ -172,7 +172,7 @@ def test_the_command(tmp_path):
     changed = CliRunner().invoke(main, [*arguments, "--refit", "--arpa", str(tmp_path / "lm.gz")])
     assert changed.exit_code == 0
     assert read_arpa(tmp_path / "lm.gz").order == 3
-    assert perplexities()[1] <= focused
+    assert perplexities()[1] < focused
     assert not np.array_equal(weights(), trained)
 
 

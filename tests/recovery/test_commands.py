@@ -48,10 +48,10 @@ def test_calibrate_writes_a_file_that_recover_uses(toy, tmp_path):
     result = onoma("calibrate", *inputs(toy), "--reference", reference, "--out", fitted)
     assert json.loads(result.stdout)["after"] == {"f1": 1.0, "wer": 0.0}
     content = json.loads(fitted.read_text())
-    content["weights"] |= {"threshold": 0.1, "hit": -50.0}
-    fitted.write_text(json.dumps(content))
-    onoma("recover", *inputs(toy), "--calibration", fitted, "--out", tmp_path)
-    assert "Navalny" not in (tmp_path / "text").read_text()
+    for number, weights in enumerate([{"threshold": 1.0}, {"threshold": 0.1, "hit": -50.0}]):
+        fitted.write_text(json.dumps(content | {"weights": content["weights"] | weights}))
+        onoma("recover", *inputs(toy), "--calibration", fitted, "--out", tmp_path / str(number))
+        assert "Navalny" not in (tmp_path / f"{number}/text").read_text()
 
 
 def test_explain_says_why_a_name_won(toy, tmp_path):
