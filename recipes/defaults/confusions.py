@@ -6,8 +6,8 @@ from recipes.defaults.conditions import Condition
 from recipes.defaults.hidden_words import hidden_vocabulary
 from recipes.defaults.samples import Dev
 
+from onoma.corpus.lexical import word_frequencies
 from onoma.recovery.candidates.one_best import OneBest
-from onoma.recovery.priors.vocabulary import word_frequencies
 from onoma.recovery.training.labels import mistakes
 from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.pronounce import Pronouncer

@@ -11,6 +11,7 @@ from recipes.defaults.conditions import Condition
 from recipes.defaults.hidden_words import hidden_model, hidden_vocabulary
 from recipes.defaults.samples import ACOUSTIC_MODELS, Dev, Sample
 
+from onoma.corpus.lexical import word_frequencies
 from onoma.names.lists import ListedName
 from onoma.ranking.ranker import Ranker
 from onoma.recovery.engine import Engine, Hints
@@ -18,7 +19,7 @@ from onoma.recovery.hits.features import with_sentence_features
 from onoma.recovery.options import Sources
 from onoma.recovery.priors.listed import NAMES_A_STORY
 from onoma.recovery.priors.pool import RankedPool
-from onoma.recovery.priors.vocabulary import Vocabulary, word_frequencies
+from onoma.recovery.priors.vocabulary import Vocabulary
 from onoma.recovery.training.labels import labelled
 from onoma.recovery.training.trainer import LabelledDocument
 from onoma_kws.arrays import Floats

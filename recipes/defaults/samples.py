@@ -17,12 +17,13 @@ from recipes.defaults.conditions import Condition
 from recipes.defaults.hidden_words import decode_dev
 from recipes.defaults.simulation import capitalised_runs, decoys, mishear, respell
 
+from onoma.corpus.lexical import word_frequencies
 from onoma.corpus.storage import load_pool
 from onoma.model.store import read_parts
 from onoma.names.context import Context, read_context
 from onoma.recovery.candidates.one_best import first_pass
 from onoma.recovery.candidates.words import split_words
-from onoma.recovery.priors.vocabulary import RARE, Vocabulary, word_frequencies
+from onoma.recovery.priors.vocabulary import RARE, Vocabulary
 from onoma.scoring.references import read_references
 from onoma_kws.files import atomic_text, read_lines
 from onoma_kws.formats.ctm import ctm_lines

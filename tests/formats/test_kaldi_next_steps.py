@@ -54,13 +54,11 @@ def test_a_chain_models_phones_are_those_of_the_words(toy, tmp_path, binary):
 def test_names_survive_rescoring_and_alignment(shared_data, tmp_path):
     lay_out_recipe(shared_data, tmp_path)
     system = shared_data / "formats/kaldi-filipino-weather"
-    keys = kaldi(
+    kaldi(
         f"mkdir lang; cp -r data/lang/* lang; chmod -R u+w lang; arpa2fst --disambig-symbol='#0' "
-        f"--read-symbol-table=lang/words.txt {system}/data/local/tmp/lm.arpa lang/G.fst;"
-        "lattice-best-path 'ark:gunzip -c exp/tri1/decode/lat.1.gz|' ark,t:- | cut -d' ' -f1",
+        f"--read-symbol-table=lang/words.txt {system}/data/local/tmp/lm.arpa lang/G.fst",
         tmp_path,
-    ).split()
-    (tmp_path / "data/test/utt2spk").write_text("".join(f"{key} ann\n" for key in keys))
+    )
     (tmp_path / "names.txt").write_text("Kalabarzon\nMimaropah\nZambalez\n")
     out, steps = "exp/tri1/names", ROOT / "recipes/kaldi"
     recover = f"--nj 1 --names names.txt data/test lang exp/tri1/decode {out}"

@@ -25,15 +25,16 @@ def lay_out_recipe(shared_data, root):
     model = lzma.decompress((system / "exp/tri1/final.mdl.xz").read_bytes())
     (root / "exp/tri1/final.mdl").write_bytes(model)
     shutil.copyfile(system / "exp/tri1/decode/lat.1.gz", decode / "lat.1.gz")
+    keys = kaldi(
+        "lattice-best-path 'ark:gunzip -c exp/tri1/decode/lat.1.gz|' ark,t:- | cut -d' ' -f1",
+        root,
+    ).split()
+    (root / "data/test/utt2spk").write_text("".join(f"{key} ann\n" for key in keys))
+    return keys
 
 
 def test_kaldi_page(shared_data, tmp_path):
-    lay_out_recipe(shared_data, tmp_path)
-    keys = kaldi(
-        "lattice-best-path 'ark:gunzip -c exp/tri1/decode/lat.1.gz|' ark,t:- | cut -d' ' -f1",
-        tmp_path,
-    ).split()
-    (tmp_path / "data/test/utt2spk").write_text("".join(f"{key} ann\n" for key in keys))
+    keys = lay_out_recipe(shared_data, tmp_path)
     run_page("kaldi.md", tmp_path, ONOMA=ROOT)
 
     out = tmp_path / "exp/tri1/decode_names"
@@ -80,11 +81,6 @@ def test_the_step_under_run_pl(shared_data, tmp_path):
     if not shutil.which("run.pl"):
         pytest.skip("run.pl is not on PATH: it is in Kaldi's egs/wsj/s5/utils")
     lay_out_recipe(shared_data, tmp_path)
-    keys = kaldi(
-        "lattice-best-path 'ark:gunzip -c exp/tri1/decode/lat.1.gz|' ark,t:- | cut -d' ' -f1",
-        tmp_path,
-    ).split()
-    (tmp_path / "data/test/utt2spk").write_text("".join(f"{key} ann\n" for key in keys))
     (tmp_path / AWKWARD).write_text("Kalabarzon\nMimaropah\nZambalez\n")
     for out, queue in (("here", []), ("queued", ["--cmd", "run.pl --mem 2G"])):
         command = [STEP, "--nj", "2", *queue, "--names", AWKWARD]

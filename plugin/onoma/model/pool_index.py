@@ -10,7 +10,7 @@ from onoma.corpus.record import NAME_SHARE, Corpus, Pool
 from onoma.corpus.storage import load_corpus
 from onoma.corpus.tables import load_table, save_table
 from onoma.model.options import SoundOptions
-from onoma_kws.arrays import Floats, Ints, Ragged, load_array, offsets_of, save_arrays
+from onoma_kws.arrays import Floats, Ints, Ragged, load_array, save_arrays
 from onoma_kws.pronounce import Pronouncer
 from onoma_kws.search.sounds import SoundIndex, Sounds
 from onoma_kws.spelling import fold, lower, stem
@@ -94,12 +94,12 @@ def load_articles(directory: Path, corpus_dir: Path, pool: Pool) -> Ragged:
 
 
 def _articles(corpus: Corpus, pool: Pool) -> Ragged:
-    ids, tokens = dict(zip(pool.words, range(len(pool.words)), strict=True)), corpus.sentences
+    from onoma.corpus.terms import count_matrix  # SciPy, which opening a model does without
+
+    ids = dict(zip(pool.words, range(len(pool.words)), strict=True))
     pool_word = np.array([ids.get(stem(word), -1) for word in corpus.words], np.int64)
-    places, count = np.flatnonzero((pool_word >= 0)[tokens.values]), len(corpus.ids)
-    article = np.searchsorted(tokens.offsets[corpus.first_sentence], places, "right") - 1
-    word, article = np.divmod(np.unique(pool_word[tokens.values[places]] * count + article), count)
-    return Ragged(article.astype(np.int32), offsets_of(np.bincount(word, minlength=len(ids))))
+    by_word = count_matrix(corpus, pool_word, len(ids)).tocsc()
+    return Ragged(by_word.indices.astype(np.int32), by_word.indptr.astype(np.int64))
 
 
 def _phrases(pool: Pool) -> tuple[list[str], list[int], list[float]]:

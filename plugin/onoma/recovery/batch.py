@@ -112,7 +112,7 @@ def _load(job: _Job) -> SpeechRecovery:
 
 
 def search_all(task: RecoveryTask, out_dir: Path, jobs: Jobs = Jobs()) -> Summary:  # noqa: B008
-    """Write the candidates, for `recover_all` and `calibrate`. It needs no language model."""
+    """Write the candidates, for `recover_all` and `calibrate`."""
     job, summary, speech = _Job(task), Summary(), task.speech
     claim("recover", [out_dir / CANDIDATES], (speech.files, task.sources))
     with resumable(out_dir, job.key()) as work:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from onoma.corpus.lexical import word_frequencies
 from onoma.model.store import read_parts
 from onoma.names.lists import ListedName, read_names
 from onoma.recovery.calibration import Calibration
@@ -24,7 +25,7 @@ from onoma.recovery.priors.keywords import Keywords
 from onoma.recovery.priors.listed import NameLists, listed_keywords
 from onoma.recovery.priors.pool import RankedPool
 from onoma.recovery.priors.sentences import SentenceModel
-from onoma.recovery.priors.vocabulary import Vocabulary, word_frequencies
+from onoma.recovery.priors.vocabulary import Vocabulary
 from onoma.recovery.record import Hit, Origin, RecoveredDocument, RecoveredSegment
 from onoma.recovery.rescoring.nbest import NBest, rescore_story
 from onoma.recovery.rescoring.posterior_decoder import PosteriorDecoder

@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from onoma.corpus.lexical import word_frequencies as word_frequencies
 from onoma_kws.arrays import Floats
 from onoma_kws.languages import ELIDED_WORD, ELIDING_LETTER
 from onoma_kws.search.letters import letter_symbols, spellings_of
