@@ -18,9 +18,9 @@ from somoclu import Somoclu
 from onoma.corpus.storage import load_corpus
 from onoma.corpus.terms import find_terms
 from onoma.focusing.document_map import build_map
-from onoma.focusing.options import FocusingOptions
+from onoma.focusing.lm_options import FocusingOptions
 from onoma.focusing.som import map_shape, train_map
-from onoma_kws.arrays import Floats
+from onoma_kws.runtime.arrays import Floats
 
 Shape = tuple[int, int]
 

@@ -25,13 +25,13 @@ import torch
 from benchmarks.measure import race, write_rows
 from tabulate import tabulate
 
+from onoma.first_pass.decode_options import DecodeOptions
 from onoma.first_pass.decoder import Decoder
-from onoma.first_pass.options import DecodeOptions
 from onoma_kws.formats.posteriors import PosteriorStore
 from onoma_kws.formats.segments import group_segments, read_segments
 from onoma_kws.lattice.frames import token_order
 from onoma_kws.lattice.paths import best_arcs
-from onoma_kws.posteriors import Posteriors
+from onoma_kws.lattice.posteriors import Posteriors
 
 DEFAULTS = DecodeOptions()
 NARROW_BEAMS = range(6, 17)

@@ -16,11 +16,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from onoma.resume import fingerprint
+from onoma.parallel.resume import fingerprint
 from onoma_kws.formats.kaldi.writer import write_kaldi
+from onoma_kws.languages.spelling import is_filler, lower
 from onoma_kws.pronounce import Pronouncer
 from onoma_kws.search.confusions import ConfusionModel
-from onoma_kws.spelling import is_filler, lower
 from onoma_kws.utterance import Segment, Speech
 
 FRAME = 0.01  # seconds

@@ -18,7 +18,7 @@ COPIES, RUNS = 100, 2
 _READ = """
 import sys, pathlib
 from onoma_kws.formats.lattices import stream_lattices
-from onoma_kws.inputs import SpeechInputs
+from onoma_kws.formats.inputs import SpeechInputs
 path, lang, model, timed = sys.argv[1:]
 inputs = SpeechInputs(lang_dir=pathlib.Path(lang), kaldi_model=pathlib.Path(model))
 assert not any(each.problem for each in stream_lattices([pathlib.Path(path)], inputs, timed == "1"))

@@ -7,15 +7,15 @@ import argparse
 import shutil
 from pathlib import Path
 
+from onoma.batch.run import recover_all
+from onoma.batch.task import RecoveryTask
 from onoma.corpus.storage import load_vocabulary
-from onoma.model.options import SoundOptions
+from onoma.model.sound_options import SoundOptions
 from onoma.model.store import read_parts, revise
-from onoma.recovery.batch import recover_all
+from onoma.model.training import train_sounds
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma.recovery.task import RecoveryTask
 from onoma.scoring.list_sizes import f1_against_n, plot_f1_against_n
 from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet, load_comparison
-from onoma.training import train_sounds
 from onoma_kws.speech.decode_dir import DecodeDir
 
 RANKERS = (

@@ -23,12 +23,12 @@ from benchmarks.measure import race, write_rows
 from onoma.focusing.focused import Hypotheses
 from onoma.focusing.model import FocusingModel
 from onoma.model.store import read_parts
-from onoma_kws.arrays import Ragged, offsets_of
+from onoma_kws.languages.spelling import lower
 from onoma_kws.lattice.nbest import n_best
 from onoma_kws.lattice.paths import spoken_arcs
 from onoma_kws.ngram import write_arpa
+from onoma_kws.runtime.arrays import Ragged, offsets_of
 from onoma_kws.speech.sources import open_speech
-from onoma_kws.spelling import lower
 
 ROUNDS = 9
 

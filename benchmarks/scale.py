@@ -22,7 +22,7 @@ from benchmarks.recovery.made_up import make_up_names
 from tabulate import tabulate
 
 from onoma.corpus.storage import load_pool
-from onoma.experiment import Experiment
+from onoma.model.experiment import Experiment
 from onoma.model.store import read_parts
 from onoma.scoring.references import read_references
 from onoma_kws.formats.ctm import ctm_lines, read_ctm

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.measure import figure, write_rows
 from benchmarks.scale import Inputs
 
-from onoma.experiment import Experiment
+from onoma.model.experiment import Experiment
 
 _WITH_MODEL = "lattices and posteriors, model"
 

@@ -18,9 +18,9 @@ from pathlib import Path
 import numpy as np
 
 import onoma
-from onoma.recovery.batch import recover_all
+from onoma.batch.run import recover_all
+from onoma.batch.task import RecoveryTask
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma.recovery.task import RecoveryTask
 from onoma_kws.speech.sources import open_speech
 
 TICK, FRAME_SHIFT = 0.5, 0.08

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from onoma.corpus.record import Corpus
-from onoma_kws.arrays import Ragged, offsets_of
+from onoma.corpus.collection import Corpus
+from onoma_kws.runtime.arrays import Ragged, offsets_of
 
 TOPICS = 4
 COMMON = ["the", "of", "and", "in", "a"]

@@ -20,13 +20,13 @@ from benchmarks.kaldi_kws import ProxySettings, search_keywords
 from recipes.voa.keyword_task import Task, load_task
 from tabulate import tabulate
 
-from onoma_kws.arrays import Floats
 from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.index_builder import build_index
 from onoma_kws.keywords.record import Detection, KeywordResult
 from onoma_kws.keywords.searching import Searcher
 from onoma_kws.keywords.thresholds import decide, normalise
 from onoma_kws.pronounce.pronouncer import Pronouncer
+from onoma_kws.runtime.arrays import Floats
 from onoma_kws.speech.sources import open_speech
 
 _KINDS = ("names", "content_words")

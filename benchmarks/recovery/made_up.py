@@ -12,9 +12,9 @@ import numpy as np
 
 from onoma.corpus.storage import load_corpus, load_pool, load_vocabulary
 from onoma.model.store import read_parts
-from onoma.training import update
-from onoma_kws.arrays import Floats, Ragged
+from onoma.model.training import update
 from onoma_kws.ngram import estimate, step
+from onoma_kws.runtime.arrays import Floats, Ragged
 
 _ORDER = 4
 _NAMES_AN_ARTICLE, _WORDS_AN_ARTICLE = 10, 200

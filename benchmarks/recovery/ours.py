@@ -19,14 +19,14 @@ from benchmarks.recovery.task import (
     grid,
 )
 
+from onoma.batch.run import recover_all
+from onoma.batch.task import RecoveryTask
 from onoma.corpus.storage import load_pool
 from onoma.model.store import read_parts
 from onoma.names.lists import ListedName
-from onoma.recovery.batch import recover_all
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.recovery.priors.listed import NAMES_A_STORY
-from onoma.recovery.task import RecoveryTask
 from onoma.scoring.words import stem
 from onoma_kws.formats.fields import read_rows
 from onoma_kws.lattice.word_lattice import Lattice

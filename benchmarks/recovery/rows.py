@@ -53,7 +53,7 @@ RACES = {
 def run_row(key: str, data: Path, root: Path, peers: Path, out: Path, settings: Any) -> Any:
     from benchmarks.recovery.task import Bench, Task
 
-    from onoma.experiment import Experiment
+    from onoma.model.experiment import Experiment
 
     sys.path.append(str(peers))
     logging.basicConfig(filename=out / f"{key}.log", format="%(message)s")

@@ -13,20 +13,20 @@ from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
-from onoma.corpus.record import NAME_SHARE
+from onoma.corpus.collection import NAME_SHARE
 from onoma.corpus.storage import load_pool
-from onoma.experiment import Experiment
+from onoma.model.experiment import Experiment
 from onoma.model.store import read_parts
 from onoma.ranking import load_ranker
 from onoma.scoring.judging import Counts, Reference, judge
 from onoma.scoring.measures import summarise, totals
 from onoma.scoring.references import read_references
 from onoma.scoring.words import KnownWords, stem
-from onoma_kws.arrays import best_of
 from onoma_kws.files import read_lines
 from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.lattice.paths import expected_counts
-from onoma_kws.posteriors import Posteriors
+from onoma_kws.lattice.posteriors import Posteriors
+from onoma_kws.runtime.arrays import best_of
 from onoma_kws.search.greedy import greedy_words
 from onoma_kws.speech.decode_dir import DecodeDir
 from onoma_kws.utterance import Segment

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.lattice.word_lattice import Lattice, TimedWord
-from onoma_kws.posteriors import Posteriors
 
 
 @dataclass(frozen=True)

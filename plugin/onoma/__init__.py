@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from onoma.api.stream import Stream
     from onoma.names.lists import ListedName
     from onoma.recovery.options import RecoveryOptions
-    from onoma.recovery.record import Hit
+    from onoma.recovery.results import Hit
     from onoma_kws.errors import OnomaError
     from onoma_kws.utterance import Edit
 
@@ -27,7 +27,7 @@ __all__ = [
 # Each is imported when first asked for, so that the command line starts quickly.
 _MODULES = {
     "Edit": "onoma_kws.utterance",
-    "Hit": "onoma.recovery.record",
+    "Hit": "onoma.recovery.results",
     "ListedName": "onoma.names.lists",
     "OnomaError": "onoma_kws.errors",
     "Recoverer": "onoma.api.recoverer",

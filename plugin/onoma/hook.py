@@ -24,15 +24,15 @@ from onoma.first_pass.batches import UNNAMED, BatchReader, DecodedCut
 from onoma.first_pass.saver import Saver
 from onoma.recovery.engine import Engine
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma.recovery.record import RecoveredDocument, RecoveredSegment
+from onoma.recovery.results import RecoveredDocument, RecoveredSegment
 from onoma_kws.errors import OnomaError
+from onoma_kws.formats.inputs import SpeechInputs, find_lexicon, words_path
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.formats.segments import group_segments
 from onoma_kws.formats.symbols import read_vocabulary
-from onoma_kws.inputs import SpeechInputs, find_lexicon, words_path
-from onoma_kws.posteriors import Posteriors
+from onoma_kws.languages.spelling import fold, is_filler, lower
+from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.pronounce.readings import spoken_forms
-from onoma_kws.spelling import fold, is_filler, lower
 from onoma_kws.utterance import Edit, Utterance
 
 __all__ = ["FIRST_PASS", "RECOVERED", "NameRecovery", "Saver"]

@@ -22,9 +22,9 @@ from onoma.recovery.priors.pool import RankedPool
 from onoma.recovery.priors.vocabulary import Vocabulary
 from onoma.recovery.training.labels import labelled
 from onoma.recovery.training.trainer import LabelledDocument
-from onoma_kws.arrays import Floats
 from onoma_kws.formats.symbols import read_vocabulary
-from onoma_kws.spelling import fold, key_of, stem
+from onoma_kws.languages.spelling import fold, key_of, stem
+from onoma_kws.runtime.arrays import Floats
 
 _RARER = 0.02  # than a hidden word, a real OOV is about
 

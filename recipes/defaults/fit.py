@@ -47,8 +47,8 @@ from onoma_kws.keywords.searching import SHIPPED_CLASSIFIER as KEYWORD_CLASSIFIE
 from onoma_kws.outputs import file_digest
 from onoma_kws.search import confusions
 from onoma_kws.search.classifier import Boosting, Classifier
+from onoma_kws.storage.versions import versioned_json
 from onoma_kws.threads import one_thread_process
-from onoma_kws.versions import versioned_json
 
 RECORD = Path(__file__).with_name("fitted.json")
 JOBS = 2

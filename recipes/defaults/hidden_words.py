@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma.corpus.options import CorpusOptions
+from onoma.corpus.text_options import CorpusOptions
 from onoma.corpus.word_ids import encode_corpus
 from onoma.first_pass.decode import DecodeInputs, decode
+from onoma.first_pass.decode_options import DecodeOptions, LangOptions
 from onoma.first_pass.lang import LangInputs, make_lang
-from onoma.first_pass.options import DecodeOptions, LangOptions
+from onoma.model.training import train
 from onoma.parallel import Jobs
-from onoma.training import train
 from onoma_kws.files import atomic_text, read_lines
 from onoma_kws.formats.symbols import read_vocabulary
-from onoma_kws.spelling import stem
+from onoma_kws.languages.spelling import stem
 
 HIDDEN_WORDS = 500
 _RARE_NAME = 1000  # occurrences in the old text

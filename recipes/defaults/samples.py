@@ -28,9 +28,9 @@ from onoma.scoring.references import read_references
 from onoma_kws.files import atomic_text, read_lines
 from onoma_kws.formats.ctm import ctm_lines
 from onoma_kws.formats.symbols import read_vocabulary
+from onoma_kws.languages.spelling import fold, stem
 from onoma_kws.lattice.paths import best_words
 from onoma_kws.speech.sources import open_speech
-from onoma_kws.spelling import fold, stem
 from onoma_kws.transcripts.memory import parse_transcript
 from onoma_kws.utterance import Utterance
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from rapidfuzz import fuzz, process
 
 from onoma.recovery.priors.vocabulary import Vocabulary
-from onoma_kws.spelling import fold, stem
+from onoma_kws.languages.spelling import fold, stem
 
 _RUN = re.compile(r"(?<=[a-z,] )[A-Z][^\W\d]+(?:[ -][A-Z][^\W\d]+){0,3}")
 # Spellings that an English listener takes for one another.

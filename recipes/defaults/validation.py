@@ -15,8 +15,8 @@ from onoma.recovery.hits.selection import select
 from onoma.scoring.calibration import calibration_error, reliability
 from onoma.scoring.judging import Reference, judge
 from onoma.scoring.words import KnownWords
-from onoma_kws.arrays import Floats
-from onoma_kws.spelling import stem
+from onoma_kws.languages.spelling import stem
+from onoma_kws.runtime.arrays import Floats
 
 
 def written_words(found: Candidates, probability: Floats, threshold: float) -> list[str]:

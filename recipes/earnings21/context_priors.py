@@ -17,7 +17,7 @@ from onoma.names.context import read_context
 from onoma.names.extraction import FEATURES, extract_names
 from onoma.names.lists import read_names
 from onoma_kws.files import read_lines
-from onoma_kws.spelling import fold
+from onoma_kws.languages.spelling import fold
 from onoma_kws.threads import one_thread_process
 
 NORMALISER = Normaliser("en")

@@ -20,7 +20,7 @@ from onoma.ranking.lexical.matches import TRAITS
 from onoma.ranking.lexical.part import SHIPPED, LexicalPart, LexicalWeights, lexical_context
 from onoma.ranking.lexical.profiles import NameProfiles
 from onoma.ranking.perceptron import Perceptron
-from onoma_kws.arrays import Bools, Floats, Ints, runs
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, runs
 from onoma_kws.threads import one_thread_process
 
 _ENTRY_UNITS, _BIAS_UNITS, _HEAD_UNITS = 24, 24, 64

@@ -10,15 +10,15 @@ import click
 import numpy as np
 from tabulate import tabulate
 
-from onoma.experiment import Experiment
+from onoma.batch.provenance import Provenance
+from onoma.batch.references import scoring_vocabulary
+from onoma.model.experiment import Experiment
 from onoma.model.store import read_parts
 from onoma.ranking import load_ranker
 from onoma.ranking.presets import train_rankers
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma.recovery.provenance import Provenance
-from onoma.recovery.references import scoring_vocabulary
 from onoma.recovery.training.weights import judge_choices
 from onoma.scoring.judging import Counts
 from onoma.scoring.measures import compare, totals

@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 from recipes.voa.keyword_task import Task, load_task
 
-from onoma_kws.arrays import Bools, Floats, Ints
 from onoma_kws.files import read_lines
 from onoma_kws.keywords.candidates import KEYWORD_FEATURES, CandidateFinder, KeywordCandidates
 from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.index_builder import build_index
 from onoma_kws.keywords.runs import WordRuns
+from onoma_kws.languages.spelling import stem
 from onoma_kws.pronounce.pronouncer import Pronouncer
+from onoma_kws.runtime.arrays import Bools, Floats, Ints
 from onoma_kws.search.classifier import Boosting, Classifier, Columns
 from onoma_kws.search.composition import k2_imports
 from onoma_kws.search.confusions import ConfusionModel
 from onoma_kws.search.greedy import greedy_words
 from onoma_kws.speech.sources import open_speech
-from onoma_kws.spelling import stem
 from onoma_kws.utterance import Segment, Speech, Token, Utterance
 
 BOOSTING = Boosting(trees=160, leaves=8, learning_rate=0.1, least_leaf_weight=10, l2=50)

@@ -13,7 +13,6 @@ from stopwordsiso import stopwords
 
 from onoma.scoring.judging import Reference
 from onoma.scoring.references import read_references
-from onoma_kws.arrays import Floats, Ints, Ragged
 from onoma_kws.formats.posteriors import PosteriorStore
 from onoma_kws.formats.segments import group_segments, read_segments
 from onoma_kws.formats.symbols import read_vocabulary
@@ -22,6 +21,7 @@ from onoma_kws.keywords.occurrences import WHOLE_WORDS, TimedReference
 from onoma_kws.keywords.record import Excerpt, Keyword, KeywordResult, Lexeme
 from onoma_kws.keywords.trials import pair_all, scored_seconds
 from onoma_kws.keywords.twv import BETA, det_curve, keyword_value, summarise
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged
 from onoma_kws.utterance import Segment
 
 CONTENT_WORDS = 300

@@ -18,9 +18,9 @@ from tabulate import tabulate
 
 from onoma.corpus.storage import load_pool, load_vocabulary
 from onoma.model.store import read_parts
-from onoma.recovery.changes import read_changes
+from onoma.review.changes import read_changes
 from onoma_kws.files import read_lines
-from onoma_kws.spelling import fold, stem
+from onoma_kws.languages.spelling import fold, stem
 
 LENGTHS = (10, 100, 1000, 10_000, 10_001, 100_000, 1_000_000)
 

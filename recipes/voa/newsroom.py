@@ -13,15 +13,15 @@ import click
 from recipes.voa.ablation import EXPERIMENTS, open_test
 from tabulate import tabulate
 
-from onoma.experiment import Experiment
+from onoma.batch.references import scoring_vocabulary
+from onoma.model.experiment import Experiment
+from onoma.model.training import train, update
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import Sources
-from onoma.recovery.references import scoring_vocabulary
 from onoma.scoring.judging import Counts, judge
 from onoma.scoring.measures import summarise
 from onoma.scoring.references import read_references
 from onoma.stages.dates import read_dates
-from onoma.training import train, update
 from onoma_kws.files import read_lines
 from onoma_kws.threads import one_thread_process
 

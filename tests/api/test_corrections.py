@@ -11,8 +11,8 @@ from first_pass.toy_speech import LETTERS
 from stages.toy_experiment import onoma
 
 from onoma import OnomaError, Recoverer
-from onoma.recovery.changes import read_changes
-from onoma.recovery.provenance import Provenance
+from onoma.batch.provenance import Provenance
+from onoma.review.changes import read_changes
 
 TALK = f'{HEARD}\n\nWe met "Lukashenka" today.\n\nIt was Navalnee\'s turn to speak.\n'
 MARKED = f'{HEARD}\n\nWe met "Lukashenko-Roy" today.\n\nIt was Navalny\'s turn to speak.\n'

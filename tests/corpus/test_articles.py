@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 
 from onoma.corpus import articles
 from onoma.corpus.articles import read_articles
+from onoma.corpus.collection import Article
 from onoma.corpus.dates import parse_date
-from onoma.corpus.record import Article
 from onoma.corpus.spoken import Normaliser
 from onoma_kws.errors import InputError, OnomaError
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from onoma.corpus import word_ids
-from onoma.corpus.options import TermOptions
-from onoma.corpus.record import Article
+from onoma.corpus.collection import Article
 from onoma.corpus.storage import load_corpus, load_pool, save_corpus
 from onoma.corpus.terms import count_matrix, find_terms, term_names
+from onoma.corpus.text_options import TermOptions
 from onoma.corpus.updates import join_corpora, join_pools, unseen_articles
 from onoma.corpus.word_ids import encode_articles, encode_corpus
 from onoma_kws.errors import InputError, OnomaError

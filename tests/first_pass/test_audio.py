@@ -14,13 +14,13 @@ from onoma.cli.main import main
 from onoma.first_pass.acoustic import AcousticModel, fbank
 from onoma.first_pass.audio import Audio, AudioReader
 from onoma.first_pass.decode import DecodeInputs, decode
-from onoma.first_pass.options import DecodeOptions
+from onoma.first_pass.decode_options import DecodeOptions
 from onoma.first_pass.pauses import cut_at_pauses
 from onoma.parallel import Jobs
 from onoma_kws.errors import InputError
 from onoma_kws.formats.tokens import write_tokens
 from onoma_kws.lattice.paths import best_words
-from onoma_kws.posteriors import TokenSet
+from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.speech.decode_dir import DecodeDir
 from onoma_kws.utterance import Segment
 

@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 
 from onoma.first_pass import decode as decoding
 from onoma.first_pass import decoder as decoder_module
+from onoma.first_pass.decode_options import DecodeOptions
 from onoma.first_pass.decoder import Decoder
-from onoma.first_pass.options import DecodeOptions
 from onoma.parallel import Jobs
-from onoma_kws.arrays import Ragged
 from onoma_kws.errors import InputError
 from onoma_kws.formats.posteriors import PosteriorStore, to_log_probs, write_posteriors
 from onoma_kws.lattice.frames import token_order
 from onoma_kws.lattice.fsa import from_k2, to_fsa, to_lattice
 from onoma_kws.lattice.paths import best_arcs
+from onoma_kws.runtime.arrays import Ragged
 from onoma_kws.speech.decode_dir import DecodeDir
 from onoma_kws.utterance import Segment
 

@@ -20,7 +20,7 @@ from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.formats.k2_files import read_k2
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.formats.symbols import write_symbols
-from onoma_kws.posteriors import TokenSet
+from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.speech.decode_dir import DecodeDir
 from onoma_kws.utterance import Segment
 

@@ -7,16 +7,16 @@ from click.testing import CliRunner
 from first_pass.toy_speech import LETTERS, PIECES, SENTENCES, language_model, posteriors, timed
 
 from onoma.cli.main import main
+from onoma.first_pass.decode_options import DecodeOptions
 from onoma.first_pass.decoder import Decoder
 from onoma.first_pass.graph import disambiguate, grammar_fsa
 from onoma.first_pass.lang import write_lang
 from onoma.first_pass.lexicon import spell_words
-from onoma.first_pass.options import DecodeOptions
-from onoma_kws.arrays import Ragged
 from onoma_kws.errors import InputError, OutputError
 from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.formats.tokens import read_tokens, write_tokens
 from onoma_kws.ngram import write_arpa
+from onoma_kws.runtime.arrays import Ragged
 
 
 def test_spellings_take_the_tokens_case_and_drop_accents_that_they_lack():

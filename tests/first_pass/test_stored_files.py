@@ -13,8 +13,8 @@ from onoma_kws.formats.posteriors import PosteriorStore, to_log_probs, write_pos
 from onoma_kws.formats.tokens import read_tokens
 from onoma_kws.formats.torch_files import read_torch_file
 from onoma_kws.lattice.builder import empty_lattice
+from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.lattice.word_lattice import Lattice, TimedWord
-from onoma_kws.posteriors import TokenSet
 from onoma_kws.utterance import Segment
 
 TOKENS = TokenSet(("<blk>", "a", "b"), 0)

@@ -17,7 +17,7 @@ from onoma.hook import NameRecovery, Saver
 from onoma_kws.errors import OnomaError
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.formats.tokens import write_tokens
-from onoma_kws.posteriors import TokenSet
+from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.utterance import Segment
 
 HEARD, MEANT = "THEY ASKED ABOUT NAVALNEE TODAY", "THEY ASKED ABOUT NAVALNY TODAY"

@@ -5,11 +5,11 @@ import string
 import numpy as np
 
 from onoma.first_pass.lang import write_lang
-from onoma_kws.arrays import Ragged
 from onoma_kws.formats.posteriors import to_log_probs
 from onoma_kws.lattice.paths import best_words
+from onoma_kws.lattice.posteriors import Posteriors, TokenSet
 from onoma_kws.ngram import estimate
-from onoma_kws.posteriors import Posteriors, TokenSet
+from onoma_kws.runtime.arrays import Ragged
 
 SENTENCES = [
     "the cat sat",

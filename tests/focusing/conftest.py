@@ -1,8 +1,8 @@
 import pytest
 from topical_corpus import corpus_of, topical_articles
 
+from onoma.focusing.lm_options import FocusingOptions
 from onoma.focusing.model import FocusingModel
-from onoma.focusing.options import FocusingOptions
 from onoma.focusing.training import train_focusing
 
 

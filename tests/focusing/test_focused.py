@@ -15,8 +15,8 @@ from onoma.focusing.lexicon import as_ids
 from onoma.focusing.queries import NONE
 from onoma.focusing.selection import select_evenly
 from onoma.focusing.text import count_words, decode_text, encode_text
-from onoma_kws.arrays import Ragged
 from onoma_kws.ngram import read_arpa, write_arpa
+from onoma_kws.runtime.arrays import Ragged
 
 words = st.sampled_from([*COMMON, *topic_words(0)[:4], *topic_words(1)[:2], "new", "<unk>"])
 sentences = st.lists(st.lists(words, max_size=6), max_size=5)

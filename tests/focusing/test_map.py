@@ -3,9 +3,9 @@ import pytest
 from scipy import sparse
 from topical_corpus import TOPICS, article, topic_words
 
+from onoma.corpus.tfidf import entropy_weights, idf, unit
 from onoma.focusing import som
 from onoma.focusing.document_map import DocumentMap, pack_entries, random_code
-from onoma.tfidf import entropy_weights, idf, unit
 
 
 @pytest.fixture(scope="module")

@@ -11,16 +11,17 @@ from recipes.news.perplexity.topic_mixture import fit_mixture
 from topical_corpus import TOPICS, article, corpus_of, topical_articles
 
 from onoma.cli.main import main
-from onoma.corpus.options import CorpusOptions
 from onoma.corpus.storage import save_corpus
 from onoma.corpus.tables import save_table
+from onoma.corpus.text_options import CorpusOptions
+from onoma.corpus.tfidf import unit
 from onoma.corpus.word_ids import encode_corpus
 from onoma.focusing.components import Components
 from onoma.focusing.examples import halves
 from onoma.focusing.gate import fit_gate
 from onoma.focusing.lexicon import as_ids
+from onoma.focusing.lm_options import FocusingOptions
 from onoma.focusing.model import FocusingModel
-from onoma.focusing.options import FocusingOptions
 from onoma.focusing.text import decode_text
 from onoma.focusing.training import (
     build_model,
@@ -31,10 +32,9 @@ from onoma.focusing.training import (
 )
 from onoma.model.store import read_parts, revise
 from onoma.stages.text_experiments import PerplexityOptions
-from onoma.tfidf import unit
-from onoma_kws.arrays import save_arrays
 from onoma_kws.errors import OnomaError
 from onoma_kws.ngram import read_arpa
+from onoma_kws.runtime.arrays import save_arrays
 
 SMALL = FocusingOptions(units=12, best_units=2, dimensions=64)
 

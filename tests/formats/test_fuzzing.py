@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onoma_kws.errors import InputError
-from onoma_kws.inputs import SpeechInputs
+from onoma_kws.formats.inputs import SpeechInputs
 from onoma_kws.lattice.paths import best_words
 from onoma_kws.speech.convert import convert
 

@@ -16,11 +16,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onoma_kws.errors import InputError
+from onoma_kws.formats.inputs import SpeechInputs
 from onoma_kws.formats.kaldi.text import parse_text
 from onoma_kws.formats.kaldi.transitions import read_transitions
 from onoma_kws.formats.kaldi.writer import write_kaldi
 from onoma_kws.formats.lattices import stream_lattices
-from onoma_kws.inputs import SpeechInputs
 from onoma_kws.lattice.builder import empty_lattice
 from onoma_kws.lattice.paths import arc_posteriors, best_words, forward_backward
 from onoma_kws.lattice.word_lattice import Lattice, TimedWord

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from onoma_kws.errors import InputError
+from onoma_kws.formats.inputs import SpeechInputs
 from onoma_kws.formats.lattices import stream_lattices
 from onoma_kws.formats.posteriors import PosteriorStore, write_segment_posteriors
-from onoma_kws.inputs import SpeechInputs
-from onoma_kws.posteriors import TokenSet
+from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.utterance import Segment
 
 TOKENS = TokenSet(("<blk>", "a", "b"), 0)

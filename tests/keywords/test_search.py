@@ -5,16 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onoma_kws.arrays import code_points
 from onoma_kws.errors import InputError, OutputError
 from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.index_builder import build_index
 from onoma_kws.keywords.record import Keyword
 from onoma_kws.keywords.searching import Searcher
 from onoma_kws.keywords.sparse_posteriors import NO_FRAMES, SparseFrames, SparsePosteriors
+from onoma_kws.lattice.posteriors import Posteriors, TokenSet
 from onoma_kws.lattice.word_lattice import Lattice, TimedWord
-from onoma_kws.posteriors import Posteriors, TokenSet
 from onoma_kws.pronounce.pronouncer import Pronouncer
+from onoma_kws.runtime.arrays import code_points
 from onoma_kws.search.composition import k2_imports
 from onoma_kws.search.ctc import ctc_scores
 from onoma_kws.search.overlaps import SHARE, leaders

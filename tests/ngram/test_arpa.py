@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from onoma_kws.arrays import Ragged
 from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
 from onoma_kws.ngram import estimate, read_arpa, write_arpa
+from onoma_kws.runtime.arrays import Ragged
 
 TINY = """made by hand
 \\data\\

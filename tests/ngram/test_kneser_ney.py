@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onoma_kws.arrays import Ragged
 from onoma_kws.errors import InputError
 from onoma_kws.ngram import NgramModel, estimate, step
 from onoma_kws.ngram.kneser_ney import estimate_discounts
+from onoma_kws.runtime.arrays import Ragged
 
 WORDS = list("abcde")
 texts = st.lists(st.lists(st.integers(0, 4), max_size=8), max_size=12).map(Ragged.from_rows)

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onoma_kws.arrays import Ragged
 from onoma_kws.errors import InputError
 from onoma_kws.ngram import estimate
 from onoma_kws.ngram.packed import PackedTrigram, step
+from onoma_kws.runtime.arrays import Ragged
 
 WORDS = list("abcde")
 rows = st.lists(st.lists(st.integers(0, 4), max_size=6), min_size=1, max_size=12)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from onoma_kws.errors import InputError, OutputError
 from onoma_kws.files import atomic_directory, atomic_text, file_stem, write_text
 from onoma_kws.outputs import LEDGER, claim, claims, is_ours, remove
-from onoma_kws.versions import read_versioned, write_versioned
+from onoma_kws.storage.versions import read_versioned, write_versioned
 
 
 @pytest.fixture

@@ -1,12 +1,12 @@
 import pytest
 from news_articles import news_records, write_records, write_vocabulary
 
-from onoma.corpus.options import CorpusOptions
 from onoma.corpus.storage import load_corpus, load_pool, load_vocabulary
+from onoma.corpus.text_options import CorpusOptions
 from onoma.model.store import read_parts
-from onoma.ranking.options import Preprocessing, RankerOptions
+from onoma.model.training import train_corpus, train_ranker
+from onoma.ranking.ranker_options import Preprocessing, RankerOptions
 from onoma.ranking.training_set import TrainingSet
-from onoma.training import train_corpus, train_ranker
 
 
 @pytest.fixture(scope="session")

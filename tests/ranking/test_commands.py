@@ -9,10 +9,10 @@ from doc_pages import run_page
 from news_articles import KEYS, NAMES, news_records, news_text, write_records, write_vocabulary
 from recipes.news.ranking.comparison import run_ranking
 
-from onoma import training
 from onoma.cli.main import main
-from onoma.corpus.options import CorpusOptions
 from onoma.corpus.storage import load_pool
+from onoma.corpus.text_options import CorpusOptions
+from onoma.model import training
 from onoma.model.store import read_parts
 from onoma.stages import text_experiments
 from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet

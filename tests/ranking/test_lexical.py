@@ -4,16 +4,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from news_articles import VOCABULARY, news_records
 
-from onoma.corpus.record import Article
+from onoma.corpus.collection import Article
 from onoma.corpus.word_ids import encode_articles
 from onoma.ranking import load_ranker
 from onoma.ranking.lexical import profiles as profiles_module
 from onoma.ranking.lexical.matches import MATCHES
 from onoma.ranking.lexical.part import LexicalPart, LexicalWeights, lexical_context
 from onoma.ranking.lexical.profiles import NameProfiles
-from onoma.ranking.options import NetworkOptions, Preprocessing, RankerOptions
 from onoma.ranking.perceptron import Perceptron
 from onoma.ranking.ranker import TermCounts
+from onoma.ranking.ranker_options import NetworkOptions, Preprocessing, RankerOptions
 from onoma.ranking.training import build_ranker
 from onoma.ranking.training_set import TrainingSet
 

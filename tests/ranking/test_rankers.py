@@ -9,19 +9,19 @@ import pytest
 from news_articles import KEYS, VOCABULARY, news_records, news_text
 from topical_corpus import TOPICS, article
 
-from onoma.corpus.record import Article
+from onoma.corpus.collection import Article
+from onoma.corpus.tfidf import tf_idf
 from onoma.corpus.word_ids import encode_articles
 from onoma.ranking import load_ranker
 from onoma.ranking.embedding import baselines, phases
 from onoma.ranking.embedding.network import HALVES
 from onoma.ranking.embedding.trainer import DcbowTrainer
-from onoma.ranking.options import Kind, NetworkOptions, Preprocessing, RankerOptions
 from onoma.ranking.postings import Postings
 from onoma.ranking.ranker import TermCounts
+from onoma.ranking.ranker_options import Kind, NetworkOptions, Preprocessing, RankerOptions
 from onoma.ranking.training import build_ranker
 from onoma.ranking.training_set import TrainingSet
 from onoma.ranking.version1.ridge import local_ridge
-from onoma.tfidf import tf_idf
 
 PAPER = NetworkOptions("paper", "skip-gram", first_epochs=3, second_epochs=1)
 

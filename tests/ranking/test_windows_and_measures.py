@@ -9,7 +9,7 @@ from topical_corpus import article
 
 from onoma.ranking.measures import measure_lists, ranks_of
 from onoma.ranking.windows import story_windows
-from onoma_kws.arrays import best_of
+from onoma_kws.runtime.arrays import best_of
 
 
 def test_a_bulletin_is_cut_between_its_stories():

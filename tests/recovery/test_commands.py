@@ -5,8 +5,8 @@ import pytest
 from doc_pages import run_page
 from stages.toy_experiment import onoma
 
-from onoma.recovery import explanation
 from onoma.recovery.engine import Engine
+from onoma.report import explanation
 
 
 def inputs(toy, posteriors=None):

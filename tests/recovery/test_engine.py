@@ -8,8 +8,8 @@ from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma_kws.lattice.builder import empty_lattice
 from onoma_kws.lattice.paths import best_words
+from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.lattice.word_lattice import Lattice, TimedWord
-from onoma_kws.posteriors import TokenSet
 from onoma_kws.utterance import Segment, Token, Utterance
 
 LETTERS = TokenSet((*PLAIN.symbols, "'"), PLAIN.blank)

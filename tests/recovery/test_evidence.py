@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from onoma.corpus.storage import load_pool
 from onoma.model.pool_index import load_articles
 from onoma.model.store import read_parts
+from onoma.model.training import TrainingOptions, train_corpus, train_sounds
 from onoma.recovery.candidates.recogniser_features import decoder_features
 from onoma.recovery.candidates.spans import Spans
 from onoma.recovery.priors.company import company_features
-from onoma.training import TrainingOptions, train_corpus, train_sounds
-from onoma_kws.arrays import Ragged
+from onoma_kws.runtime.arrays import Ragged
 from onoma_kws.utterance import Token
 
 

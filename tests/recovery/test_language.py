@@ -4,7 +4,7 @@ import pytest
 from stages.toy_experiment import onoma
 
 from onoma import OnomaError, Recoverer
-from onoma.recovery.language import language_of
+from onoma.batch.language import language_of
 
 ENGLISH = "They asked about Navalnee, and then left."
 FRENCH = (

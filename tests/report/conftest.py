@@ -7,9 +7,9 @@ from click.testing import CliRunner
 from topical_corpus import corpus_of, topic_words, topical_articles
 
 from onoma.cli.main import main
-from onoma.experiment import Experiment, ExperimentSet
-from onoma.focusing.options import FocusingOptions
+from onoma.focusing.lm_options import FocusingOptions
 from onoma.focusing.training import train_focusing
+from onoma.model.experiment import Experiment, ExperimentSet
 from onoma.model.store import revise
 
 MARKUP = '</script><img src=x onerror="document.title=1">'

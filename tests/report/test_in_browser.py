@@ -11,7 +11,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
-from onoma.recovery.explanation import NOT_IN_POOL
+from onoma.report.explanation import NOT_IN_POOL
 
 FLAGS = [
     "--headless",

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onoma.cli.main import main
-from onoma.experiment import Experiment
+from onoma.model.experiment import Experiment
 from onoma.report.changes import find_changes
 from onoma.report.clips import attach_clips
 from onoma.report.page import write_report

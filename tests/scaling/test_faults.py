@@ -8,7 +8,7 @@ import pytest
 from scaling import forking, job_functions
 from stages.toy_experiment import contents, model_contents, onoma, write_data
 
-from onoma_kws.arrays import save_array
+from onoma_kws.runtime.arrays import save_array
 
 
 @pytest.fixture(scope="module")

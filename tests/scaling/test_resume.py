@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from onoma.parallel import Failure, Jobs
-from onoma.resume import LOCK, fingerprint, locked, resumable, resume_jobs
+from onoma.parallel.resume import LOCK, fingerprint, locked, resumable, resume_jobs
 
 
 def test_a_file_counts_by_content_and_a_directory_by_its_visible_files(tmp_path):

@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from onoma_kws.arrays import Ragged
 from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.pronounce import Pronunciations
+from onoma_kws.runtime.arrays import Ragged
 from onoma_kws.search import composition
 from onoma_kws.search.composition import WORST_SCORE, k2_imports, lattice_scores
 from onoma_kws.search.composition_graphs import MOST_INSERTIONS

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onoma_kws.arrays import code_points
-from onoma_kws.posteriors import Posteriors, TokenSet
+from onoma_kws.lattice.posteriors import Posteriors, TokenSet
+from onoma_kws.runtime.arrays import code_points
 from onoma_kws.search.ctc import IMPOSSIBLE, CtcScorer, ctc_scores
 from onoma_kws.search.greedy import greedy_words, likely_spellings
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
-from onoma_kws.arrays import Ragged
+from onoma_kws.runtime.arrays import Ragged
 from onoma_kws.search.confusions import Confusions
 from onoma_kws.search.matching import EditCosts, WeightedTrie, pair_scores
 from onoma_kws.search.trie import Trie

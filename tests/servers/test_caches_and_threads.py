@@ -74,7 +74,7 @@ def test_a_truncated_kernel_cache_is_rebuilt(tmp_path):
 
 
 def test_a_kernel_is_compiled_again_when_one_that_it_calls_changes(tmp_path):
-    start = "from onoma_kws.kernels import kernel\n"
+    start = "from onoma_kws.runtime.kernels import kernel\n"
     Path("outer.py").write_text(f"{start}from inner import f\n@kernel\ndef g(): return f() + 1\n")
     for value in (1, 20):
         Path("inner.py").write_text(f"{start}@kernel\ndef f(): return {value}\n")
@@ -121,7 +121,7 @@ print({{each["num_threads"] for each in threadpoolctl.threadpool_info()}})
 def test_a_host_gets_its_threads_back(monkeypatch):
     import torch
 
-    from onoma.ranked_names import NameRanker
+    from onoma.api.rank import NameRanker
 
     def threads():
         return {torch.get_num_threads(), *(each["num_threads"] for each in threadpool_info())}

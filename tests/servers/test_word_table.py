@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onoma.corpus.lexical import is_common_word, word_frequencies
-from onoma_kws.word_table import WordTable
+from onoma_kws.storage.word_table import WordTable
 
 
 @given(st.dictionaries(st.text(max_size=4), st.floats(allow_nan=False)), st.text(max_size=4))

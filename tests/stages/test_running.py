@@ -4,7 +4,7 @@ import shutil
 import pytest
 from stages.toy_experiment import HAS_K2, TOPICS, contents, model_contents, onoma, write_data
 
-from onoma.experiment import Experiment
+from onoma.model.experiment import Experiment
 from onoma.parallel import Jobs
 from onoma.stages.config import Config
 from onoma.stages.runner import run_experiment

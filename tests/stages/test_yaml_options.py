@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from doc_pages import ROOT, code_blocks
 
-from onoma.ranking.options import paper_options
+from onoma.ranking.ranker_options import paper_options
 from onoma.stages.config import Config
 from onoma.stages.dates import read_dates
 from onoma.stages.yaml_options import MAX_CHARACTERS, dump_options, load_options

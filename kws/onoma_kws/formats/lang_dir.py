@@ -13,9 +13,9 @@ from onoma_kws.formats.symbols import read_symbols
 from onoma_kws.formats.tokens import read_tokens
 from onoma_kws.lattice.builder import LatticeError
 from onoma_kws.lattice.frames import FrameLattice, token_order
+from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.lattice.word_alignment import Timing, TokenTree, align_words
 from onoma_kws.lattice.word_lattice import Lattice
-from onoma_kws.posteriors import TokenSet
 
 SILENT_TOKENS = ("|", "SIL", "sil")
 _WIDEST_BEAM = 20.0  # icefall's lattices have 8

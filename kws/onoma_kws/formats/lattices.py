@@ -10,12 +10,12 @@ from pathlib import Path
 from onoma_kws.errors import InputError
 from onoma_kws.formats.binary import open_window
 from onoma_kws.formats.entry import Entry, scales_of
+from onoma_kws.formats.inputs import SpeechInputs
 from onoma_kws.formats.kaldi.lattice import KaldiLattice
 from onoma_kws.formats.kaldi.reader import KaldiReader
 from onoma_kws.formats.kaldi.system import KaldiSystem, find_system
 from onoma_kws.formats.kaldi.tables import read_ark, read_scp
 from onoma_kws.formats.slf import read_slf
-from onoma_kws.inputs import SpeechInputs
 from onoma_kws.lattice.archive import MAGIC, LatticeArchive
 from onoma_kws.lattice.word_lattice import Lattice
 

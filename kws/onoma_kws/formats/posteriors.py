@@ -18,11 +18,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from onoma_kws.arrays import Floats, save_array
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_path, file_stem
-from onoma_kws.kernels import kernel
-from onoma_kws.posteriors import Posteriors, TokenSet
+from onoma_kws.lattice.posteriors import Posteriors, TokenSet
+from onoma_kws.runtime.arrays import Floats, save_array
+from onoma_kws.runtime.kernels import kernel
 from onoma_kws.utterance import Segment
 
 _STEPS_PER_NAT = 8

@@ -9,15 +9,15 @@ from typing import TextIO
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints
 from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
 from onoma_kws.formats.entry import Entry, scales_of
 from onoma_kws.formats.fields import MAX_SECONDS
 from onoma_kws.formats.pauses import with_pause_arcs
+from onoma_kws.languages.spelling import is_filler
 from onoma_kws.lattice.builder import Finals, LatticeError, build_lattice, empty_lattice
 from onoma_kws.lattice.word_lattice import Lattice
-from onoma_kws.spelling import is_filler
+from onoma_kws.runtime.arrays import Bools, Floats, Ints
 
 _FIELD = re.compile(
     r"""([^\s=]+)=("(?:[^"\\]|\\.)*"(?=\s|$)|'(?:[^'\\=]|\\.)*'(?=\s|$)|(?:[^\s\\]|\\.)*)"""

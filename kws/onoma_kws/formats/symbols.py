@@ -7,7 +7,7 @@ from pathlib import Path
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_text, read_lines
 from onoma_kws.formats.fields import read_rows
-from onoma_kws.spelling import is_filler
+from onoma_kws.languages.spelling import is_filler
 
 MAX_SYMBOL_ID = 20_000_000
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")  # the mark of a second pronunciation: read(2)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from onoma_kws.errors import InputError
 from onoma_kws.formats.symbols import read_symbols, write_symbols
-from onoma_kws.posteriors import TokenSet
+from onoma_kws.lattice.posteriors import TokenSet
 
 # By precedence: a model with both <blk> and <pad> means the first.
 _BLANKS = ("<blk>", "<blank>", "<b>", "<ctc_blank>", "<pad>", "[pad]", "<eps>")

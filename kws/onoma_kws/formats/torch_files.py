@@ -16,9 +16,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from onoma_kws.arrays import Ragged
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_path
+from onoma_kws.runtime.arrays import Ragged
 
 _STORAGES = {
     "IntStorage": "<i4",

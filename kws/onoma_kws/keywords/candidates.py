@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged, code_points, runs
 from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.runs import MAX_WORDS, WordRuns, pack, unpack
 from onoma_kws.keywords.word_forms import WordForms, is_letters, written_words
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged, code_points, runs
 from onoma_kws.search.classifier import Feature
 from onoma_kws.search.composition import LATTICE_FEATURES, phone_lattice_scores
 from onoma_kws.search.confusions import ConfusionModel

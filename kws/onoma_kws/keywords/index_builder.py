@@ -12,11 +12,11 @@ from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.runs import WORD_BITS, WordIds, WordRuns, find_runs
 from onoma_kws.keywords.sparse_posteriors import NO_FRAMES, SparseFrames, SparsePosteriors
 from onoma_kws.keywords.word_forms import index_word, is_letters, plain, written_words
+from onoma_kws.languages.spelling import is_filler, lower
+from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.lattice.word_lattice import TimedWord
-from onoma_kws.posteriors import Posteriors
 from onoma_kws.pronounce.pronouncer import Pronouncer
 from onoma_kws.search.composition_graphs import PhoneLatticeBuilder
-from onoma_kws.spelling import is_filler, lower
 from onoma_kws.utterance import Segment, Speech, Token, Utterance
 
 

@@ -6,18 +6,18 @@ from itertools import count
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged
 from onoma_kws.errors import OnomaError
-from onoma_kws.kernels import kernel
 from onoma_kws.keywords.occurrences import LONGEST_GAP
+from onoma_kws.languages.spelling import lower
 from onoma_kws.lattice.paths import best_words
+from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.lattice.table_ids import TableIds
 from onoma_kws.lattice.word_lattice import Lattice, TimedWord
-from onoma_kws.posteriors import Posteriors
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged
+from onoma_kws.runtime.kernels import kernel
 from onoma_kws.search.greedy import greedy_words
 from onoma_kws.search.overlaps import leaders
 from onoma_kws.search.stretches import stretches
-from onoma_kws.spelling import lower
 
 MAX_WORDS = 3
 WORD_BITS = 21  # three ids fill an int64

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, runs
 from onoma_kws.keywords.candidates import CandidateFinder, KeywordCandidates, KeywordQuery
 from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.occurrences import LONGEST_GAP
@@ -16,6 +15,7 @@ from onoma_kws.keywords.record import DetectionColumns, Keyword, KeywordResult
 from onoma_kws.keywords.runs import MAX_WORDS, WordRuns
 from onoma_kws.keywords.thresholds import EVEN
 from onoma_kws.keywords.word_forms import written_words
+from onoma_kws.runtime.arrays import Floats, runs
 from onoma_kws.search.classifier import Classifier
 from onoma_kws.search.confusions import ConfusionModel
 from onoma_kws.search.overlaps import leaders

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, code_points, offsets_of
-from onoma_kws.kernels import kernel
-from onoma_kws.posteriors import Posteriors, TokenSet
+from onoma_kws.lattice.posteriors import Posteriors, TokenSet
+from onoma_kws.runtime.arrays import Floats, Ints, code_points, offsets_of
+from onoma_kws.runtime.kernels import kernel
 from onoma_kws.search.ctc import FLOOR, IMPOSSIBLE, ctc_scores, letters_of, silence, spelt
 
 _LOWEST = -14.0  # less likely tokens are dropped

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from onoma_kws.arrays import Bools, Floats
 from onoma_kws.keywords.occurrences import TimedReference
 from onoma_kws.keywords.record import Detection, Excerpt, Keyword, KeywordResult, Lexeme
+from onoma_kws.runtime.arrays import Bools, Floats
 
 REACH = 0.5  # seconds by which a detection's middle may lie outside its occurrence
 _SCORE_WEIGHT, _OVERLAP_WEIGHT = 1e-6, 1e-8  # they choose between pairings of the same size

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from onoma_kws.arrays import Floats
 from onoma_kws.errors import OnomaError
 from onoma_kws.keywords.trials import Trials
+from onoma_kws.runtime.arrays import Floats
 
 BETA = 999.9  # NIST's: a false alarm costs a tenth of a hit, and a keyword's prior is 1e-4
 

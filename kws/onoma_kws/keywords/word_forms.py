@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import filterfalse
 
+from onoma_kws.languages.spelling import fold, lower
 from onoma_kws.pronounce.readings import spoken_forms
-from onoma_kws.spelling import fold, lower
 
 _MOST_FORMS = 16
 _BETWEEN_WORDS = re.compile(r"[\s_/\-‐‑–—…]+|\.{2,}")

@@ -19,7 +19,7 @@ from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.files import atomic_path
 from onoma_kws.lattice.symbol_table import SymbolTable
 from onoma_kws.lattice.word_lattice import Lattice
-from onoma_kws.versions import read_versioned, versioned_json
+from onoma_kws.storage.versions import read_versioned, versioned_json
 
 MAGIC = b"\x89onoma lattices\n"
 _TRAILER = struct.Struct("<QI")

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints
 from onoma_kws.errors import OnomaError
-from onoma_kws.kernels import kernel
 from onoma_kws.lattice.word_lattice import EPSILON, Lattice
+from onoma_kws.runtime.arrays import Bools, Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 
 _BAD_WORD, _BAD_STATE, _BAD_TIME, _BAD_SCORE, _CYCLE = range(1, 6)
 _CAUSES = {

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged
-from onoma_kws.kernels import kernel
 from onoma_kws.lattice.builder import LatticeError, path_states
 from onoma_kws.lattice.fsa import FINAL, FsaArrays
 from onoma_kws.lattice.paths import sweep
-from onoma_kws.posteriors import TokenSet
+from onoma_kws.lattice.posteriors import TokenSet
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged
+from onoma_kws.runtime.kernels import kernel
 
 
 @dataclass(frozen=True)

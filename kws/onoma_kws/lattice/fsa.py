@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged, offsets_of
 from onoma_kws.lattice.builder import Finals, LatticeError, build_lattice, empty_lattice
 from onoma_kws.lattice.word_lattice import Lattice
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, offsets_of
 
 FINAL = -1  # the label of the arcs that enter k2's final state
 _READ_COLUMNS = {"aux_labels": "i", "lm_scores": "f", "start_time": "f", "end_time": "f"}

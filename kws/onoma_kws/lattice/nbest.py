@@ -4,10 +4,10 @@ import heapq
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
-from onoma_kws.kernels import kernel
 from onoma_kws.lattice.paths import forward_backward, hash_with_word, spoken_arcs
 from onoma_kws.lattice.word_lattice import Lattice
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged, offsets_of
+from onoma_kws.runtime.kernels import kernel
 
 
 def n_best(lattice: Lattice, count: int, beam: float = np.inf) -> Ragged:

@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints
-from onoma_kws.kernels import kernel
+from onoma_kws.languages.spelling import is_filler, lower
 from onoma_kws.lattice.word_lattice import Lattice, TimedWord
-from onoma_kws.spelling import is_filler, lower
+from onoma_kws.runtime.arrays import Bools, Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 
 
 @kernel(inline="always")

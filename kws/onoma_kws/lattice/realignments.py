@@ -6,11 +6,11 @@ entered by its back-off arcs. What stays here is the best path through each pair
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints
-from onoma_kws.kernels import kernel
 from onoma_kws.lattice.builder import group_arcs, keep_arcs
 from onoma_kws.lattice.paths import sweep
 from onoma_kws.lattice.word_lattice import Lattice
+from onoma_kws.runtime.arrays import Bools, Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 
 MAX_PAIRS_PER_SECOND = 300
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onoma_kws.arrays import Ints
 from onoma_kws.lattice.word_lattice import EPSILON, Lattice
+from onoma_kws.runtime.arrays import Ints
 
 
 class SymbolTable:

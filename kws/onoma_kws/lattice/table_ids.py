@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from onoma_kws.arrays import Ints
+from onoma_kws.runtime.arrays import Ints
 
 
 class TableIds:

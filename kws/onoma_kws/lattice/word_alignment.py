@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged
-from onoma_kws.kernels import kernel
 from onoma_kws.lattice.builder import Finals, LatticeError, build_lattice
 from onoma_kws.lattice.frames import FrameLattice
 from onoma_kws.lattice.fsa import FINAL
 from onoma_kws.lattice.realignments import drop_realignments
 from onoma_kws.lattice.word_lattice import EPSILON, Lattice
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged
+from onoma_kws.runtime.kernels import kernel
 
 _ROOT = 0
 _BASE = 1 << 30  # a queue of one or two word ids is a number with these digits

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints
+from onoma_kws.runtime.arrays import Floats, Ints
 
 EPSILON = 0
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onoma_kws.arrays import Ints, Ragged, offsets_of
 from onoma_kws.errors import OnomaError
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Ints, Ragged, offsets_of
+from onoma_kws.runtime.kernels import kernel
 
 MAX_TOKENS = 2**31 - 1
 

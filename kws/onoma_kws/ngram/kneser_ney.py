@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged
-from onoma_kws.kernels import kernel
 from onoma_kws.ngram.counts import NgramCounts, count_ngrams, with_boundaries, word_counts
 from onoma_kws.ngram.model import BEGIN, END, LOG_ZERO, UNKNOWN, NgramModel, with_markers
 from onoma_kws.ngram.pruning import select_by_entropy
 from onoma_kws.ngram.trie import NgramTrie, first_children
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged
+from onoma_kws.runtime.kernels import kernel
 
 _FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)
 

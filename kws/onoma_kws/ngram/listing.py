@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints
-from onoma_kws.kernels import kernel
 from onoma_kws.ngram.model import LOG_ZERO, NgramModel
 from onoma_kws.ngram.trie import ROOT, NgramTrie, first_children, longest_match
+from onoma_kws.runtime.arrays import Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 
 _TINY = 1e-10
 

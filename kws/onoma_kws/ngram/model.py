@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged, load_array, save_arrays
 from onoma_kws.errors import InputError
 from onoma_kws.ngram.trie import ROOT, NgramTrie, score_rows, step
-from onoma_kws.versions import read_versioned, versioned_json
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, load_array, save_arrays
+from onoma_kws.storage.versions import read_versioned, versioned_json
 
 BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"
 LOG_ZERO = -99 * float(np.log(10))  # as ARPA files write it

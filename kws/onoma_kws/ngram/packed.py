@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged, load_array, save_arrays
 from onoma_kws.errors import InputError
-from onoma_kws.kernels import kernel
 from onoma_kws.ngram.model import LOG_ZERO, NgramModel, NgramWords
 from onoma_kws.ngram.trie import ROOT, NgramTrie
-from onoma_kws.versions import read_versioned, write_versioned
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, load_array, save_arrays
+from onoma_kws.runtime.kernels import kernel
+from onoma_kws.storage.versions import read_versioned, write_versioned
 
 FORMAT_VERSION = 2  # 1 is that of an `NgramModel`
 _RANGE = 24.0  # natural logs below one; a smaller excess than that needs over 2**31 tokens

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats
 from onoma_kws.ngram.counts import NgramCounts
+from onoma_kws.runtime.arrays import Bools, Floats
 
 _TINY = 1e-12
 

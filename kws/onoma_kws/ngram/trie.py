@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 
 ROOT = 0
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged
+from onoma_kws.runtime.kernels import kernel
 
 NO_PHONE = -1
 _ITERATIONS = 8

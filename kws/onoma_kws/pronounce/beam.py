@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints
-from onoma_kws.kernels import kernel
 from onoma_kws.ngram.trie import ROOT, NgramTrie, longest_match
 from onoma_kws.pronounce.alignment import NO_PHONE
 from onoma_kws.pronounce.dictionary import hash_row
+from onoma_kws.runtime.arrays import Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 
 _BEAM = 7.0  # natural log
 # Names are said less predictably than the model expects, so the variants are chosen under a

@@ -6,9 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged, code_points, load_array, runs, save_arrays
-from onoma_kws.kernels import kernel
 from onoma_kws.pronounce.pronunciations import Pronunciations
+from onoma_kws.runtime.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Ragged,
+    code_points,
+    load_array,
+    runs,
+    save_arrays,
+)
+from onoma_kws.runtime.kernels import kernel
 
 
 @dataclass(frozen=True)

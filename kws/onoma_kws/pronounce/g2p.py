@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged, code_points, load_array, save_arrays
 from onoma_kws.ngram import NgramModel, estimate
 from onoma_kws.pronounce.alignment import align
 from onoma_kws.pronounce.beam import Beam, search_words
 from onoma_kws.pronounce.pronunciations import Pronunciations
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, code_points, load_array, save_arrays
 
 _ORDER = 7
 _WIDTH = 16

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma_kws.arrays import Ragged
 from onoma_kws.errors import OnomaError
+from onoma_kws.languages.spelling import lower
 from onoma_kws.pronounce.lexicon import Lexicon, read_lexicon
-from onoma_kws.spelling import lower
+from onoma_kws.runtime.arrays import Ragged
 
 LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt")
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ragged
 from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
-from onoma_kws.spelling import fold, is_filler, lower
+from onoma_kws.languages.spelling import fold, is_filler, lower
+from onoma_kws.runtime.arrays import Floats, Ragged
 
 _ARPABET = re.compile(
     r"(A[AEHOWY]|E[HRY]|I[HY]|O[WY]|U[HW]|AXR?|IX)[012]?|[BDFGKLMNPRSTVWYZ]|[CDHJSTZ]H|NG|DX", re.I

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged, runs
 from onoma_kws.pronounce.dictionary import hash_rows
 from onoma_kws.pronounce.pronunciations import Pronunciations
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, runs
 
 
 def join_parts(

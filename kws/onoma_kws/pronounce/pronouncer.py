@@ -11,10 +11,9 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
-from onoma_kws.cache import cached
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.languages import load_language
+from onoma_kws.languages.spelling import fold, lower
 from onoma_kws.pronounce.alignment import NO_PHONE
 from onoma_kws.pronounce.dictionary import Dictionary
 from onoma_kws.pronounce.g2p import G2p
@@ -27,8 +26,9 @@ from onoma_kws.pronounce.lexicon import Lexicon, is_arpabet, plain_arpabet, read
 from onoma_kws.pronounce.phrases import join_parts
 from onoma_kws.pronounce.pronunciations import Pronunciations
 from onoma_kws.pronounce.readings import LETTER, Reading, is_plain, read_aloud
-from onoma_kws.spelling import fold, lower
-from onoma_kws.versions import read_versioned, versioned_json
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged, offsets_of
+from onoma_kws.storage.cache import cached
+from onoma_kws.storage.versions import read_versioned, versioned_json
 
 _WHOLE, _OVER_DEFAULT = 1, 2  # format versions
 LONGEST_NAME = 200  # characters

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged, offsets_of
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, offsets_of
 
 
 @dataclass(frozen=True)

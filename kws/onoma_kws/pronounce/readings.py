@@ -9,7 +9,7 @@ from operator import itemgetter
 
 from onoma_kws.languages import Language, load_language
 from onoma_kws.languages.numbers import NumberReader
-from onoma_kws.spelling import fold, lower
+from onoma_kws.languages.spelling import fold, lower
 
 Reading = tuple[tuple[str, ...], float]  # lower-case parts, and a weight
 LETTER = "."  # CMU's dictionary has the name of the letter a as "a."

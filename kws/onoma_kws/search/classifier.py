@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats
+from onoma_kws.runtime.arrays import Bools, Floats
 from onoma_kws.search.network import Network
 from onoma_kws.search.trees import Trees
 

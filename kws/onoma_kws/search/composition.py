@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, offsets_of, runs
 from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.pronounce.pronouncer import Pronouncer
+from onoma_kws.runtime.arrays import Floats, Ints, offsets_of, runs
 from onoma_kws.search.classifier import Feature
 from onoma_kws.search.composition_graphs import PhoneLattices, StretchGraphs
 from onoma_kws.search.matching import EditCosts

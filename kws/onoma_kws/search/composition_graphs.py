@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, offsets_of
-from onoma_kws.kernels import kernel
+from onoma_kws.languages.spelling import is_filler
 from onoma_kws.lattice.fsa import FINAL
 from onoma_kws.lattice.paths import forward_backward
 from onoma_kws.lattice.table_ids import TableIds
 from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.pronounce.pronouncer import Pronouncer
-from onoma_kws.spelling import is_filler
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, offsets_of
+from onoma_kws.runtime.kernels import kernel
 
 NEAR = 0.2  # seconds between an end of a stretch and a word boundary that may stand for it
 MOST_INSERTIONS = 3  # phones in a row

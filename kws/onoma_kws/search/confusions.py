@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints
 from onoma_kws.pronounce import Pronouncer
+from onoma_kws.runtime.arrays import Floats, Ints
 from onoma_kws.search.letters import LETTERS
 from onoma_kws.search.matching import EditCosts, extend_column, start_column
 from onoma_kws.search.sounds import SoundCosts, Sounds

@@ -10,10 +10,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged, code_points
-from onoma_kws.kernels import kernel
-from onoma_kws.posteriors import Posteriors, TokenSet
-from onoma_kws.spelling import fold
+from onoma_kws.languages.spelling import fold
+from onoma_kws.lattice.posteriors import Posteriors, TokenSet
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged, code_points
+from onoma_kws.runtime.kernels import kernel
 
 FLOOR = -20.0  # no token is less likely: models disagree wildly on how unlikely the unlikely is
 _LEAST = math.exp(FLOOR)

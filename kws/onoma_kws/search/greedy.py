@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints
-from onoma_kws.kernels import kernel
-from onoma_kws.posteriors import Posteriors
+from onoma_kws.languages.spelling import lower
+from onoma_kws.lattice.posteriors import Posteriors
+from onoma_kws.runtime.arrays import Bools, Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 from onoma_kws.search.ctc import HASH, CtcScorer, letters_of
-from onoma_kws.spelling import lower
 
 _LEAST_TOKEN = -5.5  # the log probability from which a frame's token is followed
 _ALL_QUIET = 1 - math.exp(_LEAST_TOKEN)

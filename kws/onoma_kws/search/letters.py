@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onoma_kws.arrays import Ragged, code_points, offsets_of
+from onoma_kws.runtime.arrays import Ragged, code_points, offsets_of
 from onoma_kws.search.ctc import spelt
 
 # Other letters share symbols. Two of one alphabet seldom collide, and a collision only lets a

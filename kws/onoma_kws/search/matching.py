@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged
+from onoma_kws.runtime.kernels import kernel
 from onoma_kws.search.trie import Trie
 from onoma_kws.search.variants import Variants
 

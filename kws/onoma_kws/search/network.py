@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats
+from onoma_kws.runtime.arrays import Bools, Floats
 
 _WIDTHS = (96, 48)  # of the hidden layers
 _CLIPPED = 0.005  # of the training values, at each end

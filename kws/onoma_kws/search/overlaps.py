@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 
 SHARE = 0.3  # of the shorter span: neighbouring words overlap by less
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints
+from onoma_kws.runtime.arrays import Floats, Ints
 from onoma_kws.search.matching import WeightedTrie, row_sums
 from onoma_kws.search.sounds import ALPHABETS, SoundCosts, SoundIndex, Sounds
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged, load_array, offsets_of, save_arrays
 from onoma_kws.pronounce import Pronouncer
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, load_array, offsets_of, save_arrays
 from onoma_kws.search.letters import letter_symbols, spellings_of
 from onoma_kws.search.matching import EditCosts, WeightedTrie, pair_scores
 from onoma_kws.search.trie import Trie

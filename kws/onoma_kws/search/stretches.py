@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged
-from onoma_kws.kernels import kernel
 from onoma_kws.lattice.paths import forward_backward, hash_with_word, spoken_arcs
 from onoma_kws.lattice.word_lattice import Lattice
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged
+from onoma_kws.runtime.kernels import kernel
 
 _MIX = 0x2545F4914F6CDD1D  # odd, so that multiplying by it spreads keys over a hash table
 

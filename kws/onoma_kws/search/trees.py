@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints, offsets_of
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, offsets_of
+from onoma_kws.runtime.kernels import kernel
 
 _BATCH = 128  # cases that go through a split together, in vector registers
 _DEFAULT_LEFT, _SAW_MISSING = 2, 8  # bits of LightGBM's `decision_type`

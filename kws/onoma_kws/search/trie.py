@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged, load_array, save_arrays
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, load_array, save_arrays
+from onoma_kws.runtime.kernels import kernel
 
 
 @dataclass(frozen=True)

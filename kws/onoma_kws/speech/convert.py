@@ -15,13 +15,13 @@ from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.files import atomic_directory, atomic_text, file_stem
 from onoma_kws.formats.ctm import ctm_lines
 from onoma_kws.formats.entry import Entry
+from onoma_kws.formats.inputs import SpeechInputs, find_lexicon, words_path
 from onoma_kws.formats.kaldi.frames import EvenAligner
 from onoma_kws.formats.kaldi.system import DEFAULT_FRAME_SHIFT, lexicon_sidecar, sidecars
 from onoma_kws.formats.kaldi.writer import write_kaldi
 from onoma_kws.formats.manifests import Supervision, is_manifest, write_supervisions
 from onoma_kws.formats.slf import write_slf
 from onoma_kws.formats.symbols import read_symbols
-from onoma_kws.inputs import SpeechInputs, find_lexicon, words_path
 from onoma_kws.lattice.archive import write_archive
 from onoma_kws.lattice.builder import empty_lattice
 from onoma_kws.lattice.paths import best_arcs, best_words

@@ -14,13 +14,13 @@ from typing import Any
 from onoma_kws.errors import InputError
 from onoma_kws.formats.posteriors import PosteriorStore
 from onoma_kws.formats.segments import group_segments, read_segments, write_segments
+from onoma_kws.languages.spelling import is_filler
 from onoma_kws.lattice.archive import LatticeArchive
+from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.outputs import claim
-from onoma_kws.posteriors import TokenSet
-from onoma_kws.spelling import is_filler
+from onoma_kws.storage.versions import read_versioned, write_versioned
 from onoma_kws.utterance import Segment, Token, Utterance, one_path
-from onoma_kws.versions import read_versioned, write_versioned
 
 MANIFEST, SEGMENTS, LATTICES, POSTERIORS = "decode.json", "segments", "lattices", "posteriors"
 DECODE_FILES = (MANIFEST, SEGMENTS, LATTICES, POSTERIORS)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from onoma_kws.errors import InputError
 from onoma_kws.formats.entry import Entry
+from onoma_kws.formats.inputs import SpeechInputs
 from onoma_kws.formats.lattices import reweigh, stream_lattices
-from onoma_kws.inputs import SpeechInputs
 from onoma_kws.speech.decode_dir import DecodeDir, is_decode_dir
 from onoma_kws.transcripts.placement import Placement
 from onoma_kws.transcripts.store import place_transcripts

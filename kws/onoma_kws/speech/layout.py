@@ -7,10 +7,10 @@ from pathlib import Path
 
 from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import parse_seconds, read_rows
+from onoma_kws.formats.inputs import SpeechInputs
 from onoma_kws.formats.manifests import is_manifest, read_supervisions
 from onoma_kws.formats.segments import read_documents, read_segments
 from onoma_kws.formats.stm import read_stm
-from onoma_kws.inputs import SpeechInputs
 from onoma_kws.utterance import Segment
 
 

@@ -14,19 +14,19 @@ from typing import Any
 from tqdm import tqdm
 
 from onoma_kws.errors import InputError, OnomaError
+from onoma_kws.formats.inputs import SpeechInputs, words_path
 from onoma_kws.formats.lattices import holds_kaldi, reweigh
 from onoma_kws.formats.posteriors import PosteriorStore
 from onoma_kws.formats.segments import group_segments
 from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.formats.tokens import read_tokens
-from onoma_kws.inputs import SpeechInputs, words_path
+from onoma_kws.languages.spelling import is_filler
 from onoma_kws.lattice.archive import LatticeArchive, write_archive
+from onoma_kws.lattice.posteriors import Posteriors, TokenSet
 from onoma_kws.lattice.word_lattice import Lattice
-from onoma_kws.posteriors import Posteriors, TokenSet
 from onoma_kws.speech.decode_dir import DecodeDir, is_decode_dir
 from onoma_kws.speech.entries import read_entries, require_times
 from onoma_kws.speech.layout import Layout, layout_of
-from onoma_kws.spelling import is_filler
 from onoma_kws.transcripts.placement import Placement
 from onoma_kws.transcripts.store import TranscriptStore, write_store
 from onoma_kws.utterance import Segment, Utterance, one_path

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from onoma_kws.posteriors import Posteriors
+from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.transcripts import plain, whisper
 from onoma_kws.transcripts.edits import Replacement, split_edit
 from onoma_kws.transcripts.json_text import DerivedList

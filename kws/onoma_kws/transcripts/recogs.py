@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from onoma_kws.errors import InputError
-from onoma_kws.spelling import is_filler
+from onoma_kws.languages.spelling import is_filler
 from onoma_kws.transcripts.edits import Replacement
 from onoma_kws.transcripts.letters import letters_of, patch_strings, patched, spliced
 from onoma_kws.transcripts.plain import lines_of

@@ -12,17 +12,17 @@ from onoma.api.result import Result
 from onoma.api.speech import Recogniser, is_array, is_fsa
 from onoma.api.stream import Stream
 from onoma.api.warm_up import sample_calls
+from onoma.batch.language import require_language
 from onoma.names.context import Context
 from onoma.names.lists import parse_names
 from onoma.recovery.candidates.one_best import first_pass
-from onoma.recovery.corrections import Corrections
 from onoma.recovery.engine import Engine, Hints
-from onoma.recovery.language import require_language
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.recovery.priors.listed import NameLists
+from onoma.review.corrections import Corrections
 from onoma_kws.errors import OnomaError
+from onoma_kws.formats.inputs import SpeechInputs, find_lexicon, words_path
 from onoma_kws.formats.symbols import read_vocabulary
-from onoma_kws.inputs import SpeechInputs, find_lexicon, words_path
 from onoma_kws.transcripts.memory import parse_transcript
 
 _Path = str | PathLike[str]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from onoma.recovery.changes import HEADER, Change, change_lines
-from onoma.recovery.record import Hit
+from onoma.recovery.results import Hit
+from onoma.review.changes import HEADER, Change, change_lines
 from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.utterance import Edit
 

@@ -17,7 +17,7 @@ from onoma_kws.formats.posteriors import check_posteriors, to_log_probs
 from onoma_kws.formats.tokens import read_tokens, token_set
 from onoma_kws.lattice.builder import LatticeError
 from onoma_kws.lattice.fsa import from_k2, has_word_arcs, to_lattice
-from onoma_kws.posteriors import Posteriors, TokenSet
+from onoma_kws.lattice.posteriors import Posteriors, TokenSet
 from onoma_kws.utterance import Segment, Utterance
 
 

@@ -13,13 +13,13 @@ from onoma.api.speech import Recogniser, is_array
 from onoma.names.lists import ListedName
 from onoma.recovery.candidates.one_best import first_pass
 from onoma.recovery.candidates.words import split_words
-from onoma.recovery.corrections import Review
 from onoma.recovery.engine import Engine, Hints, timed
 from onoma.recovery.priors.keywords import Keywords
-from onoma.recovery.record import Hit
+from onoma.recovery.results import Hit
+from onoma.review.corrections import Review
 from onoma_kws.errors import OnomaError
-from onoma_kws.posteriors import Posteriors
-from onoma_kws.spelling import stem
+from onoma_kws.languages.spelling import stem
+from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.transcripts.edits import apply_edits, split_edit
 from onoma_kws.transcripts.memory import read_tokens
 from onoma_kws.utterance import Edit, Segment, Token, Utterance

@@ -7,13 +7,13 @@ import numpy as np
 
 from onoma.api.speech import Recogniser
 from onoma.recovery.priors.pool import RankedPool
-from onoma_kws.arrays import best_of
 from onoma_kws.formats.fields import read_rows
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.lattice.frames import token_order
 from onoma_kws.lattice.fsa import to_fsa
+from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.lattice.splices import Splice, SplicedWord, splice
-from onoma_kws.posteriors import TokenSet
+from onoma_kws.runtime.arrays import best_of
 from onoma_kws.search.composition import k2_imports
 from onoma_kws.utterance import Token, one_path
 

@@ -9,7 +9,7 @@ import click
 
 from onoma.cli import commands
 from onoma_kws.errors import OnomaError
-from onoma_kws.garbage import rare_collections
+from onoma_kws.runtime.garbage_collection import rare_collections
 from onoma_kws.threads import one_thread_process
 
 

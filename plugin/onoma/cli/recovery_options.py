@@ -10,7 +10,7 @@ import click
 from onoma.cli.corpus_options import encoding_option
 from onoma.cli.speech_options import speech_options
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma_kws.inputs import SpeechInputs, find_lexicon
+from onoma_kws.formats.inputs import SpeechInputs, find_lexicon
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from onoma_kws.inputs import SpeechInputs
+from onoma_kws.formats.inputs import SpeechInputs
 
 _Command = Callable[..., None]
 _FILE = click.Path(dir_okay=False, path_type=Path)

@@ -11,9 +11,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from onoma.corpus.collection import Article
 from onoma.corpus.dates import date_in_name, parse_date
 from onoma.corpus.documents import READERS, UnreadableError, kind_of, read_document, text_lines
-from onoma.corpus.record import Article
 from onoma.corpus.spreadsheets import (
     HEADER_LINES,
     WORKBOOKS,

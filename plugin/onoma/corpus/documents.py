@@ -11,8 +11,8 @@ from typing import Any
 
 from xopen import xopen
 
+from onoma.corpus.collection import Article
 from onoma.corpus.dates import parse_date
-from onoma.corpus.record import Article
 from onoma.corpus.spreadsheets import Line, join_cells
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.files import read_lines

@@ -10,7 +10,7 @@ import numpy as np
 
 from onoma.corpus.spoken import MARKS, Normaliser
 from onoma.corpus.vocabulary import VocabularyKeys
-from onoma_kws.arrays import Bools, Ints, Ragged
+from onoma_kws.runtime.arrays import Bools, Ints, Ragged
 
 FIRST_WORD = len(MARKS)  # lower form ids are marks
 LOWER, CAPITAL, CASELESS = range(3)

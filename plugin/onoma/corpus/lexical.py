@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.metadata import version
 
-from onoma_kws.cache import cached
 from onoma_kws.languages import Language
 from onoma_kws.languages.numbers import NumberReader
-from onoma_kws.spelling import lower
-from onoma_kws.word_table import WordTable
+from onoma_kws.languages.spelling import lower
+from onoma_kws.storage.cache import cached
+from onoma_kws.storage.word_table import WordTable
 
 
 @cache

@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 
+from onoma.corpus.collection import Pool
 from onoma.corpus.forms import CAPITAL, LOWER, Batch, Forms
 from onoma.corpus.lexical import is_common_word
-from onoma.corpus.record import Pool
-from onoma_kws.arrays import Bools, Floats, Ints
+from onoma_kws.runtime.arrays import Bools, Floats, Ints
 
 MAX_PHRASE_WORDS = 4
 _HEADLINE_SHARE = 0.8  # of the longer words capitalised; Title Case leaves short ones alone

@@ -10,7 +10,7 @@ import regex
 
 from onoma_kws.languages import load_language
 from onoma_kws.languages.numbers import NumberReader
-from onoma_kws.spelling import lower
+from onoma_kws.languages.spelling import lower
 
 # Marks between words. After an OPENING (a quotation, a colon) a capital says nothing of a name.
 STOP, PAUSE, OPENING = ".", ",", ":"

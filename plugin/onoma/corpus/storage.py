@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from onoma.corpus.record import Corpus, Pool
+from onoma.corpus.collection import Corpus, Pool
 from onoma.corpus.tables import load_table, save_table
-from onoma_kws.arrays import Ragged, load_array, save_arrays
-from onoma_kws.spelling import lower
+from onoma_kws.languages.spelling import lower
+from onoma_kws.runtime.arrays import Ragged, load_array, save_arrays
 
 
 def save_corpus(directory: Path, corpus: Corpus, pool: Pool, vocabulary: Collection[str]) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from onoma_kws.versions import read_versioned, write_versioned
+from onoma_kws.storage.versions import read_versioned, write_versioned
 
 
 def save_table(directory: Path, name: str, **fields: Any) -> None:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from onoma.corpus.collection import Corpus
 from onoma.corpus.lexical import lemma, minor_word_test, stop_words
-from onoma.corpus.options import TermOptions
-from onoma.corpus.record import Corpus
-from onoma_kws.arrays import Bools, Ints
+from onoma.corpus.text_options import TermOptions
 from onoma_kws.languages import load_language
+from onoma_kws.runtime.arrays import Bools, Ints
 
 _BATCH_ARTICLES = 5_000
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from onoma.corpus.record import Corpus, Pool
-from onoma_kws.arrays import Ints, Ragged
+from onoma.corpus.collection import Corpus, Pool
+from onoma_kws.runtime.arrays import Ints, Ragged
 
 
 def join_corpora(old: Corpus, new: Corpus) -> Corpus:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from onoma_kws.spelling import fold, lower
+from onoma_kws.languages.spelling import fold, lower
 
 _ACCENTED_SHARE = 0.01  # fewer are loan words in a vocabulary that otherwise drops accents
 

@@ -10,13 +10,13 @@ import numpy as np
 from tqdm import tqdm
 
 from onoma.corpus.articles import read_articles
+from onoma.corpus.collection import Article, Corpus, Pool
 from onoma.corpus.forms import FIRST_WORD, Batch, Forms
-from onoma.corpus.options import CorpusOptions
 from onoma.corpus.pool import PoolCounter
-from onoma.corpus.record import Article, Corpus, Pool
 from onoma.corpus.spoken import MARKS, OPENING, STOP
-from onoma_kws.arrays import Ints, Ragged, offsets_of
+from onoma.corpus.text_options import CorpusOptions
 from onoma_kws.errors import InputError, OnomaError
+from onoma_kws.runtime.arrays import Ints, Ragged, offsets_of
 
 _BATCH_CHUNKS = 1_000_000
 

@@ -10,7 +10,7 @@ from onoma.demo.texts import write_texts
 from onoma.demo.voice import read_aloud, require_voice
 from onoma.doctor.installation import examine
 from onoma.parallel import Jobs
-from onoma.resume import locked
+from onoma.parallel.resume import locked
 from onoma.stages.config import Config
 from onoma.stages.runner import RunSummary, run_experiment
 from onoma.stages.yaml_options import load_options

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from onoma.corpus.spoken import Normaliser
 from onoma_kws.files import atomic_text, read_lines
-from onoma_kws.spelling import fold
+from onoma_kws.languages.spelling import fold
 
 _NEWS = "lee_background.cor"  # 300 stories from Australia's ABC, late 2001
 _WIKIPEDIA = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from tqdm import tqdm
 
+from onoma.batch.task import RecoveryTask, SpeechRecovery
 from onoma.corpus.spoken import Normaliser
 from onoma.corpus.vocabulary import VocabularyKeys
 from onoma.export.formats import SUFFIXES, ExportOptions
@@ -27,10 +28,9 @@ from onoma.focusing.model import FocusingModel
 from onoma.model.store import read_parts
 from onoma.names.lists import ListedName, read_names
 from onoma.parallel import Failure, Jobs, per_worker, try_jobs
+from onoma.parallel.resume import locked
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma.recovery.record import RecoveredDocument
-from onoma.recovery.task import RecoveryTask, SpeechRecovery
-from onoma.resume import locked
+from onoma.recovery.results import RecoveredDocument
 from onoma_kws.errors import OnomaError
 from onoma_kws.files import atomic_text, file_stem
 from onoma_kws.formats.symbols import read_symbols

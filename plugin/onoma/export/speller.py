@@ -11,8 +11,8 @@ from anyascii import anyascii
 from onoma.corpus.spoken import Normaliser
 from onoma.corpus.vocabulary import VocabularyKeys
 from onoma.names.lists import ListedName
+from onoma_kws.languages.spelling import is_filler, lower
 from onoma_kws.pronounce.readings import spoken_forms
-from onoma_kws.spelling import is_filler, lower
 
 _RARE_LETTER = 0.001  # a share of a vocabulary's letters below which its tokens may lack one
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")

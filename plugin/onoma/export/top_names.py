@@ -7,10 +7,10 @@ import numpy as np
 
 from onoma.ranking.windows import story_windows
 from onoma.recovery.engine import Engine, Hints
-from onoma.recovery.record import RecoveredDocument
+from onoma.recovery.results import RecoveredDocument
 from onoma.scoring.words import scored_parts
-from onoma_kws.arrays import Floats
-from onoma_kws.spelling import key_of, lower, stem
+from onoma_kws.languages.spelling import key_of, lower, stem
+from onoma_kws.runtime.arrays import Floats
 
 
 def top_names(

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from onoma.first_pass.lexicon import SEPARATOR
-from onoma_kws.arrays import Floats
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.formats.posteriors import to_log_probs
 from onoma_kws.formats.tokens import read_tokens
-from onoma_kws.posteriors import TokenSet
+from onoma_kws.lattice.posteriors import TokenSet
+from onoma_kws.runtime.arrays import Floats
 
 Network = Callable[[Floats], Floats]  # samples to scores [frame, token]
 

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from onoma.first_pass.containers import extract_sound
-from onoma_kws.arrays import Floats
 from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import channel_index
 from onoma_kws.formats.manifests import is_manifest
+from onoma_kws.runtime.arrays import Floats
 from onoma_kws.speech.layout import Layout, read_layout
 from onoma_kws.utterance import Segment
 

@@ -19,8 +19,8 @@ from onoma_kws.lattice.builder import LatticeError, empty_lattice
 from onoma_kws.lattice.frames import FrameLattice
 from onoma_kws.lattice.fsa import FsaArrays, from_k2
 from onoma_kws.lattice.paths import best_words
+from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.lattice.word_lattice import Lattice
-from onoma_kws.posteriors import Posteriors
 from onoma_kws.transcripts.token_times import retime
 from onoma_kws.transcripts.tracks import FileToken
 from onoma_kws.utterance import Segment, Token, Utterance

@@ -11,13 +11,13 @@ from typing import Any
 
 from onoma.first_pass.acoustic import model_tokens
 from onoma.first_pass.audio import find_audio
+from onoma.first_pass.decode_options import DecodeOptions
 from onoma.first_pass.decoder import Decoder
 from onoma.first_pass.graph import import_k2
 from onoma.first_pass.lexicon import default_lm_scale
-from onoma.first_pass.options import DecodeOptions
 from onoma.first_pass.posteriors import compute_posteriors
 from onoma.parallel import Failure, Jobs, per_worker
-from onoma.resume import fingerprint, resumable, resume_jobs
+from onoma.parallel.resume import fingerprint, resumable, resume_jobs
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.files import atomic_directory
 from onoma_kws.formats.lang_dir import LangDir
@@ -26,7 +26,7 @@ from onoma_kws.formats.segments import read_documents
 from onoma_kws.formats.tokens import read_tokens, write_tokens
 from onoma_kws.lattice.archive import LatticeArchive, write_archive
 from onoma_kws.lattice.paths import best_arcs
-from onoma_kws.posteriors import TokenSet
+from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.speech.decode_dir import (
     LATTICES,
     POSTERIORS,

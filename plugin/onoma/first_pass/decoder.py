@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from onoma.first_pass.decode_options import DecodeOptions
 from onoma.first_pass.frames import MergedFrames, drop_unlikely_tokens, skip_frames
 from onoma.first_pass.graph import import_k2, load_graph
 from onoma.first_pass.lexicon import JOIN_COST, SEPARATOR, default_lm_scale
-from onoma.first_pass.options import DecodeOptions
 from onoma_kws.errors import InputError
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.lattice.builder import LatticeError, empty_lattice
 from onoma_kws.lattice.frames import FrameLattice, token_order
 from onoma_kws.lattice.fsa import from_k2
+from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.lattice.word_alignment import Timing, align_words
 from onoma_kws.lattice.word_lattice import Lattice
-from onoma_kws.posteriors import Posteriors
 
 _FEW_TOKENS = 100  # letters or phones, which the search can afford to try all of
 _MIN_TOKENS = 4

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.formats.torch_files import read_torch_file
@@ -14,6 +13,7 @@ from onoma_kws.lattice.builder import LatticeError
 from onoma_kws.lattice.fsa import FINAL, FsaArrays, from_dict
 from onoma_kws.ngram import ROOT, NgramModel
 from onoma_kws.ngram.model import LOG_ZERO
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged
 
 Entries = Sequence[tuple[int, tuple[int, ...]]]  # a word's id and its labels
 

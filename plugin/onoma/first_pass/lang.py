@@ -8,24 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from onoma.corpus.options import CorpusOptions
-from onoma.corpus.record import Corpus
+from onoma.corpus.collection import Corpus
+from onoma.corpus.text_options import CorpusOptions
 from onoma.first_pass import graph
 from onoma.first_pass.acoustic import model_tokens
+from onoma.first_pass.decode_options import LangOptions
 from onoma.first_pass.lexicon import SEPARATOR, spell_words
-from onoma.first_pass.options import LangOptions
-from onoma.resume import locked
+from onoma.parallel.resume import locked
 from onoma_kws import ngram
 from onoma_kws.errors import OnomaError
 from onoma_kws.files import atomic_path, atomic_text
 from onoma_kws.formats.symbols import read_vocabulary, write_symbols
 from onoma_kws.formats.tokens import read_tokens, write_tokens
 from onoma_kws.formats.torch_files import write_torch_file
+from onoma_kws.languages.spelling import is_filler, lower
 from onoma_kws.lattice.frames import token_order
+from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.outputs import claim, remove
-from onoma_kws.posteriors import TokenSet
-from onoma_kws.spelling import is_filler, lower
-from onoma_kws.versions import write_versioned
+from onoma_kws.storage.versions import write_versioned
 
 LANG_FILES = (
     *("lang.json", "tokens.txt", "words.txt", "lexicon.txt", "bpe.model"),

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from onoma_kws.arrays import Floats
 from onoma_kws.lattice.builder import LatticeError
 from onoma_kws.lattice.frames import FrameLattice, token_order
 from onoma_kws.lattice.fsa import FINAL
-from onoma_kws.posteriors import TokenSet
+from onoma_kws.lattice.posteriors import TokenSet
+from onoma_kws.runtime.arrays import Floats
 
 _LEAST_LEFT = 1e-6  # of a frame's probability; less is lost in the rounding of float32 scores
 _ROUNDING = 0.01  # nats

@@ -5,8 +5,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from onoma_kws.errors import InputError
-from onoma_kws.posteriors import TokenSet
-from onoma_kws.spelling import fold, lower
+from onoma_kws.languages.spelling import fold, lower
+from onoma_kws.lattice.posteriors import TokenSet
 
 WORD_START, SEPARATOR = "▁", "|"
 # In natural logs, of a space inside a word, as in "f b i" and "long time". Chosen on VOA dev.

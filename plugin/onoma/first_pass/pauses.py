@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from onoma_kws.arrays import Floats
+from onoma_kws.runtime.arrays import Floats
 from onoma_kws.utterance import Segment
 
 LONGEST, SHORTEST = 20.0, 4.0  # seconds, of the segments that are cut here

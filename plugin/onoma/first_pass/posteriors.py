@@ -13,13 +13,13 @@ from onoma.first_pass.acoustic import AcousticModel, model_tokens
 from onoma.first_pass.audio import Audio, AudioReader
 from onoma.first_pass.pauses import cut_at_pauses
 from onoma.parallel import Failure, Jobs, per_worker, try_jobs
-from onoma.resume import Checkpoint, fingerprint, locked, remove_partials
-from onoma_kws.arrays import Floats
+from onoma.parallel.resume import Checkpoint, fingerprint, locked, remove_partials
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.formats.posteriors import posteriors_path, write_posteriors
 from onoma_kws.formats.tokens import write_tokens
+from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.outputs import remove
-from onoma_kws.posteriors import TokenSet
+from onoma_kws.runtime.arrays import Floats
 from onoma_kws.speech.decode_dir import POSTERIORS, DecodeDir, claim_decode_dir, mark_unfinished
 from onoma_kws.utterance import Segment
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from onoma.first_pass.batches import BatchReader, DecodedCut
-from onoma.resume import locked
+from onoma.parallel.resume import locked
 from onoma_kws.errors import OnomaError
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.formats.posteriors import write_segment_posteriors

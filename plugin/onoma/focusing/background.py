@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged
-from onoma_kws.kernels import kernel
 from onoma_kws.ngram import ROOT, estimate
 from onoma_kws.ngram.counts import word_counts
 from onoma_kws.ngram.packed import PackedTrie, PackedTrigram
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged
+from onoma_kws.runtime.kernels import kernel
 
 ORDER = 3
 _RARE_SHARE = 0.01  # the rarest words, up to this share of the text, stand for new names

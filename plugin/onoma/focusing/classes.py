@@ -10,10 +10,10 @@ import numpy as np
 
 from onoma.focusing.lookup import look_up
 from onoma.focusing.queries import NgramQueries
-from onoma_kws.arrays import Floats, Ints, Ragged
-from onoma_kws.kernels import kernel
 from onoma_kws.ngram import UNKNOWN, estimate
 from onoma_kws.ngram.packed import PackedTrigram
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged
+from onoma_kws.runtime.kernels import kernel
 
 _CLASSES = 200  # 600 gain 0.3 points of perplexity on NPR dev, at three times the size
 _ALONE = 50  # the commonest words, which each keep a class to themselves

@@ -11,8 +11,8 @@ import numpy as np
 
 from onoma.focusing.queries import SCALES, NgramQueries, count_queries
 from onoma.focusing.text import encode_text
-from onoma_kws.arrays import Floats, Ints, Ragged
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged
+from onoma_kws.runtime.kernels import kernel
 
 ABSENT = -1.0  # the probability from a distribution that has not seen the history
 _CACHE_CELLS = np.array([[0, 0], [1, 1], [1, 2]])  # as `_gather` takes them

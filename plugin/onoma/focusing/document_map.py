@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from onoma.corpus.tfidf import damp, entropy_weights, idf, tf_idf, unit
 from onoma.focusing import som
-from onoma.focusing.options import FocusingOptions
-from onoma.tfidf import damp, entropy_weights, idf, tf_idf, unit
-from onoma_kws.arrays import Floats, Ints, Ragged, best_of, offsets_of
-from onoma_kws.kernels import kernel
+from onoma.focusing.lm_options import FocusingOptions
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, best_of, offsets_of
+from onoma_kws.runtime.kernels import kernel
 
 if TYPE_CHECKING:
     from scipy import sparse
 
-    from onoma.corpus.record import Corpus
+    from onoma.corpus.collection import Corpus
     from onoma.corpus.terms import Terms
 
 _FEWEST_ARTICLES_A_UNIT = 4

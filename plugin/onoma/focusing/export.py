@@ -7,10 +7,10 @@ import numpy as np
 from onoma.focusing.focused import WHOLE_CACHE, Focused
 from onoma.focusing.tables import FocusingTables
 from onoma.focusing.text import decode_text
-from onoma_kws.arrays import Ints, best_of
 from onoma_kws.ngram import NgramModel
 from onoma_kws.ngram.listing import Listing, from_listings, normalise_backoffs
 from onoma_kws.ngram.model import LOG_ZERO
+from onoma_kws.runtime.arrays import Ints, best_of
 
 _MOST_ARTICLE_TOKENS = 150_000
 

@@ -16,8 +16,8 @@ from onoma.focusing.queries import NONE, index_queries
 from onoma.focusing.selection import FocusArticles
 from onoma.focusing.tables import FocusingTables
 from onoma.focusing.text import count_words
-from onoma_kws.arrays import Floats, Ints, Ragged, best_of, offsets_of
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, best_of, offsets_of
+from onoma_kws.runtime.kernels import kernel
 
 WHOLE_CACHE = -1  # in place of a segment's index, for text that is not among the segments
 _MENTIONS = 2  # of a name, in a document that has it

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from onoma.focusing.components import Components
-from onoma_kws.arrays import Floats
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats
+from onoma_kws.runtime.kernels import kernel
 
 _HIDDEN = 16
 _BATCH = 512

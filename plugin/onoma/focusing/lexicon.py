@@ -6,8 +6,8 @@ from itertools import chain, filterfalse, repeat
 import numpy as np
 
 from onoma.focusing.queries import DistinctNgrams, distinct_ngrams
-from onoma_kws.arrays import Ints, Ragged, offsets_of
 from onoma_kws.ngram.model import NgramWords
+from onoma_kws.runtime.arrays import Ints, Ragged, offsets_of
 
 WordRows = tuple[Ragged, Sequence[str]]  # sentences of indexes into some words
 

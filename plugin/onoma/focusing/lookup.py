@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from onoma.focusing.queries import NgramQueries
-from onoma_kws.arrays import Floats, Ints
-from onoma_kws.kernels import kernel
 from onoma_kws.ngram import ROOT
 from onoma_kws.ngram.packed import PackedTrie, PackedTrigram
+from onoma_kws.runtime.arrays import Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 
 
 class TrigramScores(NamedTuple):

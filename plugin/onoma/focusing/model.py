@@ -14,7 +14,7 @@ from onoma.focusing.selection import (
     select_weighted_units,
 )
 from onoma.focusing.tables import FocusingTables
-from onoma_kws.arrays import Ints
+from onoma_kws.runtime.arrays import Ints
 
 
 class FocusingModel(FocusingTables):

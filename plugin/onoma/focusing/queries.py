@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from onoma.focusing.text import decode
-from onoma_kws.arrays import Floats, Ints, Ragged
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged
+from onoma_kws.runtime.kernels import kernel
 
 NONE = -1  # in place of the words that a short history lacks
 SCALES = 2  # weights of a span of text, under each of which it is counted

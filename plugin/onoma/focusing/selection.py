@@ -6,7 +6,7 @@ import numpy as np
 
 from onoma.focusing import som
 from onoma.focusing.document_map import DocumentMap, MapPosition
-from onoma_kws.arrays import Bools, Floats, Ints, best_of
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, best_of
 
 _NEIGHBOUR_RADIUS = 0.4
 _CANDIDATE_ENTRIES = 250_000

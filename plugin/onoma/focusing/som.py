@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from onoma.tfidf import unit
-from onoma_kws.arrays import Floats, Ints, best_of
-from onoma_kws.kernels import kernel
+from onoma.corpus.tfidf import unit
+from onoma_kws.runtime.arrays import Floats, Ints, best_of
+from onoma_kws.runtime.kernels import kernel
 
 _BLOCK = 2048  # vectors that are compared with the map at once
 _EPOCHS = 24

@@ -7,17 +7,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from onoma.corpus.options import TermOptions
+from onoma.corpus.text_options import TermOptions
 from onoma.focusing.background import Background
 from onoma.focusing.classes import WordClasses
 from onoma.focusing.document_map import DocumentMap, pack_codebook, pack_entries
 from onoma.focusing.gate import Gate
-from onoma.focusing.options import FocusingOptions
+from onoma.focusing.lm_options import FocusingOptions
 from onoma.focusing.text import encode_text
-from onoma_kws.arrays import Bools, Ragged, load_array, save_arrays
 from onoma_kws.errors import InputError
 from onoma_kws.ngram.packed import PackedTrigram
-from onoma_kws.versions import read_versioned, write_versioned
+from onoma_kws.runtime.arrays import Bools, Ragged, load_array, save_arrays
+from onoma_kws.storage.versions import read_versioned, write_versioned
 
 FORMAT_VERSION = 2  # 1 had wider arrays, no word classes, and articles' 1- to 3-grams
 _RECORDS = {"background": Background, "document_map": DocumentMap, "text": Ragged, "gate": Gate}

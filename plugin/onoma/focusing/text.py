@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged
+from onoma_kws.runtime.kernels import kernel
 
 _ESCAPE = 0xF000  # a unit from here up holds an id's top 12 bits, and the next unit its other 16
 

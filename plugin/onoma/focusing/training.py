@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from onoma.corpus.record import Corpus
+from onoma.corpus.collection import Corpus
 from onoma.corpus.terms import Terms, find_terms, term_names
 from onoma.focusing.background import estimate_background
 from onoma.focusing.classes import estimate_classes
@@ -17,11 +17,11 @@ from onoma.focusing.document_map import DocumentMap, build_map
 from onoma.focusing.examples import Sentences, SplitText, interleaved, pooled, predict
 from onoma.focusing.gate import Gate, fit_gate
 from onoma.focusing.lexicon import with_ends
+from onoma.focusing.lm_options import FocusingOptions
 from onoma.focusing.model import FocusingModel
-from onoma.focusing.options import FocusingOptions
 from onoma.focusing.text import encode_text
-from onoma_kws.arrays import Bools, Ints, Ragged, offsets_of
 from onoma_kws.errors import OnomaError
+from onoma_kws.runtime.arrays import Bools, Ints, Ragged, offsets_of
 
 log = logging.getLogger(__name__)
 

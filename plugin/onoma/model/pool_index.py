@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma.corpus.record import NAME_SHARE, Corpus, Pool
+from onoma.corpus.collection import NAME_SHARE, Corpus, Pool
 from onoma.corpus.storage import load_corpus
 from onoma.corpus.tables import load_table, save_table
-from onoma.model.options import SoundOptions
-from onoma_kws.arrays import Floats, Ints, Ragged, load_array, save_arrays
+from onoma.model.sound_options import SoundOptions
+from onoma_kws.languages.spelling import fold, lower, stem
 from onoma_kws.pronounce import Pronouncer
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, load_array, save_arrays
 from onoma_kws.search.sounds import SoundIndex, Sounds
-from onoma_kws.spelling import fold, lower, stem
 
 _LEAST_PHRASE_SHARE = 0.2  # of the occurrences of a phrase's rarest word
 _LEAST_PHRASE_COUNT = 2

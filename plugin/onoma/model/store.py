@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from onoma.resume import locked
+from onoma.parallel.resume import locked
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_directory
 from onoma_kws.outputs import claim, claims, remove
-from onoma_kws.versions import read_versioned, write_versioned
+from onoma_kws.storage.versions import read_versioned, write_versioned
 
 MODEL_MANIFEST = "model.json"
 _PART = re.compile(r"(corpus|ranker|sounds|lm|calibration)-(\d+)")

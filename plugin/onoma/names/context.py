@@ -13,7 +13,7 @@ from onoma.corpus.spoken import Normaliser
 from onoma.names.extraction import FEATURES, extract_names
 from onoma.names.lists import ListedName
 from onoma_kws.errors import InputError
-from onoma_kws.spelling import lower
+from onoma_kws.languages.spelling import lower
 
 log = logging.getLogger(__name__)
 

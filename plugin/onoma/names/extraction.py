@@ -13,7 +13,7 @@ from onoma.corpus.lexical import is_common_word, word_frequencies
 from onoma.corpus.pool import MAX_PHRASE_WORDS
 from onoma.names.typed import is_suffix
 from onoma_kws.languages import load_language
-from onoma_kws.spelling import lower
+from onoma_kws.languages.spelling import lower
 
 FEATURES = (
     "log_count",

@@ -15,8 +15,8 @@ from onoma.names.headings import column_of
 from onoma.names.table import Table, read_tables
 from onoma.names.typed import check_one_name_each, is_enumeration, is_suffix
 from onoma_kws.errors import InputError, OnomaError
+from onoma_kws.languages.spelling import lower
 from onoma_kws.pronounce.pronouncer import LONGEST_NAME
-from onoma_kws.spelling import lower
 
 MAX_ROWS = 5_000_000
 _HIGHEST_WEIGHT = 1e9

@@ -16,7 +16,7 @@ from loky import BrokenProcessPool, ProcessPoolExecutor
 from tqdm import tqdm
 
 from onoma.parallel.task import Failure, Workers, unpickle_task
-from onoma_kws.garbage import NEW_OBJECTS
+from onoma_kws.runtime.garbage_collection import NEW_OBJECTS
 from onoma_kws.threads import ONE_THREAD_ENVIRONMENT
 
 _ATTEMPTS = 3  # of an item whose worker dies

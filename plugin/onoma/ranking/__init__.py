@@ -4,7 +4,7 @@ import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from onoma_kws.versions import read_versioned
+from onoma_kws.storage.versions import read_versioned
 
 if TYPE_CHECKING:
     from onoma.ranking.ranker import Ranker

@@ -9,14 +9,14 @@ from itertools import chain, starmap
 from pathlib import Path
 
 from onoma.corpus.articles import holds_articles, read_articles
-from onoma.corpus.record import Article
+from onoma.corpus.collection import Article
 from onoma.corpus.spoken import MARKS, Normaliser
 from onoma.corpus.storage import load_vocabulary
 from onoma.corpus.tables import load_table
 from onoma.corpus.vocabulary import VocabularyKeys
 from onoma_kws.formats.ctm import read_ctm
 from onoma_kws.formats.fields import read_rows
-from onoma_kws.spelling import is_filler
+from onoma_kws.languages.spelling import is_filler
 
 
 @dataclass(frozen=True)

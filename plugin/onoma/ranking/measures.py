@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints
+from onoma_kws.runtime.arrays import Floats, Ints
 
 LIST_SIZES = tuple(2**power for power in range(11))
 MAX_RANK = LIST_SIZES[-1]

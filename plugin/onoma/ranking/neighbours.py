@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from onoma.corpus.tfidf import damp, tf_idf, unit
 from onoma.ranking.postings import Postings, sum_rows
 from onoma.ranking.ranker import Ranker, TermCounts
-from onoma.tfidf import damp, tf_idf, unit
-from onoma_kws.arrays import Floats, load_array, save_arrays
+from onoma_kws.runtime.arrays import Floats, load_array, save_arrays
 
 if TYPE_CHECKING:
     from onoma.ranking.training_set import TrainingSet

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from onoma_kws.arrays import Floats
+from onoma_kws.runtime.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from onoma_kws.arrays import Floats, Ints, load_array, save_arrays
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints, load_array, save_arrays
+from onoma_kws.runtime.kernels import kernel
 
 if TYPE_CHECKING:
     from scipy import sparse

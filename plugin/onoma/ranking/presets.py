@@ -11,11 +11,11 @@ from typing import Any
 
 from onoma.corpus.storage import load_corpus, load_pool, load_vocabulary
 from onoma.corpus.tables import load_table, save_table
+from onoma.parallel.resume import fingerprint
 from onoma.ranking.embedding.network import HALVES
-from onoma.ranking.options import RANKERS, Preprocessing, RankerOptions
+from onoma.ranking.ranker_options import RANKERS, Preprocessing, RankerOptions
 from onoma.ranking.training import build_ranker, save_ranker
 from onoma.ranking.training_set import TrainingSet
-from onoma.resume import fingerprint
 from onoma_kws.files import atomic_directory
 
 log = logging.getLogger(__name__)

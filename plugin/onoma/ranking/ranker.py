@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, load_array
+from onoma_kws.runtime.arrays import Floats, Ints, load_array
 
 _NAMES_A_DOCUMENT = 2.0  # turns a distribution over names into chances of occurring
 _LEAST = 1e-30

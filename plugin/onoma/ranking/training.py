@@ -13,11 +13,11 @@ from onoma.ranking.embedding.network import HALVES, Dcbow
 from onoma.ranking.lexical.part import LexicalPart, LexicalWeights
 from onoma.ranking.lexical.profiles import NameProfiles
 from onoma.ranking.neighbours import ArticleIndex
-from onoma.ranking.options import RankerOptions
+from onoma.ranking.ranker_options import RankerOptions
 from onoma.ranking.training_set import TrainingSet
-from onoma_kws.arrays import save_arrays
 from onoma_kws.errors import OnomaError
-from onoma_kws.versions import write_versioned
+from onoma_kws.runtime.arrays import save_arrays
+from onoma_kws.storage.versions import write_versioned
 
 _NETWORKS = {"combined": "d-cbow2+", **{kind: kind for kind in HALVES}}
 _FROM_GENSIM = ("average-vec", "doc2vec", "lda")

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from onoma.corpus.record import NAME_SHARE, Corpus, Pool
+from onoma.corpus.collection import NAME_SHARE, Corpus, Pool
 from onoma.corpus.terms import count_matrix, find_terms
-from onoma.ranking.options import Preprocessing
-from onoma.tfidf import idf
-from onoma_kws.arrays import Floats, Ints
+from onoma.corpus.tfidf import idf
+from onoma.ranking.ranker_options import Preprocessing
 from onoma_kws.languages import load_language
+from onoma_kws.runtime.arrays import Floats, Ints
 
 _REACH = 15  # words either side of a mention, within its sentence
 _BATCH_ARTICLES = 2_000

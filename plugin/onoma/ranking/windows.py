@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from onoma_kws.arrays import Floats
+from onoma_kws.runtime.arrays import Floats
 
 MAX_WORDS = 1500  # about ten minutes of speech
 MIN_WORDS = 150

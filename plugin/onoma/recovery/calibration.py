@@ -9,7 +9,7 @@ from typing import Any
 from onoma.recovery.hits.document import Rounds
 from onoma.recovery.options import Weights
 from onoma_kws.search.confusions import ConfusionModel
-from onoma_kws.versions import read_versioned, write_versioned
+from onoma_kws.storage.versions import read_versioned, write_versioned
 
 FORMAT_VERSION = 3  # version 2 has one set of trees for both rounds, and reads as it is
 SHIPPED_CLASSIFIER = Path(__file__).with_name("classifier.json")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from onoma.corpus.lexical import word_frequencies
+from onoma.first_pass.posterior_decoder import PosteriorDecoder
 from onoma.model.store import read_parts
 from onoma.names.lists import ListedName, read_names
 from onoma.recovery.calibration import Calibration
@@ -26,17 +27,16 @@ from onoma.recovery.priors.listed import NameLists, listed_keywords
 from onoma.recovery.priors.pool import RankedPool
 from onoma.recovery.priors.sentences import SentenceModel
 from onoma.recovery.priors.vocabulary import Vocabulary
-from onoma.recovery.record import Hit, Origin, RecoveredDocument, RecoveredSegment
 from onoma.recovery.rescoring.nbest import NBest, rescore_story
-from onoma.recovery.rescoring.posterior_decoder import PosteriorDecoder
 from onoma.recovery.rescoring.splices import splice_hits
-from onoma_kws.arrays import Floats
+from onoma.recovery.results import Hit, Origin, RecoveredDocument, RecoveredSegment
 from onoma_kws.errors import OnomaError
 from onoma_kws.languages import load_language
+from onoma_kws.languages.spelling import key_of
+from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.lattice.word_lattice import TimedWord
-from onoma_kws.posteriors import TokenSet
 from onoma_kws.pronounce import Pronouncer
-from onoma_kws.spelling import key_of
+from onoma_kws.runtime.arrays import Floats
 from onoma_kws.transcripts.edits import apply_edits
 from onoma_kws.utterance import Token, Utterance
 

@@ -9,8 +9,8 @@ from onoma.recovery.hits.edits import REASONS, RESCORED
 from onoma.scoring.alignment import ABSENT, Alignment, align
 from onoma.scoring.hits import ScoredHit
 from onoma.scoring.words import scored_parts
-from onoma_kws.arrays import Ints
 from onoma_kws.lattice.word_lattice import TimedWord
+from onoma_kws.runtime.arrays import Ints
 
 _TOUCHING = 0.005  # seconds: times are rounded, so neighbours may seem to overlap
 

@@ -12,8 +12,8 @@ from tqdm import tqdm
 
 from onoma.first_pass.audio import Audio, AudioReader
 from onoma.report.stories import Mark
-from onoma_kws.arrays import Floats
 from onoma_kws.errors import InputError
+from onoma_kws.runtime.arrays import Floats
 
 MOST_CLIPS = 2000  # about 30 MB
 _CONTEXT = 1.0  # seconds on each side

@@ -10,9 +10,9 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from onoma.experiment import RESULTS, Experiment
 from onoma.first_pass.audio import find_audio
 from onoma.focusing.model import FocusingModel
+from onoma.model.experiment import RESULTS, Experiment
 from onoma.model.store import read_parts
 from onoma.report import charts, topics
 from onoma.report.clips import attach_clips
@@ -22,8 +22,8 @@ from onoma.report.stories import Mark
 from onoma.scoring.table import score_rows
 from onoma_kws.errors import InputError
 from onoma_kws.files import write_text
+from onoma_kws.languages.spelling import fold
 from onoma_kws.outputs import claim
-from onoma_kws.spelling import fold
 
 _HERE = Path(__file__).parent
 # The filter folds what is typed as `fold` does; Unicode's decompositions cover the other letters.

@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from onoma.batch.provenance import PROVENANCE, Provenance, threshold_of
 from onoma.corpus.lexical import word_frequencies
-from onoma.experiment import MANIFEST, Experiment, ExperimentSet
-from onoma.recovery.changes import WRONG, read_changes
-from onoma.recovery.explanation import Explainer
+from onoma.model.experiment import MANIFEST, Experiment, ExperimentSet
 from onoma.recovery.options import RecoveryOptions, Weights
 from onoma.recovery.priors.vocabulary import RARE
-from onoma.recovery.provenance import PROVENANCE, Provenance, threshold_of
+from onoma.report.explanation import Explainer
+from onoma.review.changes import WRONG, read_changes
 from onoma.scoring.hits import ScoredHit, read_hits
 from onoma.scoring.words import CommonWords, KnownWords
 from onoma_kws.errors import InputError, OnomaError

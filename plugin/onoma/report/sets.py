@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 from onoma.focusing.model import FocusingModel
-from onoma.recovery.explanation import REMEDIES
 from onoma.recovery.hits.edits import RESCORED
 from onoma.report.changes import ChangedSpan, find_changes
+from onoma.report.explanation import REMEDIES
 from onoma.report.runs import AFTER, BEFORE, HITS, Run
 from onoma.report.stories import Story, judged, paragraphs, unjudged
 from onoma.scoring.files import judge_files, score_documents
@@ -17,8 +17,8 @@ from onoma.scoring.measures import totals
 from onoma.scoring.transcripts import Sides
 from onoma.scoring.words import PUNCTUATION, CommonWords, stem
 from onoma_kws.formats.ctm import read_ctm
+from onoma_kws.languages.spelling import lower
 from onoma_kws.lattice.word_lattice import TimedWord
-from onoma_kws.spelling import lower
 
 
 @dataclass

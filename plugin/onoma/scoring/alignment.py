@@ -13,8 +13,8 @@ from itertools import count
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Ints
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Bools, Ints
+from onoma_kws.runtime.kernels import kernel
 
 ABSENT = -1
 _STRIDE = 512  # columns between two that are kept

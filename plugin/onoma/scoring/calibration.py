@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats
+from onoma_kws.runtime.arrays import Bools, Floats
 
 BINS = 10
 

@@ -14,10 +14,10 @@ from onoma.scoring.calibration import calibration_error, reliability
 from onoma.scoring.judging import Counts, Scored, judge
 from onoma.scoring.measures import totals
 from onoma.scoring.words import KnownWords
-from onoma_kws.arrays import Bools, Ints
 from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
 from onoma_kws.lattice.word_lattice import TimedWord
+from onoma_kws.runtime.arrays import Bools, Ints
 
 THRESHOLDS = [step / 20 for step in range(1, 20)]
 _TOUCHING = 0.005  # seconds: times are rounded, so neighbours may seem to overlap

@@ -9,8 +9,8 @@ import numpy as np
 
 from onoma.scoring.alignment import ABSENT, Alignment, align
 from onoma.scoring.words import KnownWords, scored_parts, stems
-from onoma_kws.arrays import Bools, Ints
 from onoma_kws.lattice.word_lattice import TimedWord
+from onoma_kws.runtime.arrays import Bools, Ints
 
 
 @dataclass(frozen=True)

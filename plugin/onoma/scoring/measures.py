@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from onoma.scoring.judging import Counts
-from onoma_kws.arrays import Floats, Ints
+from onoma_kws.runtime.arrays import Floats, Ints
 
 RESAMPLES = 1000
 _TAIL = RESAMPLES // 40  # 2.5% on each side

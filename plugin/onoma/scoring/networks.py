@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from onoma.scoring.alignment import ABSENT, Alignment, align
-from onoma_kws.arrays import Floats, Ints, Ragged
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged
+from onoma_kws.runtime.kernels import kernel
 
 OPEN, OR, CLOSE, NOTHING = "{", "/", "}", "@"
 MAX_CELLS = 25_000_000  # about 5,000 words a side; the table takes four bytes a cell

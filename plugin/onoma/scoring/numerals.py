@@ -8,8 +8,8 @@ from functools import cache, lru_cache
 from itertools import chain
 
 from onoma.corpus.spoken import Normaliser
+from onoma_kws.languages.spelling import is_filler
 from onoma_kws.lattice.word_lattice import TimedWord
-from onoma_kws.spelling import is_filler
 
 _DIGIT = re.compile(r"\d")
 _NUMERAL = re.compile(r"\W*\d")  # not COVID-19, which a list may put into spoken text

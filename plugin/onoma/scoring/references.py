@@ -16,8 +16,8 @@ from onoma.scoring.words import KnownWords, written_parts
 from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
 from onoma_kws.formats.manifests import is_manifest, read_supervisions
+from onoma_kws.languages.spelling import fold
 from onoma_kws.lattice.word_lattice import TimedWord
-from onoma_kws.spelling import fold
 from onoma_kws.transcripts import subtitles
 from onoma_kws.transcripts.files import TranscriptFile, document_id
 from onoma_kws.utterance import Segment

@@ -17,8 +17,8 @@ from onoma.scoring.words import KnownWords, scored_parts, written_parts
 from onoma_kws.errors import InputError
 from onoma_kws.formats.ctm import Channel, stream_ctm
 from onoma_kws.formats.stm import Turn, read_stm
+from onoma_kws.languages.spelling import lower
 from onoma_kws.lattice.word_lattice import TimedWord
-from onoma_kws.spelling import lower
 
 _MARKERS = {"<ALT_BEGIN>": OPEN, "<ALT>": OR, "<ALT_END>": CLOSE}
 _TAGS = re.compile(r"(?<!\\);.*")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from onoma_kws.spelling import fold, is_filler, stem
+from onoma_kws.languages.spelling import fold, is_filler, stem
 
 _PARTS = re.compile(r"[^\s_\-‐‑–—]+")
 PUNCTUATION = '.,;:!?¡¿"“”„«»‹›()…。，、？！'

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from onoma.first_pass.options import DecodeOptions, LangOptions
-from onoma.ranking.options import RANKERS
+from onoma.first_pass.decode_options import DecodeOptions, LangOptions
+from onoma.model.training import TrainingOptions
+from onoma.ranking.ranker_options import RANKERS
 from onoma.recovery.options import RecoveryOptions
 from onoma.stages.text_experiments import PerplexityOptions, RankingExperimentOptions, RankingSet
 from onoma.stages.yaml_options import NameOrPath
-from onoma.training import TrainingOptions
 from onoma_kws.errors import OnomaError
 
 MODEL, LANG, RANKERS_FOLDER = "model", "lang", "rankers"  # in the experiment, beside the sets

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from onoma.recovery.batch import CANDIDATES, recover_all, search_all
+from onoma.batch.outputs import FILES
+from onoma.batch.run import CANDIDATES, recover_all, search_all
+from onoma.batch.task import RecoveryTask
 from onoma.recovery.options import Sources
-from onoma.recovery.outputs import FILES
-from onoma.recovery.task import RecoveryTask
 from onoma.stages.stage import Stage
 from onoma.stages.steps import Outcome, Step
 from onoma.stages.workspace import SpeechSet, Workspace
@@ -70,7 +70,7 @@ def _calibrate(speech: SpeechSet) -> Step:
         return recovery_inputs(speech, _uncalibrated(speech)), own
 
     def run() -> Outcome:
-        from onoma.recovery.training.calibrate import calibrate
+        from onoma.batch.calibrate import calibrate
 
         assert references
         results = calibrate(

@@ -8,9 +8,9 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from onoma.experiment import MANIFEST, RESULTS
+from onoma.model.experiment import MANIFEST, RESULTS
 from onoma.parallel import Jobs
-from onoma.resume import locked, remove_partials
+from onoma.parallel.resume import locked, remove_partials
 from onoma.stages.config import RANKERS_FOLDER, Config
 from onoma.stages.first_pass_steps import first_pass_steps
 from onoma.stages.recovery_steps import recovery_steps

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from onoma.batch.run import recover_all
+from onoma.batch.task import RecoveryTask
 from onoma.model.store import read_parts, revise
-from onoma.recovery.batch import recover_all
-from onoma.recovery.task import RecoveryTask
 from onoma.scoring.files import score_files
 from onoma.scoring.list_sizes import f1_against_n, plot_f1_against_n
 from onoma.stages.config import RANKERS_FOLDER

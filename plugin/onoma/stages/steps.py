@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from onoma.resume import Checkpoint
+from onoma.parallel.resume import Checkpoint
 from onoma.stages.stage import Stage
 
 RECORDS = ".stages"

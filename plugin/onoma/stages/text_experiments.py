@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 
-from onoma.focusing.options import FocusingOptions
-from onoma.ranking.options import RANKERS
+from onoma.focusing.lm_options import FocusingOptions
+from onoma.ranking.ranker_options import RANKERS
 from onoma_kws.errors import OnomaError
 
 _CHECKOUT = Path(__file__).resolve().parents[3]

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from onoma import training
-from onoma.corpus.options import CorpusOptions
 from onoma.corpus.storage import load_corpus
+from onoma.corpus.text_options import CorpusOptions
+from onoma.model import training
 from onoma.model.store import MODEL_MANIFEST, read_parts
 from onoma.stages.config import MODEL, PerplexityConfig, RankingConfig
 from onoma.stages.stage import Stage

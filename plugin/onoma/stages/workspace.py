@@ -6,14 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from onoma.experiment import Experiment, ExperimentSet
 from onoma.first_pass.audio import find_audio
+from onoma.model.experiment import Experiment, ExperimentSet
 from onoma.model.store import MODEL_MANIFEST, read_parts
 from onoma.parallel import Jobs
 from onoma.recovery.options import Sources
 from onoma.stages.config import LANG, MODEL, Config, SetConfig
 from onoma.stages.dates import read_dates
-from onoma_kws.inputs import SpeechInputs, find_lexicon, words_path
+from onoma_kws.formats.inputs import SpeechInputs, find_lexicon, words_path
 from onoma_kws.speech.decode_dir import SEGMENTS, is_decode_dir
 from onoma_kws.speech.sources import OpenSpeech, open_inputs
 

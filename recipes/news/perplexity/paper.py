@@ -17,7 +17,7 @@ from recipes.news.perplexity.trial import (
 )
 from scipy import sparse
 
-from onoma.corpus.record import Corpus
+from onoma.corpus.collection import Corpus
 from onoma.corpus.terms import Terms
 from onoma.focusing.components import Components
 from onoma.focusing.document_map import DocumentMap, build_map

@@ -12,10 +12,10 @@ from itertools import count
 
 import numpy as np
 
-from onoma.corpus.record import Article, Corpus
-from onoma_kws.arrays import Ragged, offsets_of
+from onoma.corpus.collection import Article, Corpus
+from onoma_kws.languages.spelling import lower
 from onoma_kws.ngram import UNKNOWN
-from onoma_kws.spelling import lower
+from onoma_kws.runtime.arrays import Ragged, offsets_of
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")

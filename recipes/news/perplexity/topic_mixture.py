@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from tqdm import trange
 
-from onoma_kws.arrays import Floats, Ints
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 
 
 def train_topics(counts: sparse.csr_matrix, topics: int, iterations: int, seed: int) -> Floats:

@@ -14,7 +14,7 @@ from onoma.focusing.examples import SplitText, pooled, predict
 from onoma.focusing.focused import Focused
 from onoma.focusing.gate import Gate, fit_gate
 from onoma.focusing.model import FocusingModel
-from onoma_kws.arrays import Floats
+from onoma_kws.runtime.arrays import Floats
 
 log = logging.getLogger(__name__)
 

@@ -13,19 +13,19 @@ from pathlib import Path
 import numpy as np
 
 from onoma.corpus.articles import read_articles
-from onoma.corpus.options import CorpusOptions
-from onoma.corpus.record import Article
+from onoma.corpus.collection import Article
 from onoma.corpus.storage import load_corpus, load_pool, load_vocabulary, save_corpus
+from onoma.corpus.text_options import CorpusOptions
 from onoma.corpus.word_ids import encode_articles
 from onoma.ranking import load_ranker
 from onoma.ranking.documents import DocumentReader
-from onoma.ranking.options import NetworkOptions, RankerOptions
 from onoma.ranking.ranker import TermCounts
+from onoma.ranking.ranker_options import NetworkOptions, RankerOptions
 from onoma.ranking.training import build_ranker
 from onoma.ranking.training_set import TrainingSet
-from onoma_kws.arrays import Ints
 from onoma_kws.files import atomic_directory
 from onoma_kws.formats.symbols import read_vocabulary
+from onoma_kws.runtime.arrays import Ints
 
 TEXTS = (
     "news-en/recent",

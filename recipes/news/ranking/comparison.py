@@ -10,7 +10,7 @@ from recipes.news.ranking.summary import write_summary
 from recipes.news.ranking.tasks import RetrievalTask, ranked_words, read_task
 from tqdm import tqdm
 
-from onoma.corpus.record import Pool
+from onoma.corpus.collection import Pool
 from onoma.corpus.storage import load_pool
 from onoma.corpus.tables import load_table
 from onoma.model.store import read_parts
@@ -21,8 +21,8 @@ from onoma.ranking.measures import LIST_SIZES, MAX_RANK, measure_lists
 from onoma.ranking.presets import FIRST_PHASE, train_rankers, training_record
 from onoma.ranking.ranker import Ranker
 from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet
-from onoma_kws.arrays import Bools, best_of
 from onoma_kws.files import atomic_text
+from onoma_kws.runtime.arrays import Bools, best_of
 
 DEFAULT = "combined"
 _ANCHOR_WORDS, _EXAMPLES = 15, 4

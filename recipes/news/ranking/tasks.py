@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma.corpus.record import Pool
-from onoma.ranked_names import listed_words
+from onoma.api.rank import listed_words
+from onoma.corpus.collection import Pool
 from onoma.ranking.documents import DocumentReader, SpokenDocument
 from onoma.scoring.references import read_references
 from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet
-from onoma_kws.arrays import Bools
 from onoma_kws.errors import OnomaError
 from onoma_kws.formats.fields import read_rows
+from onoma_kws.runtime.arrays import Bools
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onoma_kws.arrays import Ints, Ragged, offsets_of
 from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import read_rows
 from onoma_kws.formats.symbols import read_symbols
+from onoma_kws.runtime.arrays import Ints, Ragged, offsets_of
 
 NONWORD, BEGIN, INTERNAL, END, SINGLETON, UNKNOWN = range(6)
 _POSITIONS = {

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Floats, Ints
-from onoma_kws.kernels import kernel
 from onoma_kws.lattice.builder import build_arrays, group_arcs, sort_states
+from onoma_kws.runtime.arrays import Bools, Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 
 PLACEHOLDER = 1  # the transition id of every frame that onoma writes without a model
 Built = tuple[int, Floats, Ints, Floats]  # the fault, times, ids and values of `build_arrays`

@@ -5,11 +5,11 @@ import struct
 
 import numpy as np
 
-from onoma_kws.arrays import Ints
 from onoma_kws.formats.binary import Window
 from onoma_kws.formats.kaldi.lattice import KaldiLattice
 from onoma_kws.formats.kaldi.text import parse_text
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Ints
+from onoma_kws.runtime.kernels import kernel
 
 FST_MAGIC = b"\xd6\xfd\xb2\x7e"
 FST_HEADER = struct.Struct("<iiQqqq")  # version, flags, properties, start, states, arcs

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints
-from onoma_kws.spelling import is_filler
+from onoma_kws.languages.spelling import is_filler
+from onoma_kws.runtime.arrays import Floats, Ints
 
 _FEWEST_WORDS = 150
 _LEAST_SPREAD = 2.0  # letters; characters, syllables and phones vary too little to be judged

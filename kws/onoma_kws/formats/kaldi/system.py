@@ -6,7 +6,7 @@ from pathlib import Path
 
 from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import parse_number, read_rows
-from onoma_kws.inputs import SpeechInputs, words_path
+from onoma_kws.formats.inputs import SpeechInputs, words_path
 
 DEFAULT_FRAME_SHIFT = 0.01
 _DEFAULT_LM_WEIGHT = 10.0

@@ -6,9 +6,9 @@ Lattice:         source target id word graph,acoustic          state graph,acous
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints
 from onoma_kws.formats.kaldi.lattice import KaldiLattice
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 
 _SPACE, _NEW_LINE, _COMMA, _JOIN, _POINT, _MINUS, _PLUS, _ZERO, _E, _I = b" \n,_.-+0ei"
 _LOWER_CASE = 32  # the bit that a capital lacks

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onoma_kws.arrays import Bools, Ints
 from onoma_kws.errors import InputError
 from onoma_kws.formats.binary import Window, open_window
+from onoma_kws.runtime.arrays import Bools, Ints
 
 _MOST_ITEMS = 10_000_000
 

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints
 from onoma_kws.formats.kaldi.lang import (
     BEGIN,
     END,
@@ -23,8 +22,9 @@ from onoma_kws.formats.kaldi.lang import (
 )
 from onoma_kws.formats.kaldi.lattice import Built, KaldiLattice
 from onoma_kws.formats.kaldi.transitions import Transitions
-from onoma_kws.kernels import kernel
 from onoma_kws.lattice.builder import build_arrays, group_arcs, sort_states
+from onoma_kws.runtime.arrays import Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 
 _STATE, _FRAME, _STAGE, _LABELS, _HEAD = range(5)
 # The stage of the last phone. A positive one is the transition state whose self-loops may still

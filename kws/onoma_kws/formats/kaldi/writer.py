@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from xopen import xopen
 
-from onoma_kws.arrays import Ints, offsets_of
 from onoma_kws.files import atomic_path, atomic_text
 from onoma_kws.formats.kaldi.frames import EvenAligner
 from onoma_kws.formats.kaldi.lattice import PLACEHOLDER
@@ -20,6 +19,7 @@ from onoma_kws.formats.pauses import with_pause_arcs
 from onoma_kws.formats.symbols import write_symbols
 from onoma_kws.lattice.symbol_table import SymbolTable
 from onoma_kws.lattice.word_lattice import Lattice
+from onoma_kws.runtime.arrays import Ints, offsets_of
 
 _VERSION, _EXPANDED_AND_MUTABLE = 2, 3
 _STATE_VALUES, _ARC_VALUES = 5, 6

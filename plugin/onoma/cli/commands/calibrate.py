@@ -5,7 +5,7 @@ import click
 
 from onoma.cli.recovery_options import recovery_options
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma_kws.inputs import SpeechInputs
+from onoma_kws.formats.inputs import SpeechInputs
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -28,8 +28,8 @@ def command(
     Adapts the phone and letter confusions and the classifier, then chooses the threshold and the
     rescoring weights. Prints them as JSON, with the dev set's F1 and WER before and after.
     """
-    from onoma.recovery.task import RecoveryTask
-    from onoma.recovery.training.calibrate import calibrate
+    from onoma.batch.calibrate import calibrate
+    from onoma.batch.task import RecoveryTask
     from onoma_kws.speech.sources import open_inputs
 
     speech = open_inputs(inputs)

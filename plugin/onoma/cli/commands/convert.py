@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from onoma.cli.speech_options import some_speech_options
-from onoma_kws.inputs import SpeechInputs
+from onoma_kws.formats.inputs import SpeechInputs
 
 _FORMATS = ["text", "ctm", "lhotse", "kaldi", "kaldi-text", "slf", "k2", "onoma"]
 

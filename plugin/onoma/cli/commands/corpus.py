@@ -21,11 +21,11 @@ def command(
     This is the first step of `onoma train` on its own: `onoma train --out MODEL` does the rest.
     With only --out and --list, it prints the names of an existing model.
     """
-    from onoma.corpus.options import CorpusOptions
-    from onoma.corpus.record import NAME_SHARE
+    from onoma.corpus.collection import NAME_SHARE
     from onoma.corpus.storage import load_pool
+    from onoma.corpus.text_options import CorpusOptions
     from onoma.model.store import read_parts
-    from onoma.training import train_corpus
+    from onoma.model.training import train_corpus
 
     if paths and vocabulary:
         train_corpus(out, paths, vocabulary, CorpusOptions(language))

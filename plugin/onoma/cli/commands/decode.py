@@ -5,8 +5,8 @@ import click
 
 from onoma.cli.job_options import job_options
 from onoma.cli.speech_options import audio_options, some_speech_options
-from onoma.first_pass.options import DecodeOptions
-from onoma_kws.inputs import SpeechInputs
+from onoma.first_pass.decode_options import DecodeOptions
+from onoma_kws.formats.inputs import SpeechInputs
 
 if TYPE_CHECKING:
     from onoma.parallel import Jobs

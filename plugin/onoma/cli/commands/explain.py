@@ -22,8 +22,8 @@ def command(name: str, exp_dir: Path, reference: Path | None) -> None:
     Prints whether NAME is in the pool, its pronunciations, and for each document its rank, its
     matches and the evidence for and against them. The inputs must still be in place.
     """
-    from onoma.experiment import MANIFEST, Experiment
-    from onoma.recovery.explanation import Explainer
+    from onoma.model.experiment import MANIFEST, Experiment
+    from onoma.report.explanation import Explainer
 
     runs = [(exp_dir, reference)]
     if (exp_dir / MANIFEST).exists():

@@ -7,7 +7,7 @@ from onoma.cli.job_options import job_options
 from onoma.cli.recovery_options import recovery_options
 from onoma.export.formats import SUFFIXES, ExportOptions
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma_kws.inputs import SpeechInputs
+from onoma_kws.formats.inputs import SpeechInputs
 
 if TYPE_CHECKING:
     from onoma.parallel import Jobs

@@ -36,7 +36,7 @@ def command(
     perplexity of its second half under the general model and focused by its first half, and its
     topic on the map. Words that the corpus lacks are counted and not scored.
     """
-    from onoma.focused_texts import TextFocuser
+    from onoma.api.focus import TextFocuser
 
     focuser = TextFocuser(model, texts, encoding)
     if refit:

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from onoma.first_pass.options import LangOptions
+from onoma.first_pass.decode_options import LangOptions
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

@@ -37,8 +37,8 @@ def command(
              articles as for `onoma corpus`: a .jsonl file or a folder
     prints   a document's id, then its names, best first
     """
+    from onoma.api.rank import NameRanker
     from onoma.corpus.dates import parse_date
-    from onoma.ranked_names import NameRanker
 
     try:
         day = parse_date(date) if date else None

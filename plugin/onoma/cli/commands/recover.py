@@ -7,7 +7,7 @@ from onoma.cli.job_options import job_options
 from onoma.cli.recovery_options import recovery_options
 from onoma.cli.speech_options import audio_options
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma_kws.inputs import SpeechInputs
+from onoma_kws.formats.inputs import SpeechInputs
 
 if TYPE_CHECKING:
     from onoma.parallel import Jobs
@@ -47,12 +47,12 @@ def command(
 
     The exit status is 1 if a segment failed; that segment keeps its first-pass words.
     """
-    from onoma.recovery.batch import recover_all
-    from onoma.recovery.task import RecoveryTask
+    from onoma.batch.run import recover_all
+    from onoma.batch.task import RecoveryTask
     from onoma_kws.speech.sources import open_inputs
 
     if audio:
-        from onoma.audio_recovery import recover_audio
+        from onoma.api.audio import recover_audio
 
         summary = recover_audio(
             audio, acoustic_model, inputs, sources, options, out, jobs, keep_lattices

@@ -4,7 +4,7 @@ import click
 
 from onoma.cli.corpus_options import encoding_option
 from onoma.cli.speech_options import speech_options
-from onoma_kws.inputs import SpeechInputs
+from onoma_kws.formats.inputs import SpeechInputs
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _DIRECTORY = click.Path(file_okay=False, path_type=Path)
@@ -65,7 +65,7 @@ def command(
 
     The exit status is 1 if a segment could not be read; the rest are still searched.
     """
-    from onoma.keyword_search import KeywordSearch, search_keywords
+    from onoma.api.search import KeywordSearch, search_keywords
 
     has_speech = inputs != SpeechInputs()
     if not has_speech and (lexicon or language or not (index or (out / "index").exists())):

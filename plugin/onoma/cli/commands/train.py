@@ -5,7 +5,7 @@ from typing import get_args
 import click
 
 from onoma.cli.corpus_options import CORPUS_FORMATS, corpus_options
-from onoma.ranking.options import Kind
+from onoma.ranking.ranker_options import Kind
 
 _PATH = click.Path(path_type=Path)
 
@@ -36,7 +36,7 @@ def command(
     Without --corpus, it trains again on the corpus that the model holds, and keeps its lexicon.
     An interrupted run leaves the model as it was.
     """
-    from onoma import training
+    from onoma.model import training
     from onoma.stages.yaml_options import load_options
 
     if update:

@@ -9,8 +9,8 @@ import numpy as np
 from onoma.ranking.neighbours import ArticleIndex
 from onoma.ranking.postings import Postings
 from onoma.ranking.ranker import TermCounts
-from onoma_kws.arrays import Floats, Ints, best_of, load_array, save_arrays
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints, best_of, load_array, save_arrays
+from onoma_kws.runtime.kernels import kernel
 
 if TYPE_CHECKING:
     from onoma.ranking.training_set import TrainingSet

@@ -11,7 +11,7 @@ from onoma.ranking.embedding.network import Dcbow
 from onoma.ranking.lexical.matches import MATCHES, TRAITS, ProfileIndex
 from onoma.ranking.lexical.part import LexicalPart
 from onoma.ranking.ranker import TermCounts, log_softmax
-from onoma_kws.arrays import Floats, Ints, load_array, save_arrays
+from onoma_kws.runtime.arrays import Floats, Ints, load_array, save_arrays
 
 if TYPE_CHECKING:
     from onoma.ranking.lexical.profiles import NameProfiles

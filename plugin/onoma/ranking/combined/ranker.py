@@ -11,7 +11,7 @@ from onoma.ranking.combined.features import FeatureIndex, PoolFeatures
 from onoma.ranking.lexical.part import SHIPPED
 from onoma.ranking.perceptron import Perceptron
 from onoma.ranking.ranker import Ranker, TermCounts, from_log_odds
-from onoma_kws.arrays import Floats, highest
+from onoma_kws.runtime.arrays import Floats, highest
 
 SHORTLIST = 1024
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from onoma.corpus.tfidf import unit
 from onoma.ranking.embedding.word_vectors import (
     SUBSAMPLING,
     WINDOW,
@@ -13,11 +14,10 @@ from onoma.ranking.embedding.word_vectors import (
     centred,
     skip_gram,
 )
-from onoma.ranking.options import RankerOptions
 from onoma.ranking.ranker import Ranker, TermCounts
+from onoma.ranking.ranker_options import RankerOptions
 from onoma.ranking.training_set import TrainingSet
-from onoma.tfidf import unit
-from onoma_kws.arrays import Floats, load_array, save_arrays
+from onoma_kws.runtime.arrays import Floats, load_array, save_arrays
 
 if TYPE_CHECKING:
     from gensim.models import Doc2Vec

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from onoma.corpus.tfidf import damp, unit, unit_rows
 from onoma.ranking.embedding.network import HALVES, Dcbow
 from onoma.ranking.training_set import TrainingSet
-from onoma.tfidf import damp, unit, unit_rows
-from onoma_kws.arrays import Bools, Floats, Ints
+from onoma_kws.runtime.arrays import Bools, Floats, Ints
 
 _NEAR_WEIGHT = 0.7
 _BIAS_POWER = 0.7

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from onoma.ranking.training_set import TrainingSet
-from onoma_kws.arrays import Floats, Ints
+from onoma_kws.runtime.arrays import Floats, Ints
 
 _VALIDATION_SHARE, _MIN_VALIDATION, _MAX_VALIDATION = 0.03, 20, 500
 _MIN_BATCH, _MAX_BATCH, _MIN_STEPS = 4, 128, 32

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from onoma.corpus.tables import load_table, save_table
+from onoma.corpus.tfidf import damp, unit
 from onoma.ranking.lexical.part import LexicalPart
 from onoma.ranking.ranker import Ranker, TermCounts
-from onoma.tfidf import damp, unit
-from onoma_kws.arrays import Bools, Floats, Ints, load_array, save_arrays
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, load_array, save_arrays
 
 # The context vectors of each kind, side by side.
 HALVES = {"d-cbow": ("mean",), "d-cbow2": ("anchored",), "d-cbow2+": ("mean", "anchored")}

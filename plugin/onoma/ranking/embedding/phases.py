@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm import tqdm
 
+from onoma.corpus.tfidf import unit
 from onoma.ranking.embedding.centroids import centroids, fill_names
 from onoma.ranking.embedding.examples import Minibatches
 from onoma.ranking.embedding.network import HALVES, SCALE, Dcbow
 from onoma.ranking.embedding.trainer import DcbowTrainer
 from onoma.ranking.embedding.word_vectors import centred, lsa, skip_gram
 from onoma.ranking.measures import average_precision, ranks_of
-from onoma.ranking.options import RankerOptions
 from onoma.ranking.ranker import TermCounts
+from onoma.ranking.ranker_options import RankerOptions
 from onoma.ranking.training_set import TrainingSet
-from onoma.tfidf import unit
-from onoma_kws.arrays import Floats
+from onoma_kws.runtime.arrays import Floats
 
 log = logging.getLogger(__name__)
 

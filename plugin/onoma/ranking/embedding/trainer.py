@@ -5,10 +5,10 @@ import torch
 from scipy import sparse
 from torch.nn import functional
 
+from onoma.corpus.tfidf import damp
 from onoma.ranking.embedding.examples import Minibatch
 from onoma.ranking.embedding.network import HALVES, SCALE, Dcbow
-from onoma.tfidf import damp
-from onoma_kws.arrays import Floats, Ints
+from onoma_kws.runtime.arrays import Floats, Ints
 
 # The length of a row's first step; for word vectors, as a share of their own length.
 _NAME_RATE, _WORD_RATE, _BIAS_RATE = 0.1, 0.15, 0.1

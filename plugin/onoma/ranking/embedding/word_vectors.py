@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from onoma.ranking.options import RankerOptions
+from onoma.corpus.tfidf import tf_idf
+from onoma.ranking.ranker_options import RankerOptions
 from onoma.ranking.training_set import TrainingSet
-from onoma.tfidf import tf_idf
-from onoma_kws.arrays import Floats, load_array, save_arrays
 from onoma_kws.files import atomic_directory
+from onoma_kws.runtime.arrays import Floats, load_array, save_arrays
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from onoma.ranking.postings import Postings
-from onoma_kws.arrays import Floats, Ints, load_array, save_arrays
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints, load_array, save_arrays
+from onoma_kws.runtime.kernels import kernel
 
 REACHES = ("article", "near", "beside")  # in one article, within 15 words, touching
 # With p = P(term | name) and r = P(name | term), over the document's terms:

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from onoma.corpus.record import NAME_SHARE
+from onoma.corpus.collection import NAME_SHARE
 from onoma.corpus.tables import load_table, save_table
+from onoma.corpus.tfidf import damp, unit
 from onoma.ranking.perceptron import Perceptron
 from onoma.ranking.postings import Postings
 from onoma.ranking.ranker import TermCounts
-from onoma.tfidf import damp, unit
-from onoma_kws.arrays import Floats, Ints, load_array, save_arrays
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints, load_array, save_arrays
+from onoma_kws.runtime.kernels import kernel
 
 if TYPE_CHECKING:
     from onoma.ranking.lexical.profiles import NameProfiles

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from onoma.corpus.tfidf import tf_idf
 from onoma.ranking.lexical.matches import SHARE_STEPS, TRAITS, ProfileIndex
 from onoma.ranking.postings import Postings
 from onoma.ranking.training_set import TrainingSet
-from onoma.tfidf import tf_idf
-from onoma_kws.arrays import Floats, Ints, offsets_of
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints, offsets_of
+from onoma_kws.runtime.kernels import kernel
 
 # A word in n articles keeps _TERMS * sqrt(n) terms. On dev, 64 for all came within 0.005 of 256.
 _TERMS, _MAX_TERMS = 32, 128

@@ -11,7 +11,7 @@ from onoma.ranking.embedding.network import Dcbow
 from onoma.ranking.postings import Postings, sum_rows
 from onoma.ranking.ranker import Ranker, TermCounts, from_log_odds, log_softmax
 from onoma.ranking.version1.ridge import local_ridge
-from onoma_kws.arrays import Floats, Ints, best_of, highest, load_array
+from onoma_kws.runtime.arrays import Floats, Ints, best_of, highest, load_array
 
 _SHORTLIST, _NEIGHBOURS = 1536, 64
 _TAIL_CONTEXT = [SHARED.index(name) for name in ("query_length", "corpus_size", "season_share")]

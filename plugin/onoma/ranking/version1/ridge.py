@@ -3,8 +3,8 @@
 import numpy as np
 
 from onoma.ranking.postings import Postings
-from onoma_kws.arrays import Floats, Ints
-from onoma_kws.kernels import kernel
+from onoma_kws.runtime.arrays import Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 
 _RIDGE = 0.3
 

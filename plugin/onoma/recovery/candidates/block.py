@@ -9,10 +9,10 @@ import numpy as np
 
 from onoma.recovery.candidates.one_best import OneBest
 from onoma.recovery.priors.sentences import SentenceModel
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged, offsets_of
 from onoma_kws.lattice.paths import best_arcs, spoken_arcs
+from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.lattice.word_lattice import Lattice
-from onoma_kws.posteriors import Posteriors
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged, offsets_of
 from onoma_kws.search.ctc import CtcScorer
 from onoma_kws.search.greedy import likely_spellings
 from onoma_kws.search.letters import spellings_of

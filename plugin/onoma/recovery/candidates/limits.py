@@ -10,7 +10,7 @@ import numpy as np
 from onoma.recovery.candidates.block import Block
 from onoma.recovery.candidates.spans import Spans
 from onoma.recovery.priors.vocabulary import COMMON
-from onoma_kws.arrays import Floats
+from onoma_kws.runtime.arrays import Floats
 from onoma_kws.search.shortlist import Limits
 
 # All are in nats.

@@ -7,9 +7,9 @@ import numpy as np
 from onoma.recovery.candidates.block import Block
 from onoma.recovery.candidates.spans import SpanSounds
 from onoma.recovery.priors.vocabulary import Vocabulary
+from onoma_kws.languages.spelling import lower
 from onoma_kws.search.letters import letter_symbols, spellings_of
 from onoma_kws.search.matching import EditCosts
-from onoma_kws.spelling import lower
 from onoma_kws.utterance import Token
 
 _KEPT, _BEAM = 4, 3.0

@@ -8,8 +8,8 @@ from onoma.recovery.candidates.block import ENOUGH_WORDS, Block
 from onoma.recovery.candidates.spans import Spans
 from onoma.recovery.priors.pool import RankedPool
 from onoma.recovery.priors.vocabulary import RARE, Vocabulary
-from onoma_kws.arrays import Floats
-from onoma_kws.spelling import lower
+from onoma_kws.languages.spelling import lower
+from onoma_kws.runtime.arrays import Floats
 
 _AROUND = 6  # words on each side
 _EDGE = 0.02  # seconds by which a word may overlap a span and not be in it

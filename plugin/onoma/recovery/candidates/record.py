@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from onoma.recovery.candidates.one_best import OneBest
-from onoma.recovery.record import Origin
-from onoma_kws.arrays import Floats, Ints
+from onoma.recovery.results import Origin
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_path, file_stem
+from onoma_kws.runtime.arrays import Floats, Ints
 
 
 class Candidate(NamedTuple):

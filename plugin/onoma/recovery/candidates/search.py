@@ -23,12 +23,12 @@ from onoma.recovery.priors.company import company_features
 from onoma.recovery.priors.keywords import Keywords
 from onoma.recovery.priors.pool import RankedPool
 from onoma.recovery.priors.sentences import SentenceModel
-from onoma.recovery.record import GIVEN
-from onoma_kws.arrays import Floats
+from onoma.recovery.results import GIVEN
+from onoma_kws.languages.spelling import POSSESSIVE, key_of, lower
 from onoma_kws.lattice.paths import expected_counts
 from onoma_kws.pronounce import Pronouncer
+from onoma_kws.runtime.arrays import Floats
 from onoma_kws.search.sounds import SoundCosts
-from onoma_kws.spelling import POSSESSIVE, key_of, lower
 from onoma_kws.utterance import Utterance
 
 _SEGMENTS_WITH_POSTERIORS, _SEGMENTS_WITHOUT = 100, 500  # that are in memory at once

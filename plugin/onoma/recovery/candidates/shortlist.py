@@ -11,12 +11,12 @@ from onoma.recovery.candidates.limits import repeat_limits, span_limits
 from onoma.recovery.candidates.spans import SpanSounds
 from onoma.recovery.priors.keywords import Keywords
 from onoma.recovery.priors.vocabulary import Vocabulary
-from onoma.recovery.record import Origin
-from onoma_kws.arrays import Floats, Ints
+from onoma.recovery.results import Origin
+from onoma_kws.languages.spelling import key_of, stem
 from onoma_kws.pronounce import Pronouncer
+from onoma_kws.runtime.arrays import Floats, Ints
 from onoma_kws.search.shortlist import Limits, WeightedIndex
 from onoma_kws.search.sounds import SoundCosts, SoundIndex, Sounds, sound_scores
-from onoma_kws.spelling import key_of, stem
 
 UNLISTED_PRIOR = -12.0
 _SPELT_ODDS = 6.0  # given to what the posteriors spell, so that it is sought again

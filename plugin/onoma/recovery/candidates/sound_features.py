@@ -9,16 +9,16 @@ from onoma.recovery.candidates.shortlist import Pairs, resized
 from onoma.recovery.candidates.spans import SpanSounds
 from onoma.recovery.candidates.spelling_features import PLURAL
 from onoma.recovery.priors.vocabulary import Vocabulary
-from onoma.recovery.record import GIVEN
-from onoma_kws.arrays import Floats, Ints, Ragged, code_points
+from onoma.recovery.results import GIVEN
+from onoma_kws.languages.spelling import POSSESSIVE, lower, stem
 from onoma_kws.pronounce import Pronouncer
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, code_points
 from onoma_kws.search.composition import lattice_scores
 from onoma_kws.search.ctc import IMPOSSIBLE, letters_of
 from onoma_kws.search.letters import spellings_of
 from onoma_kws.search.matching import row_sums
 from onoma_kws.search.sounds import ALPHABETS, SoundCosts, Sounds, sound_scores
 from onoma_kws.search.variants import Variants, join
-from onoma_kws.spelling import POSSESSIVE, lower, stem
 
 _ENDINGS = ("", POSSESSIVE, PLURAL)
 _PLURAL_PRIOR = -3.0  # in speech, "navalnys" is far more often a possessive

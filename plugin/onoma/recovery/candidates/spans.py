@@ -8,12 +8,12 @@ import numpy as np
 
 from onoma.recovery.candidates.block import Block
 from onoma.recovery.priors.listed import MAX_WORDS
-from onoma_kws.arrays import Bools, Floats, Ints, Ragged, runs
+from onoma_kws.languages.spelling import lower, stem
 from onoma_kws.pronounce import Pronouncer
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged, runs
 from onoma_kws.search.letters import spellings_of
 from onoma_kws.search.sounds import Sounds
 from onoma_kws.search.stretches import stretches
-from onoma_kws.spelling import lower, stem
 
 _LEAST_WEIGHT = -3.0  # the log weight from which another spelling or path is looked up
 _UNCLEAR, _CONTRADICTED = 0.7, 3.0  # CTC costs of a word

@@ -15,11 +15,11 @@ from onoma.recovery.candidates.spans import Spans
 from onoma.recovery.priors.pool import RankedPool
 from onoma.recovery.priors.sentences import SentenceModel
 from onoma.recovery.priors.vocabulary import COMMON, Vocabulary
-from onoma.recovery.record import GIVEN
-from onoma_kws.arrays import Floats
+from onoma.recovery.results import GIVEN
+from onoma_kws.languages.spelling import POSSESSIVE, fold, key_of, stem
 from onoma_kws.pronounce import Pronouncer
 from onoma_kws.pronounce.readings import spoken_forms
-from onoma_kws.spelling import POSSESSIVE, fold, key_of, stem
+from onoma_kws.runtime.arrays import Floats
 
 PLURAL = "s"
 _SIBILANTS = ("s", "z", "x", "ce", "se", "ze", "sh", "ch", "ge")

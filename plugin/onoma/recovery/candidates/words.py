@@ -7,8 +7,8 @@ from typing import NamedTuple
 import regex
 
 from onoma_kws.languages import ELIDED_WORD, ELIDING_LETTER, load_language
+from onoma_kws.languages.spelling import lower
 from onoma_kws.pronounce.readings import spoken_forms
-from onoma_kws.spelling import lower
 from onoma_kws.utterance import Token
 
 _WORD = regex.compile(

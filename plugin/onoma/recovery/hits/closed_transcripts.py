@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from onoma.recovery.candidates.one_best import OneBest
 from onoma.recovery.candidates.record import Candidate, Candidates
-from onoma_kws.spelling import fold, stem
+from onoma_kws.languages.spelling import fold, stem
 from onoma_kws.utterance import Utterance
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from onoma.recovery.candidates.record import Candidate, Candidates
-from onoma.recovery.record import GIVEN
-from onoma_kws.arrays import Floats
+from onoma.recovery.results import GIVEN
+from onoma_kws.runtime.arrays import Floats
 from onoma_kws.search.classifier import Classifier
 from onoma_kws.search.overlaps import leaders
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.priors.sentences import SentenceModel, around
-from onoma_kws.arrays import Floats, offsets_of
+from onoma_kws.languages.spelling import lower
+from onoma_kws.runtime.arrays import Floats, offsets_of
 from onoma_kws.search.classifier import Feature
 from onoma_kws.search.composition import LATTICE_FEATURES
-from onoma_kws.spelling import lower
 
 DECODER_FEATURES = ("decoder_agrees", "decoder_oovs", "decoder_doubt", "decoder_added_words")
 _AROUND = 12  # words on each side

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from onoma.recovery.candidates.record import Candidate
-from onoma_kws.arrays import Floats
+from onoma_kws.runtime.arrays import Floats
 
 _RUNNER_UP = 0.4  # of the threshold: a hit that rescoring may still accept
 

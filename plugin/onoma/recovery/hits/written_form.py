@@ -7,8 +7,8 @@ from onoma.recovery.candidates.one_best import OneBest
 from onoma.recovery.candidates.record import Candidate
 from onoma.recovery.priors.sentences import SentenceModel
 from onoma.recovery.priors.vocabulary import COMMON
-from onoma.recovery.record import GIVEN
-from onoma_kws.spelling import lower
+from onoma.recovery.results import GIVEN
+from onoma_kws.languages.spelling import lower
 
 _A_MENTION = -5.7  # the log probability that a given word is a name that its story says: 1 in 300
 _STYLE_WORDS = 3  # that show a transcript to be all in capitals

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, Ragged, best_of
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, best_of
 
 _MOST_FOUND = 64  # one for each bit of an integer
 _LEAST_CHANCE = 0.3

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from onoma.recovery.record import Origin
+from onoma.recovery.results import Origin
 from onoma_kws.search.shortlist import WeightedIndex
 
 

@@ -8,16 +8,16 @@ import numpy as np
 from onoma.names.lists import ListedName, Unusable
 from onoma.recovery.priors.keywords import Keywords
 from onoma.recovery.priors.vocabulary import Vocabulary
-from onoma.recovery.record import Origin
-from onoma_kws.arrays import Ragged
+from onoma.recovery.results import Origin
 from onoma_kws.errors import OnomaError
+from onoma_kws.languages.spelling import lower, stem
 from onoma_kws.pronounce import Pronouncer
 from onoma_kws.pronounce.readings import spoken_forms
+from onoma_kws.runtime.arrays import Ragged
 from onoma_kws.search.letters import spellings_of
 from onoma_kws.search.shortlist import WeightedIndex
 from onoma_kws.search.sounds import SoundIndex, Sounds
 from onoma_kws.search.variants import Variants
-from onoma_kws.spelling import lower, stem
 
 MAX_WORDS = 6  # that one name can take the place of
 NAMES_A_STORY = 5.0  # how many of a list's names a story is expected to say

@@ -11,11 +11,11 @@ from onoma.model.pool_index import PoolIndex, load_articles
 from onoma.model.store import read_parts
 from onoma.ranking import load_ranker
 from onoma.recovery.priors.keywords import Keywords
-from onoma_kws.arrays import Floats, Ragged, highest
 from onoma_kws.errors import InputError
+from onoma_kws.languages.spelling import fold
+from onoma_kws.runtime.arrays import Floats, Ragged, highest
 from onoma_kws.search.shortlist import WeightedIndex
 from onoma_kws.search.sounds import SoundIndex
-from onoma_kws.spelling import fold
 
 
 class RankedPool:

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from onoma.recovery.priors.vocabulary import UNSEEN, Vocabulary
-from onoma_kws.arrays import Floats, Ragged, offsets_of
+from onoma_kws.languages.spelling import fold, lower
 from onoma_kws.ngram.model import NgramWords
-from onoma_kws.spelling import fold, lower
+from onoma_kws.runtime.arrays import Floats, Ragged, offsets_of
 
 _NEIGHBOURS = 2  # words on each side
 _UNKNOWN_LIFT = -1.5  # a typical back-off weight

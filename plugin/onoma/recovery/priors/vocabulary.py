@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from onoma_kws.arrays import Floats
 from onoma_kws.languages import ELIDED_WORD, ELIDING_LETTER
+from onoma_kws.languages.spelling import is_filler, lower, stem
+from onoma_kws.runtime.arrays import Floats
 from onoma_kws.search.letters import letter_symbols, spellings_of
 from onoma_kws.search.matching import WeightedTrie
 from onoma_kws.search.trie import Trie
-from onoma_kws.spelling import is_filler, lower, stem
 
 UNSEEN = -20.0  # the log probability of a word that the counts lack; their rarest have -18.4
 COMMON = -11.0  # that from which a word is more often itself than a name

@@ -10,11 +10,11 @@ from onoma.recovery.hits.edits import ChosenHit
 from onoma.recovery.options import Weights
 from onoma.recovery.priors.sentences import SentenceModel
 from onoma.recovery.rescoring.splices import Spliced, log_odds
-from onoma_kws.arrays import Floats, Ragged, offsets_of
 from onoma_kws.lattice.nbest import n_best
 from onoma_kws.lattice.paths import spoken_arcs, word_confidences
 from onoma_kws.lattice.splices import Splice, SplicedWord, splice
 from onoma_kws.lattice.word_lattice import Lattice
+from onoma_kws.runtime.arrays import Floats, Ragged, offsets_of
 from onoma_kws.utterance import Token
 
 if TYPE_CHECKING:

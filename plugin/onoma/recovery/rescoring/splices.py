@@ -12,10 +12,10 @@ from onoma.recovery.candidates.one_best import DecodedUtterance, OneBest
 from onoma.recovery.hits.edits import ChosenHit
 from onoma.recovery.options import Weights
 from onoma.recovery.priors.sentences import SentenceModel, around
+from onoma_kws.languages.spelling import lower
 from onoma_kws.lattice.paths import best_words
 from onoma_kws.lattice.splices import Splice, SplicedWord, splice, with_own_words
 from onoma_kws.lattice.word_lattice import Lattice
-from onoma_kws.spelling import lower
 from onoma_kws.utterance import Token, Utterance, one_path
 
 _MOST_COMBINED = 5  # hits in one region of which every subset is tried

@@ -12,8 +12,8 @@ from onoma.recovery.candidates.one_best import OneBest
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.candidates.words import spoken_form
 from onoma.scoring.alignment import align
-from onoma_kws.arrays import Ints, offsets_of
-from onoma_kws.spelling import fold, stem
+from onoma_kws.languages.spelling import fold, stem
+from onoma_kws.runtime.arrays import Ints, offsets_of
 
 _MISPLACED = 3  # letters by which a name in its right place may still spoil the text round it
 _MOST_WORDS = 4  # in a run of errors that still tells what was heard for what

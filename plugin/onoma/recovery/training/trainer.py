@@ -9,7 +9,7 @@ import numpy as np
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.hits.document import Rounds, with_document_features
 from onoma.recovery.hits.features import DECODER_FEATURES, FEATURES
-from onoma_kws.arrays import Bools, Floats, Ints
+from onoma_kws.runtime.arrays import Bools, Floats, Ints
 from onoma_kws.search.classifier import Boosting, Classifier
 
 FOLDS = 3

@@ -8,24 +8,24 @@ from pathlib import Path
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from onoma.experiment import Experiment
+from onoma.batch.provenance import Provenance
+from onoma.batch.references import document_references, scoring_vocabulary
+from onoma.batch.task import RecoveryTask, SpeechRecovery
+from onoma.model.experiment import Experiment
 from onoma.recovery.calibration import Calibration
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.candidates.search import document_counts
 from onoma.recovery.hits.features import FEATURES, with_sentence_features
 from onoma.recovery.priors.keywords import Keywords
 from onoma.recovery.priors.vocabulary import Vocabulary
-from onoma.recovery.provenance import Provenance
-from onoma.recovery.record import Hit, RecoveredDocument
-from onoma.recovery.references import document_references, scoring_vocabulary
-from onoma.recovery.task import RecoveryTask, SpeechRecovery
+from onoma.recovery.results import Hit, RecoveredDocument
 from onoma.scoring.judging import Reference, Scored, judge
 from onoma.scoring.words import scored_parts
-from onoma_kws.arrays import Floats
 from onoma_kws.formats.symbols import read_vocabulary
+from onoma_kws.languages.spelling import key_of, stem
+from onoma_kws.runtime.arrays import Floats
 from onoma_kws.search.network import Network
 from onoma_kws.speech.sources import open_inputs
-from onoma_kws.spelling import key_of, stem
 
 NOT_IN_POOL = "not in the list or the training text"
 OUTSIDE_TOP = "outside the top N"

@@ -14,12 +14,12 @@ from first_pass.toy_speech import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from onoma.recovery.rescoring.posterior_decoder import PosteriorDecoder
-from onoma_kws.arrays import Ragged
+from onoma.first_pass.posterior_decoder import PosteriorDecoder
 from onoma_kws.formats.posteriors import to_log_probs
+from onoma_kws.lattice.posteriors import Posteriors, TokenSet
 from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.ngram.packed import PackedTrigram
-from onoma_kws.posteriors import Posteriors, TokenSet
+from onoma_kws.runtime.arrays import Ragged
 from onoma_kws.search.greedy import greedy_words
 
 MODEL = PackedTrigram.pack(language_model())

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma.corpus.record import NAME_SHARE, Pool
+from onoma.corpus.collection import NAME_SHARE, Pool
 from onoma.corpus.storage import load_pool
 from onoma.model.store import read_parts
 from onoma.names.lists import read_names
 from onoma.ranking import load_ranker
 from onoma.ranking.documents import DocumentReader, SpokenDocument
 from onoma.ranking.windows import story_windows
-from onoma_kws.arrays import Bools, best_of
 from onoma_kws.errors import InputError
+from onoma_kws.runtime.arrays import Bools, best_of
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from onoma.corpus.options import TermOptions
+from onoma.corpus.text_options import TermOptions
 from onoma_kws.errors import OnomaError
 
 

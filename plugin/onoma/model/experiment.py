@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from onoma_kws.versions import read_versioned, write_versioned
+from onoma_kws.storage.versions import read_versioned, write_versioned
 
 MANIFEST, RESULTS = "experiment.json", "results.json"
 

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from onoma.batch.run import Summary, recover_all
+from onoma.batch.task import RecoveryTask, SpeechRecovery
 from onoma.first_pass.acoustic import default_model
 from onoma.first_pass.audio import find_audio
 from onoma.first_pass.decode import DecodeInputs, decode
-from onoma.first_pass.options import DecodeOptions
+from onoma.first_pass.decode_options import DecodeOptions
 from onoma.parallel import Jobs
-from onoma.recovery.batch import Summary, recover_all
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma.recovery.task import RecoveryTask, SpeechRecovery
 from onoma_kws.errors import OnomaError
 from onoma_kws.files import file_stem, write_text
 from onoma_kws.formats.ctm import stream_ctm
-from onoma_kws.inputs import SpeechInputs
+from onoma_kws.formats.inputs import SpeechInputs
 from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.outputs import claim
 from onoma_kws.speech.sources import OpenSpeech, open_inputs

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Sequence
 
-from onoma.recovery.changes import CHANGES, Change, change_lines
-from onoma.recovery.record import RecoveredDocument, RecoveredSegment
+from onoma.recovery.results import RecoveredDocument, RecoveredSegment
+from onoma.review.changes import CHANGES, Change, change_lines
 from onoma_kws.formats.ctm import ctm_lines
 from onoma_kws.lattice.word_lattice import TimedWord
 

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from onoma.first_pass.lexicon import has_pieces
-from onoma.recovery.rescoring.beam_search import (
+from onoma.first_pass.beam_search import (
     NO_WORD,
     GreedyPath,
     SpellingTree,
@@ -14,17 +13,18 @@ from onoma.recovery.rescoring.beam_search import (
     Trigram,
     beam_search,
 )
-from onoma_kws.arrays import code_points
+from onoma.first_pass.lexicon import has_pieces
+from onoma_kws.languages.spelling import POSSESSIVE, fold, lower
 from onoma_kws.lattice.builder import Finals, build_lattice
 from onoma_kws.lattice.paths import best_words, posteriors_in
+from onoma_kws.lattice.posteriors import Posteriors, TokenSet
 from onoma_kws.lattice.splices import with_own_words
 from onoma_kws.lattice.word_lattice import EPSILON, Lattice
 from onoma_kws.ngram.packed import PackedTrigram
-from onoma_kws.posteriors import Posteriors, TokenSet
+from onoma_kws.runtime.arrays import code_points
 from onoma_kws.search.ctc import letters_of
 from onoma_kws.search.greedy import greedy_words
 from onoma_kws.search.trie import Trie
-from onoma_kws.spelling import POSSESSIVE, fold, lower
 
 # All were chosen on VOA dev. The costs are on the scale of the language model.
 _PIECE_SCALE, _LETTER_SCALE = 0.32, 1.0  # of the trigram: a model of pieces needs less help

@@ -7,16 +7,16 @@ from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from onoma.batch.outputs import FILES, output_texts
+from onoma.batch.provenance import PROVENANCE, Provenance
+from onoma.batch.task import RecoveryTask, SpeechRecovery
 from onoma.parallel import Failure, Jobs, per_worker
+from onoma.parallel.resume import fingerprint, resumable, resume_jobs
 from onoma.recovery.candidates.one_best import first_pass
 from onoma.recovery.candidates.record import Candidates
-from onoma.recovery.changes import CHANGES, HEADER, Change, changes_path, read_changes
 from onoma.recovery.engine import timed
-from onoma.recovery.outputs import FILES, output_texts
-from onoma.recovery.provenance import PROVENANCE, Provenance
-from onoma.recovery.record import RecoveredDocument, RecoveredSegment
-from onoma.recovery.task import RecoveryTask, SpeechRecovery
-from onoma.resume import fingerprint, resumable, resume_jobs
+from onoma.recovery.results import RecoveredDocument, RecoveredSegment
+from onoma.review.changes import CHANGES, HEADER, Change, changes_path, read_changes
 from onoma_kws.errors import OnomaError
 from onoma_kws.files import atomic_directory, atomic_text, write_text
 from onoma_kws.formats.segments import write_segments

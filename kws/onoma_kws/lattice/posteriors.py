@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from onoma_kws.arrays import Floats
-from onoma_kws.spelling import lower
+from onoma_kws.languages.spelling import lower
+from onoma_kws.runtime.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from pathlib import Path
 from tqdm import tqdm
 
 from onoma.names.lists import read_names
-from onoma.resume import fingerprint, locked
+from onoma.parallel.resume import fingerprint, locked
 from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.files import atomic_text, read_lines
 from onoma_kws.formats.fields import channel_number
-from onoma_kws.inputs import SpeechInputs, find_lexicon
+from onoma_kws.formats.inputs import SpeechInputs, find_lexicon
 from onoma_kws.keywords.index import Index, is_index_of
 from onoma_kws.keywords.index_builder import build_index
 from onoma_kws.keywords.nist import (

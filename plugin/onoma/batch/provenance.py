@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from onoma.recovery.calibration import Calibration
 from onoma.recovery.options import RecoveryOptions, Sources, Weights
-from onoma_kws.inputs import SpeechInputs
-from onoma_kws.versions import read_versioned, write_versioned
+from onoma_kws.formats.inputs import SpeechInputs
+from onoma_kws.storage.versions import read_versioned, write_versioned
 
 PROVENANCE = "recovery.json"
 _Record = TypeVar("_Record", Sources, SpeechInputs)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from onoma.corpus.options import TermOptions
+from onoma.corpus.text_options import TermOptions
 from onoma_kws.errors import OnomaError
 
 Kind = Literal[

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from onoma_kws.arrays import Floats
+from onoma_kws.runtime.arrays import Floats
 
 if TYPE_CHECKING:
     from scipy import sparse

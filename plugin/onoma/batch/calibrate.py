@@ -7,10 +7,10 @@ from typing import Any
 
 from tqdm import tqdm
 
+from onoma.batch.references import document_references, scoring_vocabulary
+from onoma.batch.task import RecoveryTask, SpeechRecovery
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.hits.features import with_sentence_features
-from onoma.recovery.references import document_references, scoring_vocabulary
-from onoma.recovery.task import RecoveryTask, SpeechRecovery
 from onoma.recovery.training.labels import labelled, mistakes
 from onoma.recovery.training.trainer import LabelledDocument, adapt
 from onoma.recovery.training.weights import DecidedDocument, evaluate, tune_weights

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from onoma_kws.arrays import Floats, Ints, Ragged
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged
 
 NAME_SHARE = 0.5  # a pool word that is capitalised this often is a name
 

@@ -16,8 +16,8 @@ import regex
 from onoma.corpus.lexical import word_frequencies
 from onoma.recovery.options import Sources
 from onoma_kws.errors import OnomaError
+from onoma_kws.languages.spelling import lower
 from onoma_kws.pronounce.installed import installed_lexicon_path
-from onoma_kws.spelling import lower
 from onoma_kws.utterance import Speech, Utterance
 
 _WORDS_READ, _DOCUMENTS_READ = 500, 9

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from onoma.first_pass.lexicon import JOIN_COST
-from onoma_kws.arrays import Bools, Floats, Ints
-from onoma_kws.kernels import kernel
 from onoma_kws.ngram.packed import PackedTrie, step
+from onoma_kws.runtime.arrays import Bools, Floats, Ints
+from onoma_kws.runtime.kernels import kernel
 
 NO_WORD = -1
 

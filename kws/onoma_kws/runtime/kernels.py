@@ -25,13 +25,13 @@ class Kernel:
 
     @cached_property
     def dispatcher(self) -> Any:
-        from onoma_kws.compilation import for_python
+        from onoma_kws.runtime.compilation import for_python
 
         return for_python(self.py_func, self.targetoptions)
 
     @cached_property
     def _numba_type_(self) -> Any:
-        from onoma_kws.compilation import for_kernels
+        from onoma_kws.runtime.compilation import for_kernels
 
         self._callee = for_kernels(self.py_func, self.targetoptions)  # its type's hold is weak
         return self._callee._numba_type_

@@ -10,16 +10,16 @@ from itertools import compress
 from pathlib import Path
 
 from onoma.corpus.articles import read_articles
-from onoma.corpus.options import CorpusOptions
-from onoma.corpus.record import NAME_SHARE, Corpus, Pool
+from onoma.corpus.collection import NAME_SHARE, Corpus, Pool
 from onoma.corpus.storage import load_corpus, load_pool, load_vocabulary, save_corpus
+from onoma.corpus.text_options import CorpusOptions
 from onoma.corpus.updates import join_corpora, join_pools, unseen_articles
 from onoma.corpus.word_ids import encode_articles, encode_corpus
-from onoma.focusing.options import FocusingOptions
-from onoma.model.options import SoundOptions
+from onoma.focusing.lm_options import FocusingOptions
 from onoma.model.pool_index import build_pool_index
+from onoma.model.sound_options import SoundOptions
 from onoma.model.store import Revision, read_parts, revise
-from onoma.ranking.options import RankerOptions
+from onoma.ranking.ranker_options import RankerOptions
 from onoma.ranking.training import build_ranker, updatable_options, update_ranker
 from onoma.ranking.training_set import TrainingSet
 from onoma_kws.errors import InputError, OnomaError

@@ -7,7 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
-from onoma_kws.arrays import Floats, Ints, load_array, offsets_of, save_arrays
+from onoma_kws.runtime.arrays import Floats, Ints, load_array, offsets_of, save_arrays
 
 _ARRAYS = ("first", "offsets", "text", "values")
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
+from onoma.batch.language import require_language, with_spoken_language
 from onoma.recovery.candidates.one_best import first_pass
 from onoma.recovery.candidates.record import Candidates
-from onoma.recovery.corrections import Corrections, Review
 from onoma.recovery.engine import Engine, Hints
-from onoma.recovery.language import require_language, with_spoken_language
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma.recovery.record import RecoveredDocument
+from onoma.recovery.results import RecoveredDocument
+from onoma.review.corrections import Corrections, Review
 from onoma_kws.errors import OnomaError
 from onoma_kws.utterance import Speech, Utterance
 

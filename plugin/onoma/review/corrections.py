@@ -8,15 +8,15 @@ from itertools import accumulate
 from onoma.corpus.lexical import is_common_word
 from onoma.names.lists import ListedName
 from onoma.recovery.candidates.words import Word, split_words
-from onoma.recovery.changes import RIGHT, WRONG, Change, document_id, place_id, read_changes
 from onoma.recovery.engine import Engine, Hints, timed
 from onoma.recovery.hits.edits import RESCORED
 from onoma.recovery.options import Sources
 from onoma.recovery.priors.keywords import Keywords
 from onoma.recovery.priors.listed import MAX_WORDS
 from onoma.recovery.priors.vocabulary import RARE
-from onoma.recovery.record import Hit, RecoveredDocument, RecoveredSegment
-from onoma_kws.spelling import POSSESSIVE, key_of, lower, stem
+from onoma.recovery.results import Hit, RecoveredDocument, RecoveredSegment
+from onoma.review.changes import RIGHT, WRONG, Change, document_id, place_id, read_changes
+from onoma_kws.languages.spelling import POSSESSIVE, key_of, lower, stem
 from onoma_kws.transcripts.edits import apply_edits
 from onoma_kws.utterance import Edit, Token
 

@@ -22,8 +22,8 @@ from onoma.corpus.spreadsheets import (
     splits_of,
 )
 from onoma_kws.errors import InputError
+from onoma_kws.languages.spelling import fold
 from onoma_kws.outputs import is_ours
-from onoma_kws.spelling import fold
 
 CHANGES = "changes.tsv"
 HEADER = "document\tstart\tend\told\tnew\tprobability\treason\tverdict\tcontext\trecording\tid\n"

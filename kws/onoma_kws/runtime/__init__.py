@@ -1,0 +1,1 @@
+"""Arrays, numba kernels and the garbage collector."""

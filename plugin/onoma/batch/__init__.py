@@ -1,0 +1,1 @@
+"""The engine run over a set of documents, from files to files."""
