@@ -9,6 +9,7 @@ import click
 
 from onoma.cli import commands
 from onoma_kws.errors import OnomaError
+from onoma_kws.runtime.extras import naming_extras
 from onoma_kws.runtime.garbage_collection import rare_collections
 from onoma_kws.threads import one_thread_process
 
@@ -25,7 +26,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with one_thread_process(), rare_collections():
+            with one_thread_process(), rare_collections(), naming_extras():
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has gone
