@@ -20,6 +20,7 @@ EXTRAS = {
     "export": ("tokenizers",),
     "fr": ("gruut_lang_fr",),
     "onnx": ("onnxruntime",),
+    "scipy": ("scipy",),
     "torchaudio": ("torchaudio",),
     "train": ("aiohttp", "gensim", "lightgbm", "protego", "sklearn", "torch", "yarl"),
 }
