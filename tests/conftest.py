@@ -12,9 +12,13 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
-def stored(tmp_path, monkeypatch):
-    """A working directory with what onoma 0.1 made of a toy corpus: see stored/make.py."""
-    with tarfile.open(Path(__file__).parent / "stored" / "onoma-0.1.tar.xz") as archive:
+def stored(request, tmp_path, monkeypatch):
+    """A working directory with what a release made of a toy corpus: see stored/make.py.
+
+    It is 0.1's, unless the test has `parametrize("stored", ["0.2"], indirect=True)`.
+    """
+    release = getattr(request, "param", "0.1")
+    with tarfile.open(Path(__file__).parent / "stored" / f"onoma-{release}.tar.xz") as archive:
         archive.extractall(tmp_path / "stored", filter="data")
     monkeypatch.chdir(tmp_path / "stored")
     return tmp_path / "stored"

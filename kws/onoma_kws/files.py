@@ -8,6 +8,9 @@ import lzma
 import os
 import re
 import shutil
+import signal
+import sys
+import threading
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
@@ -99,11 +102,14 @@ def atomic_path(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = partial_path(path)
     try:
+        if path.exists():
+            partial.touch(0o600)  # private, until it gets the old file's permissions
         yield partial
         with partial.open("rb") as written:
             os.fsync(written.fileno())
         require_ours(path)  # again: the block may have taken hours
         record(partial, path)
+        _copy_permissions(path, partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -128,14 +134,39 @@ def atomic_directory(path: Path) -> Iterator[Path]:
     path = path.resolve() if path.is_dir() else path
     require_ours(path)
     partial, retired = partial_path(path), partial_path(path)
-    partial.mkdir(parents=True)
+    partial.mkdir(0o700 if path.is_dir() else 0o777, parents=True)
     try:
         yield partial
         require_ours(path)
         record(partial, path)
-        if path.exists():
+        if path.is_dir():
+            for new in [*partial.rglob("*"), partial]:
+                _copy_permissions(path / new.relative_to(partial), new)
             path.rename(retired)
+        path.unlink(missing_ok=True)  # an empty file
         partial.rename(path)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
         shutil.rmtree(retired, ignore_errors=True)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    with suppress(OSError):  # there is no old file, or we are not in its group
+        os.chown(new, -1, old.stat().st_gid)
+    with suppress(OSError):
+        shutil.copymode(old, new)
+
+
+@contextmanager
+def exit_on_signals() -> Iterator[None]:
+    """Turn SIGTERM and SIGHUP into `SystemExit`, so that temporary files are deleted."""
+    is_main = threading.current_thread() is threading.main_thread()
+    fatal = [signal.SIGTERM, signal.SIGHUP] if is_main else []
+    fatal = [each for each in fatal if signal.getsignal(each) == signal.SIG_DFL]  # not under nohup
+    for each in fatal:
+        signal.signal(each, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for each in fatal:
+            signal.signal(each, signal.SIG_DFL)

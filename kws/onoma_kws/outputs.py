@@ -19,7 +19,6 @@ from pathlib import Path
 from typing import Any
 
 from onoma_kws.errors import OutputError
-from onoma_kws.first_release import first_release_outputs
 
 LEDGER = ".onoma-outputs"
 # Hidden names for unfinished work. What lies under them needs no ledger.
@@ -51,11 +50,18 @@ def claim(command: str, outputs: Iterable[Path | None], inputs: Any = ()) -> Non
             # A directory says whose it is, so that it can be moved.
             owner = (path.is_dir() and claims(path).get(".")) or owners.get(path.name)
             require_ours(path)
-            if owner != command and any(_files(path)):
+            if owner != command and not _is_empty_file(path) and any(_files(path)):
                 raise OutputError(path, f"it is not the output of `onoma {command}`")
         unclaimed[directory] = [path.name for path in held if owners.get(path.name) != command]
     for directory, names in unclaimed.items():
         _append(directory, [("claimed", command, name) for name in names])
+
+
+def adopt(command: str, paths: Iterable[Path]) -> None:
+    """Record existing files and directories as the command's own, so that it may replace them."""
+    for path in paths:
+        _record_files(_files(path))
+        _append(path.parent, [("claimed", command, path.name)])
 
 
 def refuse_inputs(outputs: Iterable[Path], inputs: Any) -> None:
@@ -76,7 +82,7 @@ def claims(directory: Path) -> dict[str, str]:
 
 def require_ours(path: Path) -> None:
     """Raise `OutputError` unless each file at or under `path` is as onoma wrote it."""
-    for file in _files(path):
+    for file in () if _is_empty_file(path) else _files(path):
         if not is_ours(file):
             raise OutputError(file, "onoma did not write it, or it has been changed since")
 
@@ -155,6 +161,11 @@ def _files(path: Path) -> Iterator[Path]:
             yield from [each] if each.is_symlink() else _files(each)
 
 
+def _is_empty_file(path: Path) -> bool:
+    """An output that mktemp has made holds nothing to lose."""
+    return path.is_file() and not path.is_symlink() and not path.stat().st_size
+
+
 def _is_scratch(path: Path) -> bool:
     return any(map(SCRATCH.fullmatch, path.parts))
 
@@ -169,17 +180,8 @@ def _ledger_paths(directory: Path) -> tuple[Path, Path]:
 
 
 def _ledger(directory: Path) -> bytes:
-    _adopt(directory)
     readable = (path for path in _ledger_paths(directory) if os.access(path, os.R_OK))
     return b"".join(map(Path.read_bytes, readable))
-
-
-def _adopt(directory: Path) -> None:
-    """Start the ledger of a directory that onoma 0.1 wrote."""
-    if not (directory / LEDGER).exists() and (found := first_release_outputs(directory)):
-        (directory / LEDGER).touch()
-        _record_files(file for _, files in found.values() for file in files)
-        _append(directory, [("claimed", command, name) for name, (command, _) in found.items()])
 
 
 def _record_files(files: Iterable[Path]) -> None:
@@ -189,7 +191,6 @@ def _record_files(files: Iterable[Path]) -> None:
 
 def _append(directory: Path, entries: list[tuple[str, str, str]]) -> None:
     directory.mkdir(parents=True, exist_ok=True)
-    _adopt(directory)
     shared, own = _ledger_paths(directory)
     is_open = not shared.is_symlink() and (not shared.exists() or os.access(shared, os.W_OK))
     with (shared if is_open else own).open("ab") as ledger:

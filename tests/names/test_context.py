@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onoma.names.context import Context, read_context
+from onoma.names.respellings import split_respellings
 from onoma_kws.errors import InputError
 
 SLIDES = """\
@@ -58,12 +59,82 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("documents", [(), ("a", "b.1", "c")])
-def test_a_folder_with_an_entry_for_each_document(folder, documents):
-    context = read_context(folder, documents=documents)
+def test_a_folder_with_an_entry_for_each_document(folder):
+    context = read_context(folder, documents=("a", "b.1", "c"))
     assert written(context, "a") == {"Zorvex", "Quibbex"}
     assert written(context, "b.1") == {"Blorvik"}
-    assert len(written(context, "c")) == (0 if documents else 3)
+    assert written(context, "c") == set()
+
+
+@pytest.mark.parametrize(
+    ("document", "files"),
+    [
+        ("client-b.en", ["client-b.slides.txt", "client-b.txt"]),
+        ("Client_B (final)", ["client-b.slides.txt", "client-b.txt"]),
+        ("archive/client-a.mp4", ["client-a.txt"]),
+        ("client-c.en", []),
+        ("call.1", []),
+        ("monday/news.en", ["monday/news.txt"]),
+    ],
+)
+def test_a_document_never_gets_anothers_context(tmp_path, document, files):
+    for name in [
+        "client-a",
+        "client-b",
+        "client-b.slides",
+        "call.2",
+        "monday/news",
+        "tuesday/news",
+    ]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / f"{name}.txt").write_text(f"{name}.txt")
+    assert read_context(tmp_path, documents=[document]).texts(document) == files
+
+
+def test_several_contexts_are_all_used(folder):
+    (roster := folder.parent / "roster.txt").write_text("We met Flimjam today.")
+    context = read_context((folder, roster), documents=["b.1", "c"])
+    assert [written(context, each) for each in ("b.1", "c")] == [
+        {"Blorvik", "Flimjam"},
+        {"Flimjam"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "aside", "said"),
+    [
+        ("Navalny", " (nah-VAHL-nee)", "nah-VAHL-nee"),
+        ("Navalny", " [nuh-VAHL'-nee]", "nuh-VAHL'-nee"),
+        ("Navalny", " (NAH-VAHL-NEE)", "NAH-VAHL-NEE"),
+        ("Navalny", " (Nah-val-nee)", "Nah-val-nee"),
+        ("Navalny", " /nɐˈvalʲnɨj/", "nɐˈvalʲnɨj"),
+        ("Navalny", " - nah-VAHL-nee", "nah-VAHL-nee"),
+        ("Navalny", ", pronounced nah-vahl-nee", "nah-vahl-nee"),
+        ("Nguyen", ' (pron. "win")', "win"),
+        ("Siobhan", " (shiv-AWN)", "shiv-AWN"),
+        ("Caoimhe", " (KEE-va)", "KEE-va"),
+        ("Alexei Navalny", " (ah-lek-SAY nah-VAHL-nee)", "ah-lek-SAY nah-VAHL-nee"),
+        ("Xi Jinping", " (shee-jin-PING)", "shee-jin-PING"),
+    ],
+)
+def test_a_respelling_is_a_pronunciation_and_never_a_name(name, aside, said):
+    context, plain = (Context.from_text(f"We then met {name}{a} at home.") for a in (aside, ""))
+    assert (written(context), context.sentences()) == (written(plain), plain.sentences())
+    assert {each.written: each.pronunciations for each in context.names()}[name] == (
+        tuple(said.split()),
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Earnings (non-GAAP) rose, says the World Health Organization (WHO).",
+        "Zorvex (ZRVX), FDA-approved, met Ukraine, NATO-led and Rolls (Rolls-Royce).",
+        "Macky Sall (Senegal) and Meta (META) sell Input/Output/Storage.",
+    ],
+)
+def test_other_asides_stay(text):
+    assert split_respellings(text) == (text, {})
 
 
 def test_a_file_or_a_folder_for_all_documents(folder):

@@ -30,7 +30,7 @@ def test_every_column(tmp_path):
         '"Apple, Inc.",,,,call-1|call-2\n',
     )
     said = (("EH1", "R", "D", "OW0", "AA2", "N"), ("ER", "D", "OW", "AA", "N"))
-    assert listed.names == [
+    assert [name._replace(source="names") for name in listed.names] == [
         ListedName("Erdoğan", 2.5, ("Erdowan", "Air doe on"), said, None, 2),
         ListedName("Apple, Inc.", 1, (), (), "call-1", 3),
         ListedName("Apple, Inc.", 1, (), (), "call-2", 3),
@@ -277,11 +277,11 @@ def test_a_workbook(tmp_path):
         sheet.write_row("B5", ['Erdoğan "RTE"', 1.125, 4330115])
         sheet.write_row("B7", ["Apple, Inc."])
     listed = read_names(tmp_path / "a.xlsx")
-    assert listed.names == [
+    assert [name._replace(source="names") for name in listed.names] == [
         ListedName('Erdoğan "RTE"', 1.125, document="4330115", line=5),
         ListedName("Apple, Inc.", line=7),
     ]
-    assert [(line, text) for line, text, _ in listed.unusable] == [(1, "Notes"), (2, "Guests")]
+    assert [(line, text) for line, text, *_ in listed.unusable] == [(1, "Notes"), (2, "Guests")]
     (tmp_path / "a.xlsx").write_bytes((tmp_path / "a.xlsx").read_bytes()[:300])
     with pytest.raises(InputError, match="cannot be read as a workbook"):
         read_names(tmp_path / "a.xlsx")
@@ -318,3 +318,20 @@ def test_one_line_of_several_names_is_reported(tmp_path):
     listed = read(tmp_path, "Sall\nXi\nNavalny, Saied, Raisi\n", "names.txt")
     assert weights(listed) == [("Sall", 1), ("Xi", 1)]
     assert "several names" in listed.unusable[0].reason
+
+
+def test_several_lists_are_merged_and_a_bad_row_names_its_file(tmp_path):
+    (tmp_path / "a.txt").write_text("Navalny\nSall\n")
+    (tmp_path / "b.csv").write_text("name,weight\nSALL,3\nSaied,2\nKim,-1\n")
+    listed = read_names([tmp_path / "a.txt", tmp_path / "b.csv"])
+    assert weights(listed) == [("Navalny", 1), ("Sall", 3), ("Saied", 2)]
+    assert str(*listed.unusable).startswith(f"{tmp_path}/b.csv:4: Kim -1: the weight")
+
+
+@pytest.mark.parametrize("end", ["", ",2"])
+def test_a_respelling_beside_a_name_is_its_pronunciation(tmp_path, end):
+    listed = read(tmp_path, f"Alexei Navalny (nah-VAHL-nee){end}\nXi [SHEE]{end}\n")
+    assert [(name.written, name.pronunciations) for name in listed.names] == [
+        ("Alexei Navalny", (("Alexei", "nah-VAHL-nee"),)),
+        ("Xi", (("SHEE",),)),
+    ]

@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 from pathlib import Path
@@ -113,27 +112,36 @@ def test_a_ledger_that_is_another_users(text, monkeypatch):
     assert text.with_name(LEDGER).read_bytes() == before
 
 
-@pytest.fixture
-def first_release(tmp_path):
-    (tmp_path / "recovery.json").write_text(json.dumps({"inputs": {}, "sources": {}}))
-    (tmp_path / "transcript.ctm").write_text("r 1 0.0 0.5 Navalny 0.9\n")
-    (tmp_path / "text").write_text("s Navalny\n")
-    (tmp_path / "hits.jsonl").write_text("")
-    (tmp_path / "segments").write_text("s r 0 1\n")
-    return tmp_path
+def test_an_empty_file_is_taken_as_an_output_and_keeps_its_mode(tmp_path):
+    (path := tmp_path / "tmp.x7").touch(0o600)
+    claim("report", [path])
+    write_text(path, "words")
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("words", 0o600)
 
 
-def test_the_first_releases_output_is_known_by_its_manifest(first_release):
-    claim("recover", [first_release / name for name in ("text", "transcript.ctm", "hits.jsonl")])
-    assert not is_ours(first_release / "segments")
+def test_an_empty_file_inside_a_directory_is_the_users(tmp_path):
+    (tmp_path / "index").mkdir()
+    (tmp_path / "index/done").touch()
+    with pytest.raises(OutputError, match="index/done"):
+        claim("search", [tmp_path / "index"])
 
 
-def test_what_was_changed_in_the_first_releases_output_is_the_users(first_release):
-    (first_release / "text").write_text("s Navalnaya\n")
-    later = (first_release / "recovery.json").stat().st_mtime + 600
-    os.utime(first_release / "hits.jsonl", (later, later))
-    assert not is_ours(first_release / "text")
-    assert not is_ours(first_release / "hits.jsonl")
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o400])
+def test_a_rerun_keeps_the_mode_and_shows_nothing_meanwhile(text, mode):
+    text.chmod(mode)
+    with atomic_text(text):
+        assert [each.stat().st_mode & 0o77 for each in text.parent.glob(".partial-*")] == [0]
+    assert text.stat().st_mode & 0o777 == mode
+
+
+def test_a_rerun_keeps_the_modes_in_a_directory(tmp_path):
+    index = tmp_path / "index"
+    for is_rerun in (False, True):
+        with atomic_directory(index) as partial:
+            (partial / "words").write_text("ours")
+        if not is_rerun:
+            index.chmod(0o750), (index / "words").chmod(0o600)
+    assert [each.stat().st_mode & 0o777 for each in (index, index / "words")] == [0o750, 0o600]
 
 
 @given(st.text(max_size=9), st.integers(1, 300))

@@ -150,8 +150,36 @@ def test_another_phone_set_is_an_error(english, toy_lexicon):
     with pytest.raises(InputError, match="another phone set"):
         english.with_lexicon(read_lexicon(toy_lexicon))
     assert [english.phones[phone] for phone in english.phone_ids(["sh", "IY1"])] == ["SH", "IY"]
-    with pytest.raises(OnomaError, match="'ʃ' is not one of the phones"):
-        english.phone_ids(["ʃ", "IY"])
+
+
+@pytest.mark.parametrize(
+    ("written", "phones"),
+    [
+        ("nah-VAHL-nee", "N AA V AA L N IY"),
+        ("nuh-VAHL'-nee", "N AH V AA L N IY"),
+        ("shee jihn-PING", "SH IY JH IH N P IH NG"),
+        ("geh-breh-YAY-suhs", "G EH B R EH Y EY S AH S"),
+        ("AIR-doh-wahn", "EH R D OW W AA N"),
+        ("KYE-roh", "K AY R OW"),
+        ("KYOH-toh", "K Y OW T OW"),
+        ("ZHAHK shi-RAK", "ZH AA K SH IY R AE K"),
+        ("nə-VAL-nee", "N AH V AE L N IY"),
+        ("air doe on", "EH R D OW AA N"),
+        ("/nɐˈvalʲnɨj/", "N AH V AA L N IH Y"),
+        ("[ˈθɜːɹ.bɚ]", "TH ER B ER"),
+        ("ɕi t͡ɕin", "SH IY CH IY N"),
+        ("/sal/", "S AA L"),
+        ("/S AA L/", "S AA L"),
+    ],
+)
+def test_respellings_and_ipa(english, written, phones):
+    assert [english.phones[each] for each in english.phone_ids(written.split())] == phones.split()
+
+
+@pytest.mark.parametrize(("written", "slip"), [("N AH V AX L", "AX"), ("QQ", "QQ"), ("/ʘa/", "ʘ")])
+def test_a_slip_in_a_pronunciation_is_named(english, written, slip):
+    with pytest.raises(OnomaError, match=f"'{slip}' is not"):
+        english.phone_ids(written.split())
 
 
 @pytest.mark.parametrize(

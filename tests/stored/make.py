@@ -1,7 +1,7 @@
 """Store what the installed onoma makes of a toy corpus. Usage: python make.py OUT.tar.xz
 
-onoma-0.1.tar.xz was made by commit 55c6405, and is never made again. A release that changes a
-format adds an archive of its own. The archive keeps the files' times, as a user's copy would.
+onoma-0.1.tar.xz was made by commit 55c6405, and onoma-0.2.tar.xz by 862d85a. Neither is ever made
+again: each release adds an archive of its own.
 """
 
 import json
@@ -46,7 +46,14 @@ decode --posteriors posteriors --segments segments --lang-dir lang --frame-shift
 convert decode lattices --to onoma
 calibrate --model model --lattices decode --reference reference.txt --out calibration.json
 search --keywords keywords.txt --lattices decode --lexicon lexicon.txt --out searched
-recover --model model --lattices decode --out recovered"""
+recover --model model --lattices decode --out recovered
+recover --names names.txt --transcript talk.txt --out reviewed"""
+TALK = """\
+They asked about Navalnee, then left.
+In tennis, Tsitsipaz won the match.
+The minister met Lukashenco in the capital.
+"""
+VERDICTS = {"Navalnee,": "right", "Tsitsipaz": "wrong", "Lukashenco": "Lukashenka"}
 
 
 def write(name, lines):
@@ -88,6 +95,18 @@ def write_inputs():
     write("segments", segments)
     write("reference.txt", references)
     write("heard.ctm", ctm)
+    write("names.txt", [*STORIES, "Lukashenko"])
+    write("talk.txt", TALK.splitlines())
+
+
+def mark_changes():
+    """Write marked.tsv as an editor would: the changes, each with a verdict."""
+    header, *rows = (
+        line.split("\t") for line in Path("reviewed/changes.tsv").read_text("utf-8").splitlines()
+    )
+    for row in rows:
+        row[header.index("verdict")] = VERDICTS[row[header.index("old")]]
+    write("marked.tsv", map("\t".join, [header, *rows]))
 
 
 def anonymous(member):
@@ -102,5 +121,6 @@ if __name__ == "__main__":
         write_inputs()
         for command in COMMANDS.splitlines():
             subprocess.run([sys.executable, "-m", "onoma", *command.split()], check=True)
+        mark_changes()
         with tarfile.open(out, "w:xz") as archive:
             archive.add(".", filter=anonymous)

@@ -2,10 +2,11 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import compress
+from itertools import compress, groupby
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ from onoma_kws.pronounce.installed import (
     read_installed_lexicon,
 )
 from onoma_kws.pronounce.lexicon import Lexicon, is_arpabet, plain_arpabet, read_lexicon
+from onoma_kws.pronounce.notations import IPA_SIGN, ipa_phones, syllable_phones
 from onoma_kws.pronounce.phrases import join_parts
 from onoma_kws.pronounce.pronunciations import Pronunciations
 from onoma_kws.pronounce.readings import LETTER, Reading, is_plain, read_aloud
@@ -127,14 +129,45 @@ class Pronouncer:
         return dict(zip(ids, lexicon.written_phones, strict=True))
 
     def phone_ids(self, phones: Sequence[str]) -> Ints:
-        """The ids of phones as a user writes them. An unknown phone raises OnomaError."""
-        index = self._phone_index
-        ids = [index.get(phone, index.get(plain_arpabet(phone), -1)) for phone in phones]
-        if -1 in ids:
-            raise OnomaError(
-                f"{phones[ids.index(-1)]!r} is not one of the phones {' '.join(self.phones)}"
-            )
+        """Return the phone ids of a pronunciation as a user writes it.
+
+        Args:
+            phones: the pronunciation, split at its spaces: phones of this pronouncer, IPA, or a
+                respelling such as nah-VAHL-nee.
+
+        Raises:
+            OnomaError: it is none of these.
+        """
+        written = " ".join(phones)
+        units = written.strip("/[]").split()
+        ids = self._ids(units)
+        is_ipa = written.startswith(("/", "[")) or bool(IPA_SIGN.search(written))
+        # Where a third are phones, the rest are slips and not syllables.
+        if -1 in ids and (is_ipa or 3 * ids.count(-1) > 2 * len(ids) or len(ids) < 3):
+            units = [phone for word in units for phone in self._read_notation(word, is_ipa)]
+            ids = self._ids(units)
+        if -1 in ids or not ids:
+            unknown = units[ids.index(-1)] if ids else written
+            raise OnomaError(f"{unknown!r} is not one of the phones {' '.join(self.phones)}")
         return np.array(ids, np.int32)
+
+    def _ids(self, phones: Sequence[str]) -> list[int]:
+        index = self._phone_index
+        return [index.get(phone, index.get(plain_arpabet(phone), -1)) for phone in phones]
+
+    def _read_notation(self, word: str, is_ipa: bool) -> list[str]:
+        """The phones of a word of IPA or of a respelling. What cannot be read stays as it is."""
+        if is_ipa and word == word.lower():  # a respelling may have a schwa, but IPA has no capital
+            return ipa_phones(word)
+        has_key = self.language == "en" and all(map(is_arpabet, self.phones))
+        phones = []
+        for syllable in re.findall(r"[^-·‧.'’]+", word):
+            if not (said := has_key and syllable_phones(syllable)):
+                is_word = syllable.isalpha() and re.search("[aeiouy]", fold(syllable))
+                guessed = self.pronounce([lower(syllable)] if is_word else [], 1).phones.values
+                said = [self.phones[each] for each in guessed] or [syllable]
+            phones += said
+        return [phone for phone, _ in groupby(phones)]
 
     def knows(self, words: Sequence[str]) -> Bools:
         """Whether the dictionary has each word, with or without its accents."""

@@ -4,14 +4,17 @@ import json
 import logging
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from onoma.corpus.articles import ArticleReader
 from onoma.corpus.spoken import Normaliser
 from onoma.names.extraction import FEATURES, extract_names
 from onoma.names.lists import ListedName
+from onoma.names.respellings import respelt, split_respellings
 from onoma_kws.errors import InputError
 from onoma_kws.languages.spelling import lower
 
@@ -19,6 +22,7 @@ log = logging.getLogger(__name__)
 
 SHIPPED = Path(__file__).with_name("context_priors.json")
 _HIGHEST_ODDS = 20.0  # the tuning calls bear out no higher; a very short text would give more
+_SERIAL = re.compile(r"\d+|(?<=-)\w$")  # what tells call-17 from call-18, or part-a from part-b
 _WRAPPED = re.compile(r"(?m)^((?=.*(?: [a-z]+){3}).{60,}[\w,])\n(?=\w)")  # a long line of prose
 
 
@@ -56,57 +60,97 @@ class Context:
 
     def sentences(self, document: str | None = None) -> list[list[str]]:
         """Return a document's text as it would be said, in lower-case words."""
-        said = Normaliser(self.language).sentences("\n".join(self.texts(document)))
-        return [list(map(lower, sentence)) for sentence in said]
+        text, _ = split_respellings("\n".join(self.texts(document)))
+        return [list(map(lower, each)) for each in Normaliser(self.language).sentences(text)]
 
     def _names(self, document: str | None) -> list[ListedName]:
-        found = extract_names(self.texts(document), self.language)
-        names = (ListedName(written, _odds(features)) for written, features in found.items())
+        parts = list(map(split_respellings, self.texts(document)))
+        said = {name: each for _, own in parts for name, each in own.items()}
+        names = [
+            ListedName(written, _odds(features), pronunciations=respelt(written, said))
+            for written, features in extract_names([t for t, _ in parts], self.language).items()
+        ]
         return sorted(names, key=lambda name: -name.weight)
 
 
 def read_context(
-    path: Path, language: str = "en", encoding: str | None = None, documents: Collection[str] = ()
+    paths: Path | Iterable[Path],
+    language: str = "en",
+    encoding: str | None = None,
+    documents: Collection[str] = (),
 ) -> Context:
     """Read the texts that go with some recordings.
 
     Args:
-        path: a file or a folder for all of them, or a folder that holds a file or a folder named
-            for each document. The formats are a corpus's, but each text file or table is one text.
+        paths: each is a file or a folder for all of them, or a folder that holds a file or a folder
+            named for each document. The formats are a corpus's, but a text file is one text.
         language: an ISO 639 code.
         encoding: that of text files which are neither UTF-8 nor UTF-16.
-        documents: the ids that will be asked for. If the folder names any of them, only their
-            entries are read. Without them, an id that the folder does not name gets all of it.
+        documents: the ids of all the recordings.
+
+    Raises:
+        InputError: a path does not exist, or holds no text.
     """
-    if not path.exists():
-        raise InputError(path, "No such file or directory")
     reader = ArticleReader(encoding, as_texts=True)
-    entries = sorted(path.iterdir()) if path.is_dir() else []
-    owned = [(key, entry) for entry in entries for key in _ids_of(entry) if key in documents]
-    texts: dict[str | None, list[str]] = {}
-    sources: list[tuple[str | None, Path]] = [*owned] or [(None, path)]
-    for key, entry in sources:
-        for article in reader.read(entry):
-            texts.setdefault(key, []).append(article.full_text.strip())
-            if entries and not documents:
-                for own in _ids_of(path / reader.file.relative_to(path).parts[0]):
-                    texts.setdefault(own, []).append(texts[None][-1])
+    texts: dict[str | None, list[str]] = {None: []}
+
+    @cache
+    def read(entry: Path) -> list[str]:
+        return [article.full_text.strip() for article in reader.read(entry)]
+
+    for path in [paths] if isinstance(paths, Path) else dict.fromkeys(paths):
+        if not path.exists():
+            raise InputError(path, "No such file or directory")
+        owned = _entries_by_document(path, documents) if path.is_dir() else None
+        found = [path] if owned is None else [each for own in owned.values() for each in own]
+        if found and not any(text for entry in found for text in read(entry)):
+            reader.report_skipped()
+            raise InputError(path, "holds no text")
+        for document, entries in (dict.fromkeys([None], found) if owned is None else owned).items():
+            texts.setdefault(document, []).extend(text for each in entries for text in read(each))
     reader.report()
-    if not any(text for own in texts.values() for text in own):
-        raise InputError(path, "holds no text")
-    if owned:
-        _log_some("Documents with no context", sorted(set(documents) - texts.keys()))
-        others = set(entries) - {entry for _, entry in owned}
-        _log_some("Not read, as no document has the name", sorted(each.name for each in others))
-    elif entries and documents:
-        log.info("Nothing in %s is named for a document, so all of it goes with each", path)
-    return Context(texts, language)
+    shared = texts.pop(None)
+    return Context({None: shared} | {key: shared + own for key, own in texts.items()}, language)
 
 
-def _ids_of(entry: Path) -> set[str]:
-    """call.slides.pdf may go with the document call.slides or call."""
-    parts = entry.name.split(".")
-    return {".".join(parts[: count + 1]) for count in range(len(parts))}
+def _entries_by_document(folder: Path, documents: Collection[str]) -> dict[Any, list[Path]] | None:
+    """Each document's files and folders, or None if the whole folder goes with every document."""
+    named = defaultdict[str, list[Path]](list)
+    for entry in sorted(folder.rglob("[!.]*")):
+        # call.slides.pdf goes with call.slides and with call, but call.2.pdf only with call.2.
+        parts = entry.name.split(".")
+        for count in range(len(parts), 0, -1):
+            named[_key(entry.relative_to(folder).with_name(".".join(parts[:count])))].append(entry)
+            if parts[count - 1][:1].isdigit():
+                break
+    matches = ((each, next(filter(named.get, _keys_of(each)), None)) for each in documents)
+    owned = {document: named[key] for document, key in matches if key is not None}
+    # A folder of call-17 and call-18 is not meant for call-19.
+    series = {_SERIAL.sub("#", _key(each.stem)) for each in folder.iterdir()}
+    keys = (key for document in documents for key in _keys_of(document))
+    if not owned and not any("#" in (key := _SERIAL.sub("#", k)) and key in series for k in keys):
+        if documents:
+            log.info("Nothing in %s is named for a document, so all of it goes with each", folder)
+        return None
+    _log_some("Documents with no context", sorted(set(documents) - owned.keys()))
+    used = {folder / each.relative_to(folder).parts[0] for own in owned.values() for each in own}
+    unused = sorted(each.name for each in set(folder.glob("[!.]*")) - used)
+    _log_some("Not read, as no document has the name", unused)
+    return owned
+
+
+def _key(name: Path | str) -> str:
+    """Client_B and client-b are one name."""
+    return re.sub(r"[-_. ]+", "-", lower(str(name)))
+
+
+def _keys_of(document: str) -> Iterator[str]:
+    """The names that a document's context may have, best first: a/b.en, b.en, a/b and b."""
+    folder, slash, name = _key(document).rpartition("/")
+    words = name.split("-")
+    for count in range(len(words), 0, -1):
+        yield folder + slash + "-".join(words[:count])
+        yield "-".join(words[:count])
 
 
 def _log_some(what: str, names: Sequence[str]) -> None:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from onoma.corpus.spreadsheets import HEADER_LINES, THOUSANDS_OR_DECIMAL, Row
 from onoma.names.headings import column_of
+from onoma.names.respellings import respelt, split_respellings
 from onoma.names.table import Table, read_tables
 from onoma.names.typed import check_one_name_each, is_enumeration, is_suffix
 from onoma_kws.errors import InputError, OnomaError
@@ -29,6 +30,7 @@ _WEIGHT = re.compile(r"\+?((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d{1,2})?) ?(%?)", re
 _GROUPING = re.compile(r",(?=[\d,]+\.)|\.(?=[\d.]+,)|(?<=\d) (?=\d{3})")
 _CONTROL = re.compile("[\x00-\x1f\ufffd]")
 _DECIMAL = re.compile(r"(?:[\d.,]*\d)?([.,])(?:\d\d?|\d{4,}|(?<=^0.)\d+)")
+_ASIDE_SIGN = re.compile(r"[(\[/]| .*-")
 _YEAR = re.compile(r"(1[89]|20)\d\d")
 
 
@@ -39,12 +41,17 @@ class ListedName(NamedTuple):
     pronunciations: tuple[tuple[str, ...], ...] = ()  # phones, as the file has them
     document: str | None = None  # the only document in which to look for it
     line: int = 0
+    source: str = "names"  # the file that the line is in
 
 
 class Unusable(NamedTuple):
     line: int
     text: str
     reason: str
+    source: str = "names"
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.line}: {self.text}: {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -61,41 +68,47 @@ class _AmbiguousError(Exception):
     """The row has two readings, and so may the others: reading stops."""
 
 
-def read_names(path: Path, encoding: str | None = None) -> NameList:
-    """Read a list of names in any of the layouts of docs/names.md.
+def read_names(paths: Path | Iterable[Path], encoding: str | None = None) -> NameList:
+    """Read lists of names in any of the layouts of docs/names.md, and merge them.
 
     Args:
-        path: typed lines, CSV, TSV, a workbook, JSON, YAML or a Word file.
+        paths: one file or several: typed lines, CSV, TSV, a workbook, JSON, YAML or Word.
         encoding: that of a text file which is neither UTF-8 nor UTF-16.
 
     Returns:
         The names, and each line that was left out, with the reason.
 
     Raises:
-        InputError: the list has no usable name, or can be read in two ways.
+        InputError: a list has no usable name, or can be read in two ways.
     """
-    names: dict[str | tuple[str, str], ListedName] = {}
+    files = [paths] if isinstance(paths, Path) else dict.fromkeys(paths)
+    lists = [_read_file(path, encoding) for path in files]
+    if len(lists) == 1:
+        return lists[0]
+    names = _merged(name for each in lists for name in each.names)
+    return NameList(names, [row for each in lists for row in each.unusable])
+
+
+def _read_file(path: Path, encoding: str | None) -> NameList:
+    rows: list[ListedName] = []
     notes: list[Unusable] = []
     bad: list[Unusable] = []
     for table in read_tables(path, encoding):
-        for name in _parse_table(path, table, bad):
-            word = lower(name.written)
-            key = word if name.document is None else (word, name.document)
-            names[key] = _merge(names[key], name) if key in names else name
+        rows += _parse_table(path, table, bad)
         notes += [Unusable(*note) for note in table.notes]
         notes += [Unusable(*title, "a title or heading") for title in table.titles]
+    names = _merged(rows)
     if not names and bad:
-        line, text, reason = bad[0]
+        line, text, reason, _ = bad[0]
         if not table.header and "weight" in reason:
             reason += '. For other columns, add a header such as "first name,last name"'
         raise InputError(path, f"no name can be used; the first is {text!r}: {reason}", line)
     if not names:
         raise InputError(path, "the list has no names")
-    listed = list(names.values())
-    if _ends_with_total(listed):
-        total = listed.pop()
+    if _ends_with_total(names):
+        total = names.pop()
         bad.append(Unusable(total.line, total.written, "the sum of the weights above it"))
-    return NameList(listed, sorted(notes + bad))
+    return NameList(names, [each._replace(source=str(path)) for each in sorted(notes + bad)])
 
 
 def parse_names(given: Iterable[Any]) -> NameList:
@@ -108,25 +121,21 @@ def parse_names(given: Iterable[Any]) -> NameList:
     Returns:
         The names, and those left out. A `line` counts the items from 1.
     """
-    names: dict[tuple[str, str | None], ListedName] = {}
-    bad = []
+    names, bad = [], []
     for number, item in enumerate(given.items() if isinstance(given, Mapping) else given, 1):
         try:
-            name = _parse_item(item, number)
+            names.append(_parse_item(item, number))
         except _BadRowError as error:
             bad.append(Unusable(number, str(item)[:LONGEST_NAME], str(error)))
         except (TypeError, ValueError, AttributeError) as error:
             expected = "a string, or a name with a weight, aliases and pronunciations"
             raise OnomaError(f"item {number} of the names is not {expected}: {item!r}") from error
-        else:
-            key = lower(name.written), name.document
-            names[key] = _merge(names[key], name) if key in names else name
-    return NameList(list(names.values()), bad)
+    return NameList(_merged(names), bad)
 
 
 def _parse_item(item: Any, number: int) -> ListedName:
     if isinstance(item, str):
-        return ListedName(_parse_name(item), line=number)
+        return _named(item, number)
     if isinstance(item, Mapping):
         cells = {column_of(key) or key: each for key, each in item.items() if each is not None}
         name = ListedName(cells.pop("name", None) or cells.pop("phrase", None), **cells)
@@ -148,10 +157,10 @@ def _parse_item(item: Any, number: int) -> ListedName:
 
 def _parse_table(path: Path, table: Table, bad: list[Unusable]) -> Iterator[ListedName]:
     sample = list(islice(table.rows, HEADER_LINES))
-    parser = _RowParser(table, sample)
+    parser = _RowParser(table, sample, str(path))
     if not (table.header and table.header.is_literal):
-        written = [(line, parser.written(cells)) for line, cells in sample if parser.is_row(cells)]
-        check_one_name_each(path, written)
+        rows = ((line, parser.written(cells)) for line, cells in sample if parser.is_row(cells))
+        check_one_name_each(path, [(line, _without_respelling(each)[0]) for line, each in rows])
     for count, (line, cells) in enumerate(chain(sample, table.rows)):
         if count == MAX_ROWS:
             raise InputError(path, f"a list may have {MAX_ROWS:,} rows at most", line)
@@ -172,7 +181,8 @@ def _ends_with_total(names: list[ListedName]) -> bool:
 
 
 class _RowParser:
-    def __init__(self, table: Table, sample: list[Row]) -> None:
+    def __init__(self, table: Table, sample: list[Row], source: str) -> None:
+        self._source = source
         self._columns, self._width = table.columns, table.width
         self._headings = table.header.cells if table.header else None
         self._is_literal = bool(table.header and table.header.is_literal)
@@ -212,7 +222,7 @@ class _RowParser:
         if len(cells) == 1:
             if not self._is_literal and is_enumeration(cells[0]):
                 raise _BadRowError('several names? Write one a line, or add the header "phrase"')
-            return [ListedName(_parse_name(self.written(cells)), 1.0, (), (), None, line)]
+            return [_named(self.written(cells), line, self._source)]
         cells = self._rejoin(cells)
         if "".join(cells[self._width :]).strip():
             raise _BadRowError(
@@ -224,16 +234,16 @@ class _RowParser:
             raise _AmbiguousError(
                 f'{weight} may be a year or a weight; add a header: "name,year" or "name,weight"'
             )
+        written, said = _without_respelling(self.written(cells))
+        given = (tuple(each.split()) for each in _items(cell.get("pronunciations"), _ITEM_BREAK))
         name = ListedName(
-            _parse_name(self.written(cells)),
+            _parse_name(written),
             _parse_weight(weight, self._decimal_mark),
             tuple(map(_parse_name, _items(cell.get("aliases"), _ITEM_BREAK))),
-            tuple(
-                tuple(phones.strip("/").split())
-                for phones in _items(cell.get("pronunciations"), _ITEM_BREAK)
-            ),
+            (*said, *given),
             None,
             line,
+            self._source,
         )
         documents = _items(cell.get("document"), _DOCUMENT_BREAK)
         return [name._replace(document=document) for document in documents] or [name]
@@ -262,6 +272,19 @@ def _items(cell: str | None, separator: re.Pattern[str]) -> list[str]:
     if not cell or cell.strip().lower() in _NO_VALUE:
         return []
     return [item for text in separator.split(cell) if (item := _clean(text))]
+
+
+def _named(cell: str, line: int, source: str = "names") -> ListedName:
+    written, said = _without_respelling(cell)
+    return ListedName(_parse_name(written), 1.0, (), said, None, line, source)
+
+
+def _without_respelling(cell: str) -> tuple[str, tuple[tuple[str, ...], ...]]:
+    """Navalny (nah-VAHL-nee) is a name and its pronunciation."""
+    if not _ASIDE_SIGN.search(cell):
+        return cell, ()
+    name, said = split_respellings(cell)
+    return name, respelt(name.strip(), said)
 
 
 def _parse_name(cell: str) -> str:
@@ -299,9 +322,15 @@ def _parse_weight(cell: str, decimal_mark: str) -> float:
     return weight
 
 
-def _merge(first: ListedName, second: ListedName) -> ListedName:
-    return first._replace(
-        weight=max(first.weight, second.weight),
-        aliases=tuple(dict.fromkeys(first.aliases + second.aliases)),
-        pronunciations=tuple(dict.fromkeys(first.pronunciations + second.pronunciations)),
-    )
+def _merged(rows: Iterable[ListedName]) -> list[ListedName]:
+    """Rows for one name and document, in any case, become one, in the first's written form."""
+    names: dict[str | tuple[str, str], ListedName] = {}
+    for row in rows:
+        key = lower(row.written) if row.document is None else (lower(row.written), row.document)
+        if (first := names.setdefault(key, row)) is not row:
+            names[key] = first._replace(
+                weight=max(first.weight, row.weight),
+                aliases=tuple(dict.fromkeys(first.aliases + row.aliases)),
+                pronunciations=tuple(dict.fromkeys(first.pronunciations + row.pronunciations)),
+            )
+    return list(names.values())

@@ -12,10 +12,10 @@ class Sources:
     """Where names come from: a model, a list, the recordings' context, or several of these."""
 
     model: Path | None = None
-    names: Path | None = None
+    names: Path | tuple[Path, ...] | None = None  # several lists are merged
     lexicon: Path | None = None  # the recogniser's phone lexicon; a model brings its own
     calibration: Path | None = None  # from `onoma calibrate`; else the shipped one
-    context: Path | None = None  # scripts, slides or releases, for all documents or for each
+    context: Path | tuple[Path, ...] | None = None  # scripts or slides, for all documents or each
     language: str | None = None  # by default the model's, or English
     encoding: str | None = None  # of the list, the context and the corrections
     corrections: tuple[Path, ...] = ()  # copies of changes.tsv that an editor has marked

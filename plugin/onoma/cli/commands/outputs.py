@@ -22,6 +22,14 @@ def claim(script: str, paths: tuple[Path, ...], inputs: tuple[Path, ...]) -> Non
 
 
 @command.command()
+@click.argument("script")
+@click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
+def adopt(script: str, paths: tuple[Path, ...]) -> None:
+    """Let SCRIPT, or a command such as train, replace PATHS as if it had written them."""
+    outputs.adopt(script, paths)
+
+
+@command.command()
 @click.argument("files", nargs=-1, type=Path)
 @click.argument("directory", type=Path)
 def copy(files: tuple[Path, ...], directory: Path) -> None:
