@@ -71,6 +71,15 @@ class TranscriptFile:
     def is_kaldi_text(self) -> bool:
         return self.format is kaldi_text
 
+    @property
+    def is_subtitles(self) -> bool:
+        return self.format is subtitles
+
+    @property
+    def is_written(self) -> bool:
+        """Whether the format holds written text, which may have numerals and symbols."""
+        return self.format not in (ctm, kaldi_text, recogs)
+
     def tracks(self) -> Iterable[Track]:
         return self.format.read(self.source, self.path)
 
