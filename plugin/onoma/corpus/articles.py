@@ -43,17 +43,19 @@ _FIELDS = {
 _NAMED = 20  # files that are named for each reason to skip
 
 
-def read_articles(paths: Iterable[Path], encoding: str | None = None) -> Iterator[Article]:
+def read_articles(
+    paths: Iterable[Path | Article], encoding: str | None = None
+) -> Iterator[Article]:
     """Stream the articles of each path in turn, then log how many were read and what was skipped.
 
     Args:
         paths: files and folders in the formats of docs/training.md. A text file in a folder is
-            one article; named directly, it holds one article a line.
+            one article; named directly, it holds one article a line. An `Article` is passed on.
         encoding: that of text files which are neither UTF-8 nor UTF-16.
     """
     reader = ArticleReader(encoding)
-    for path in map(Path, paths):
-        yield from reader.read(path)
+    for each in paths:
+        yield from [each] if isinstance(each, Article) else reader.read(Path(each))
     reader.report()
 
 
@@ -90,9 +92,9 @@ class ArticleReader:
     def report(self) -> None:
         gaps = {"with no date": 0 if self._as_texts else self._undated, "with no text": self._empty}
         said = "".join(f", {count:,} {gap}" for gap, count in gaps.items() if count)
-        log.info(
-            "Read %s: %s%s", _some(self._files, "file"), _some(self._articles, "article"), said
-        )
+        if self._files:
+            counts = _some(self._files, "file"), _some(self._articles, "article")
+            log.info("Read %s: %s%s", *counts, said)
         self.report_skipped()
 
     def report_skipped(self) -> None:
@@ -150,6 +152,8 @@ def _articles_in(path: Path, name: str, is_whole: bool, encoding: str | None) ->
     kind = kind_of(path)
     if kind in _UNSUPPORTED:
         raise InputError(path, f"{kind} cannot be read; save it as .docx, CSV or plain text")
+    if kind in (".opml", ".sitemap"):
+        raise UnreadableError(path, "it holds addresses, not articles; see docs/feeds.md")
     if kind in READERS:
         articles = read_document(path, kind)
         for number, article in enumerate(articles, 1):

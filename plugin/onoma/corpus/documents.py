@@ -1,6 +1,8 @@
 """The text of web pages, feeds, Word files, slides and PDF, through the `documents` extra."""
 
+import datetime
 import io
+import json
 import logging
 import re
 import unicodedata
@@ -14,14 +16,17 @@ from xopen import xopen
 from onoma.corpus.collection import Article
 from onoma.corpus.dates import parse_date
 from onoma.corpus.spreadsheets import Line, join_cells
-from onoma_kws.errors import InputError, OnomaError
+from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
+from onoma_kws.runtime.extras import MissingExtraError, naming_extras
 
 MAX_DOCUMENT_BYTES = 200_000_000  # unpacked
+_HEAD_BYTES = 4096
 _COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
 _SIGNATURE = re.compile(
-    rb"""(?:\xef\xbb\xbf)?(?:\s|<\?[^>]*>|<!--(?:(?!-->).)*-->)*
-    (?:(?P<html><!doctype\ html|<html) | (?P<rss><rss|<feed|<rdf:) | (?P<pdf>%PDF-))""",
+    r"""(?:\s|<\?[^>]*>|<!--(?:(?!-->).)*-->)*
+    (?:(?P<html><!doctype\ html|<html) | (?P<rss><rss|<feed|<rdf:) | (?P<pdf>%PDF-)
+    | (?P<sitemap><urlset|<sitemapindex) | (?P<opml><opml))""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
@@ -38,11 +43,16 @@ def kind_of(path: Path) -> str:
         return suffix
     try:
         with xopen(path, "rb", threads=0) as file:
-            head = file.read(2048)
+            head = file.read(_HEAD_BYTES)
     except Exception:  # its reader will name the fault
         return suffix
-    found = _SIGNATURE.match(head)
-    return f".{found.lastgroup}" if found else suffix
+    return kind_of_content(head) or suffix
+
+
+def kind_of_content(data: bytes) -> str:
+    """Return .html, .rss (also for Atom), .pdf, .sitemap or .opml if the start shows it, or ""."""
+    found = _SIGNATURE.match(data[:_HEAD_BYTES].decode(json.detect_encoding(data), "ignore"))
+    return f".{found.lastgroup}" if found else ""
 
 
 def text_lines(path: Path, encoding: str | None) -> Iterator[Line]:
@@ -69,23 +79,55 @@ def read_document(path: Path, kind: str) -> list[Article]:
     try:
         with xopen(path, "rb", threads=0) as file:
             data = file.read(MAX_DOCUMENT_BYTES + 1)
+    except Exception as error:  # each compression has its own
+        raise UnreadableError(path, f"cannot be read as {kind} ({error})") from error
+    try:
+        return parse_document(data, kind)
+    except ValueError as error:
+        raise UnreadableError(path, str(error)) from error
+
+
+def parse_document(data: bytes, kind: str, charset: str | None = None) -> list[Article]:
+    """`read_document` for bytes, in the `charset` that a server stated. Raises ValueError."""
+    try:
         if _unpacked_size(data) > MAX_DOCUMENT_BYTES:
             raise ValueError(f"it has over {MAX_DOCUMENT_BYTES:,} bytes")
-        found = [each for each in READERS[kind](data) if (each[0] + each[1]).strip()]
-    except ImportError as error:
-        cause = f"reading it needs {error.name}: pip install 'onoma[documents]'"
-        raise OnomaError(f"{path}: {cause}") from error
+        with naming_extras():
+            articles = _page(data, charset) if kind == ".html" else READERS[kind](data)
+            found = [each for each in articles if each.full_text.strip()]
+    except MissingExtraError:
+        raise
     except Exception as error:  # each library has its own ways to fail on a damaged file
-        raise UnreadableError(path, f"cannot be read as {kind} ({error})") from error
+        raise ValueError(f"cannot be read as {kind} ({error})") from error
     if not found:
-        raise UnreadableError(path, "has no text" + "; a scan needs OCR" * (kind == ".pdf"))
+        raise ValueError("has no text" + "; a scan needs OCR" * (kind == ".pdf"))
+    return found
+
+
+def feed_entries(data: bytes, charset: str | None = None) -> Iterator[tuple[str, Article]]:
+    """Yield the link and the content of each entry of an RSS or Atom feed. Raises ValueError."""
+    import feedparser
+
+    headers = {"content-type": f"application/xml; charset={charset}"} if charset else {}
+    # As a file, since feedparser would open a string that is an address.
+    feed = feedparser.parse(io.BytesIO(data), response_headers=headers, resolve_relative_uris=False)
+    if not feed.get("version"):
+        raise ValueError("it is neither RSS nor Atom")
+    if not data.rstrip(b"\0 \t\r\n").endswith(b">"):
+        raise ValueError("it is cut short")
+    for entry in feed.entries:
+        text = "\n".join(part.value for part in entry.get("content", ())) or entry.get("summary")
+        title, category = entry.get("title", ""), entry.get("category") or ""
+        date = _date(entry.get("published") or entry.get("updated"))
+        yield entry.get("link", ""), Article("", text or "", title, date, category)
+
+
+def _date(written: str | None) -> datetime.date | None:
+    """The user cannot mend a publisher's date, so one that is unclear counts as none."""
     try:
-        return [
-            Article("", text, title, parse_date(date) if date else None, category)
-            for text, title, date, category in found
-        ]
-    except ValueError as error:
-        raise InputError(path, str(error)) from error
+        return parse_date(written) if written else None
+    except ValueError:
+        return None
 
 
 def _unpacked_size(data: bytes) -> int:
@@ -94,43 +136,30 @@ def _unpacked_size(data: bytes) -> int:
     return sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
 
 
-_Fields = tuple[str, str, str, str]  # text, title, date, category
-
-
-def _page(data: bytes) -> Iterator[_Fields]:
+def _page(data: bytes, charset: str | None = None) -> Iterator[Article]:
     """The page's own text, without menus, scripts, style sheets or readers' comments."""
     import trafilatura
 
     logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # we report an empty page
     page: Any = trafilatura.bare_extraction(
-        data,
+        data.decode(charset, "replace") if charset else data,
         with_metadata=True,
         include_comments=False,
         prune_xpath=["//nav", "//footer", "//aside"],  # it keeps these on a short page
         date_extraction_params={"extensive_search": False, "original_date": True},
     )
     if page:
-        yield page.text or "", page.title or "", page.date or "", ""
+        yield Article("", page.text or "", page.title or "", _date(page.date))
 
 
-def _feed(data: bytes) -> Iterator[_Fields]:
-    import feedparser
-
-    feed = feedparser.parse(io.BytesIO(data), resolve_relative_uris=False)  # never a URL
-    if not feed.get("version"):
-        raise ValueError("it is neither RSS nor Atom")
-    if not data.rstrip(b"\0 \t\r\n").endswith(b">"):
-        raise ValueError("it is cut short")
-    for entry in feed.entries:
-        text = "\n".join(part.value for part in entry.get("content", ())) or entry.get("summary")
-        date = entry.get("published") or entry.get("updated")
-        yield text or "", entry.get("title", ""), date or "", entry.get("category") or ""
+def _feed(data: bytes) -> Iterator[Article]:
+    return (article for _, article in feed_entries(data))
 
 
-def _word(data: bytes) -> Iterator[_Fields]:
+def _word(data: bytes) -> Iterator[Article]:
     import docx
 
-    yield "\n".join(_word_lines(docx.Document(io.BytesIO(data)).element.body)), "", "", ""
+    yield Article("", "\n".join(_word_lines(docx.Document(io.BytesIO(data)).element.body)))
 
 
 def _word_lines(parent: Any) -> Iterator[str]:
@@ -145,7 +174,7 @@ def _word_lines(parent: Any) -> Iterator[str]:
             yield from _word_lines(child)
 
 
-def _slides(data: bytes) -> Iterator[_Fields]:
+def _slides(data: bytes) -> Iterator[Article]:
     import pptx
 
     lines: list[str] = []
@@ -153,7 +182,7 @@ def _slides(data: bytes) -> Iterator[_Fields]:
         lines += _shape_lines(slide.shapes)
         if slide.has_notes_slide and slide.notes_slide.notes_text_frame:
             lines.append(slide.notes_slide.notes_text_frame.text)
-    yield "\n\n".join(lines).replace("\v", "\n"), "", "", ""
+    yield Article("", "\n\n".join(lines).replace("\v", "\n"))
 
 
 def _shape_lines(shapes: Iterable[Any]) -> Iterator[str]:
@@ -165,15 +194,15 @@ def _shape_lines(shapes: Iterable[Any]) -> Iterator[str]:
             yield from (join_cells(cell.text for cell in row.cells) for row in shape.table.rows)
 
 
-def _pdf(data: bytes) -> Iterator[_Fields]:
+def _pdf(data: bytes) -> Iterator[Article]:
     import pypdf
 
     logging.getLogger("pypdf").setLevel(logging.ERROR)  # it warns of each fault that it mends
     text = "\n\n".join(page.extract_text() for page in pypdf.PdfReader(io.BytesIO(data)).pages)
-    yield unicodedata.normalize("NFKC", text.replace("™", "")), "", "", ""  # parts ligatures
+    yield Article("", unicodedata.normalize("NFKC", text.replace("™", "")))  # parts ligatures
 
 
-READERS: dict[str, Callable[[bytes], Iterator[_Fields]]] = {
+READERS: dict[str, Callable[[bytes], Iterator[Article]]] = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), _page),
     **dict.fromkeys((".rss", ".atom", ".xml"), _feed),
     ".docx": _word,

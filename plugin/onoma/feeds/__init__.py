@@ -1,0 +1,1 @@
+"""Fetching articles from the feeds, sitemaps and pages whose addresses the user gave."""
