@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import pytest
 from stages.toy_experiment import HAS_K2, TOPICS, contents, model_contents, onoma, write_data
@@ -10,7 +11,9 @@ from onoma.stages.config import Config
 from onoma.stages.runner import run_experiment
 from onoma.stages.yaml_options import load_options
 
-RECOVERY = ["search talk", "recover talk"]
+RECOVERY = ["recover talk"]
+WHISPER = {"segments": [{"start": 0, "end": 3, "text": " We met Alexei Navalnee today."}]}
+RECOGS = "a:\tref=['WE']\na:\thyp=['WE', 'MET', 'ALEXEI', 'NAVALNEE', 'TODAY']\n"
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +63,7 @@ def test_a_moved_experiment_is_whole_and_up_to_date(root):
 @pytest.mark.parametrize(
     ("override", "steps"),
     [
-        ("recovery.n_best=5", RECOVERY),
+        ("recovery.threshold=0.6", RECOVERY),
         ("model.lm.seed=1", ["lm", *RECOVERY]),
         ("model.ranker.kind=frequency", ["ranker", *RECOVERY]),
         ("calibration.set=talk", ["calibrate", "recover talk"]),
@@ -87,7 +90,9 @@ def test_results_never_hold_the_scores_of_other_options(root):
 
 
 def test_f1_against_the_size_of_the_list_for_two_rankers(root):
-    sizes = "list_sizes={sizes: [0, 1], rankers: frequency}"
+    rerun(root, "model.ranker.kind=frequency")
+    shutil.copytree(root / "exp/model", root / "other")
+    sizes = f"list_sizes={{sizes: [0, 1], models: {{frequency: {root / 'other'}}}}}"
     table = rerun(root, sizes, "recovery.unlisted=false").results["talk"]["f1_against_n"]
     assert [row["n"] for row in table["frequency"]] == [0, 1]
     assert table["model"][1]["recall"] == 1
@@ -105,6 +110,38 @@ def test_a_users_ctm_and_list_need_no_model_and_no_references(tmp_path):
     (tmp_path / "conf.yaml").write_text("names: names.txt\nsets: {calls: {ctm: a.ctm}}")
     assert onoma("run", tmp_path / "conf.yaml", "--exp-dir", tmp_path).exit_code == 0
     assert "Alexei Navalny today" in (tmp_path / "calls/text").read_text()
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "source"),
+    [
+        ("whisper/a.json", json.dumps(WHISPER), "names: names.txt"),
+        ("recogs-test.txt", RECOGS, "context: slides.txt"),
+    ],
+    ids=["whisper", "recogs"],
+)
+def test_a_set_of_transcripts_is_corrected_and_scored(tmp_path, file, content, source):
+    given = file.split("/")[0]
+    (tmp_path / "whisper").mkdir()
+    for name, text in {
+        file: content,
+        "names.txt": "Alexei Navalny\n",
+        "slides.txt": "Our guest is Alexei Navalny. We ask Alexei Navalny about the vote.\n",
+        "text": "a we met alexei navalny today\n",
+        "conf.yaml": f"sets: {{calls: {{transcript: {given}, references: text, {source}}}}}",
+    }.items():
+        (tmp_path / name).write_text(text)
+    result = onoma("run", tmp_path / "conf.yaml", "--exp-dir", tmp_path / "exp")
+    assert result.exit_code == 0, result.output
+    scores = results(tmp_path)["calls"]
+    assert (scores["baseline"]["wer"], scores["wer"]) == (0.2, 0)
+
+
+def test_a_missing_library_is_named_before_any_stage(root, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    result = run(root, "--set", "list_sizes.sizes=1", "--set", "recovery.threshold=0.6")
+    assert "onoma[charts]" in result.output
+    assert results(root)["talk"]["wer"] == 0
 
 
 def test_a_bad_recording_is_reported_each_time_and_the_rest_go_on(root):

@@ -67,7 +67,7 @@ def test_other_ways_to_type_it(load, old, new):
     ("old", "new", "message"),
     [
         ("top_n", "topn", r"yaml:8: unknown key recovery.topn; did you mean recovery.top_n\?"),
-        ("sets:", "n_best: 5\nsets:", r":12: unknown key n_best; did you mean recovery.n_best\?"),
+        ("sets:", "top_n: 5\nsets:", r":12: unknown key top_n; did you mean recovery.top_n\?"),
         ("sets:", "ctm: a\nsets:", r"did you mean sets.NAME.ctm\?"),
         ("ctm", "xyz", "the keys here are audio, posteriors"),
         ("128", "many", "yaml:8: recovery.top_n is 'many'; it should be a valid integer$"),
@@ -78,12 +78,12 @@ def test_other_ways_to_type_it(load, old, new):
         ("unlisted: false", "top-n: 8", ":10: recovery.top_n is given twice"),
         ("  top_n", "\ttop_n", ":8: not YAML: indent with spaces"),
         ("128", "!!python/object/apply:os.getcwd []", "takes a single value"),
-        ("2021", "../up", "a set cannot be named"),
-        ("2021", "model", "a set cannot be named"),
+        ("2021", "../up", "cannot be named"),
+        ("2021", "model", "cannot be named"),
         ("ctm", "audio", "needs acoustics.model"),
         ("vocabulary: words.txt", "", "give the recogniser's words"),
         ("sets:", "calibration: {set: dev}\nsets:", "'dev' is not among the sets"),
-        ("sets:", "perplexity: {dev: a}\nsets:", "perplexity.test is missing"),
+        ("ctm:", "transcript: a\n    ctm:", "only one of lattices, ctm and transcript"),
         ("sets:", "based_on: conf.yaml\nsets:", "is based on itself"),
         ("sets:", "#" * MAX_CHARACTERS, "over 1,000,000 characters"),
         ("128", "[" * 5000, "not YAML"),
@@ -100,13 +100,20 @@ def test_a_mistake_is_named_in_one_line(load, old, new, message):
 def test_layers_and_where_their_paths_start(load, tmp_path):
     (tmp_path / "base.yaml").write_text(CLEAN)
     text = "based_on: base.yaml\nrecovery: {top_n: null}\nsets: {2021: null, b: {ctm: b.ctm}}"
-    config = load(text, "recovery.n_best=7", "model.text=[x, y]", data=Path("/data"))
+    config = load(text, "model.lm.seed=7", "model.text=[x, y]", data=Path("/data"))
     assert (config.recovery.top_n, config.recovery.threshold) == (None, 0.5)
-    assert config.recovery.n_best == 7
+    assert config.model.lm.seed == 7
     assert {name: each.ctm for name, each in config.sets.items()} == {"b": Path("/data/b.ctm")}
     assert config.model.text == (Path.cwd() / "x", Path.cwd() / "y")
     with pytest.raises(OnomaError, match=r"--set recovery\.nbest=7: unknown key"):
         load(CLEAN, "recovery.nbest=7")
+
+
+def test_keys_of_an_earlier_release_are_ignored_with_a_warning_if_set(load, caplog):
+    assert load(f"{CLEAN}\nranking: null\nlist_sizes: {{rankers: []}}") == load(CLEAN)
+    assert not caplog.text
+    assert load(f"{CLEAN}\nlist_sizes: {{rankers: [lda]}}") == load(CLEAN)
+    assert "list_sizes.rankers is ignored: train each model" in caplog.text
 
 
 SHIPPED = [*sorted(ROOT.glob("conf/*.yaml")), ROOT / "plugin/onoma/demo/demo.yaml"]

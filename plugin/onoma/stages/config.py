@@ -7,13 +7,11 @@ from pathlib import Path
 
 from onoma.first_pass.decode_options import DecodeOptions, LangOptions
 from onoma.model.training import TrainingOptions
-from onoma.ranking.ranker_options import RANKERS
 from onoma.recovery.options import RecoveryOptions
-from onoma.stages.text_experiments import PerplexityOptions, RankingExperimentOptions, RankingSet
 from onoma.stages.yaml_options import NameOrPath
 from onoma_kws.errors import OnomaError
 
-MODEL, LANG, RANKERS_FOLDER = "model", "lang", "rankers"  # in the experiment, beside the sets
+MODEL, LANG = "model", "lang"  # in the experiment, beside the sets
 
 
 @dataclass(frozen=True)
@@ -50,19 +48,21 @@ class AcousticsConfig:
 
 @dataclass(frozen=True)
 class SetConfig:
-    audio: tuple[Path, ...] = ()  # beside any of the next three, only for the report to play
+    audio: tuple[Path, ...] = ()  # beside any of the next four, only for the report to play
     posteriors: Path | None = None
     lattices: Path | None = None
     ctm: Path | None = None
+    transcript: Path | None = None
     segments: Path | None = None
     documents: Path | None = None
     dates: Path | None = None
     references: Path | None = None
     names: Path | None = None
+    context: Path | None = None
 
     @property
     def is_decoded(self) -> bool:
-        return bool(self.lattices or self.ctm)
+        return bool(self.lattices or self.ctm or self.transcript)
 
     @property
     def is_audio(self) -> bool:
@@ -82,30 +82,18 @@ class ListSizesConfig:
 
     sizes: tuple[int, ...] = ()
     sets: tuple[str, ...] = ()  # by default, all that have references
-    rankers: tuple[str, ...] = ()  # to compare with the model's
+    models: Mapping[str, Path] = field(default_factory=dict)  # others to compare, by label
 
     def __post_init__(self) -> None:
         if any(size < 0 for size in self.sizes):
             raise OnomaError("list_sizes.sizes cannot be negative")
-        if not set(self.rankers) <= set(RANKERS):
-            raise OnomaError(f"choose list_sizes.rankers from {', '.join(RANKERS)}")
-
-
-@dataclass(frozen=True)
-class RankingConfig(RankingExperimentOptions):
-    sets: Mapping[str, RankingSet] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, kw_only=True)
-class PerplexityConfig(PerplexityOptions):
-    dev: Path
-    test: Path
 
 
 @dataclass(frozen=True)
 class Config:
     vocabulary: Path | None = None  # the recogniser's words; by default, the lang dir's
     names: Path | None = None
+    language: str | None = None  # of the speech; by default the model's, or what it seems to be
     model: ModelConfig = field(default_factory=ModelConfig)
     acoustics: AcousticsConfig = field(default_factory=AcousticsConfig)
     lang: LangConfig = field(default_factory=LangConfig)
@@ -114,8 +102,6 @@ class Config:
     recovery: RecoveryOptions = field(default_factory=RecoveryOptions)
     calibration: CalibrationConfig = field(default_factory=CalibrationConfig)
     list_sizes: ListSizesConfig = field(default_factory=ListSizesConfig)
-    ranking: RankingConfig | None = None
-    perplexity: PerplexityConfig | None = None
 
     @property
     def has_model(self) -> bool:
@@ -132,42 +118,34 @@ class Config:
     def __post_init__(self) -> None:
         for name, speech in self.sets.items():
             self._check_set(name, speech)
-        for name in (*self.sets, *(self.ranking.sets if self.ranking else ())):
-            if not re.fullmatch(r"\w[\w-]*", name) or name in _RESERVED:
-                raise OnomaError(f"a set cannot be named '{name}'")
+        for name in (*self.sets, *self.list_sizes.models):
+            if not re.fullmatch(r"\w[\w-]*", name) or name in (MODEL, LANG, "calibration"):
+                raise OnomaError(f"a set or a model cannot be named '{name}'")
         for name in filter(None, (self.calibration.set, *self.list_sizes.sets)):
             if name not in self.sets or not self.sets[name].references:
                 raise OnomaError(f"'{name}' is not among the sets that have references")
-        if not (self.sets or self.model.text or self.ranking):
+        if not (self.sets or self.model.text):
             raise OnomaError("there is nothing to do: give sets or model.text")
-        if (self.ranking or self.list_sizes.sizes) and not self.has_model:
-            raise OnomaError("ranking and list_sizes need model.text or model.directory")
-        if self.ranking and not self.ranking.sets:
-            raise OnomaError("ranking needs ranking.sets")
-        if self.perplexity and not self.model.text:
-            raise OnomaError("perplexity needs model.text")
+        if self.list_sizes.sizes and not self.has_model:
+            raise OnomaError("list_sizes needs model.text or model.directory")
         needs_words = self.trains_model or self.lang.text or self.list_sizes.sizes
         if needs_words and not (self.vocabulary or self.lang.directory):
             raise OnomaError("give the recogniser's words, as vocabulary or lang.directory")
 
     def _check_set(self, name: str, speech: SetConfig) -> None:
         if speech.is_audio and not speech.audio:
-            raise OnomaError(f"sets.{name} needs audio, posteriors, lattices or ctm")
+            raise OnomaError(f"sets.{name} needs audio, posteriors, lattices, ctm or transcript")
         if speech.is_audio and not self.acoustics.model:
             raise OnomaError(f"sets.{name} is audio, so it needs acoustics.model")
-        if speech.posteriors and not (speech.segments or speech.lattices):
+        if speech.posteriors and not (speech.segments or speech.lattices or speech.transcript):
             raise OnomaError(f"sets.{name} needs segments for its posteriors")
-        if speech.lattices and speech.ctm:
-            raise OnomaError(f"give sets.{name} lattices or a ctm, not both")
-        if not (self.has_model or self.names or speech.names):
-            raise OnomaError("give the names to recover: model.text, model.directory or names")
+        if sum(map(bool, (speech.lattices, speech.ctm, speech.transcript))) > 1:
+            raise OnomaError(f"give sets.{name} only one of lattices, ctm and transcript")
+        if not (self.has_model or self.names or speech.names or speech.context):
+            raise OnomaError(f"give the names to recover in sets.{name}: a model, names or context")
         if speech.is_decoded:
             return
         if not (self.acoustics.use_posteriors or self.has_lang):
             raise OnomaError(f"without its posteriors, sets.{name} needs a lang to decode with")
         if not (self.acoustics.tokens or self.acoustics.model or self.lang.directory):
             raise OnomaError(f"sets.{name} needs acoustics.tokens")
-
-
-# Directories of the experiment, and keys of its results.
-_RESERVED = (MODEL, LANG, RANKERS_FOLDER, "ranking", "perplexity", "calibration")

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from onoma.first_pass.decode import DecodeInputs, decode
@@ -67,4 +68,5 @@ def _decode(speech: SpeechSet, directory: Path) -> Step:
         return Outcome({speech.name: {"decode": counts}}, summary.failed)
 
     name, paths = f"decode {speech.name}", [directory / each for each in DECODE_FILES]
-    return Step(Stage.FIRST_PASS, name, lambda: (inputs, options, model), run, paths, "decode")
+    step = Step(Stage.FIRST_PASS, name, lambda: (inputs, options, model), run, paths, "decode")
+    return replace(step, libraries=("soundfile",) * given.is_audio)

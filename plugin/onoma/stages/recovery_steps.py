@@ -1,24 +1,23 @@
-"""The steps that search, choose weights and rescore."""
+"""The steps that calibrate and recover."""
 
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from onoma.batch.outputs import FILES
-from onoma.batch.run import CANDIDATES, recover_all, search_all
+from onoma.batch.run import recover_all
 from onoma.batch.task import RecoveryTask
 from onoma.recovery.options import Sources
 from onoma.stages.stage import Stage
 from onoma.stages.steps import Outcome, Step
 from onoma.stages.workspace import SpeechSet, Workspace
+from onoma_kws.transcripts.writer import FOLDER
 
 logger = logging.getLogger(__name__)
 
 
 def recovery_steps(workspace: Workspace) -> Iterator[Step]:
-    yield from map(_search, workspace.sets)
     for each in workspace.sets:
         if each.name == workspace.config.calibration.set:
             yield _calibrate(each)
@@ -32,76 +31,47 @@ def recovery_inputs(speech: SpeechSet, sources: Sources) -> Any:
     return speech.evidence, replace(sources, model=None), model, workspace.config.recovery
 
 
-def _uncalibrated(speech: SpeechSet) -> Sources:
-    return replace(speech.sources, calibration=speech.workspace.config.calibration.file)
-
-
-def _task(speech: SpeechSet, sources: Sources) -> RecoveryTask:
+def recovery_task(speech: SpeechSet, sources: Sources) -> RecoveryTask:
     return RecoveryTask(speech.speech, sources, speech.workspace.config.recovery, speech.dates)
 
 
-def _candidates(speech: SpeechSet) -> Path:
-    return speech.directory / CANDIDATES
-
-
-def _search(speech: SpeechSet) -> Step:
-    def inputs() -> Any:
-        return recovery_inputs(speech, _uncalibrated(speech))
-
-    def run() -> Outcome:
-        summary = search_all(
-            _task(speech, _uncalibrated(speech)), speech.directory, speech.workspace.jobs
-        )
-        return Outcome(failed=summary.failed)
-
-    # It follows the language model, whose trigram decodes the posteriors.
-    return Step(
-        Stage.FOCUSING, f"search {speech.name}", inputs, run, [_candidates(speech)], "recover"
-    )
-
-
 def _calibrate(speech: SpeechSet) -> Step:
-    config, references = speech.workspace.config, speech.given.references
-    out_file = speech.workspace.calibration
-    assert out_file
-
-    def inputs() -> Any:
-        own = references, _candidates(speech), config.calibration
-        return recovery_inputs(speech, _uncalibrated(speech)), own
+    options, out_file = speech.workspace.config.calibration, speech.workspace.calibration
+    sources, references = replace(speech.sources, calibration=options.file), speech.given.references
+    assert out_file and references
 
     def run() -> Outcome:
         from onoma.batch.calibrate import calibrate
 
-        assert references
-        results = calibrate(
-            _task(speech, _uncalibrated(speech)),
-            references,
-            out_file,
-            _candidates(speech),
-            config.calibration.refit,
-        )
-        return Outcome({"calibration": results})
-
-    return Step(Stage.SECOND_PASS, "calibrate", inputs, run, [out_file], "calibrate")
-
-
-def _recover(speech: SpeechSet) -> Step:
-    workspace, config = speech.workspace, speech.workspace.config
-    # Refitted confusions change what the search finds.
-    candidates = None if config.calibration.refit else _candidates(speech)
-
-    def run() -> Outcome:
-        summary = recover_all(
-            _task(speech, speech.sources), speech.directory, workspace.jobs, candidates
-        )
-        logger.info("%d names written in %d documents", summary.accepted, summary.documents)
-        return Outcome({speech.name: {"failed": summary.failed}}, summary.failed)
+        task = recovery_task(speech, sources)
+        return Outcome({"calibration": calibrate(task, references, out_file, refit=options.refit)})
 
     return Step(
         Stage.SECOND_PASS,
-        f"recover {speech.name}",
-        inputs=lambda: (recovery_inputs(speech, speech.sources), candidates),
-        paths=[speech.directory / name for name in (*FILES, "recovery.json")],
-        command="recover",
+        "calibrate",
+        inputs=lambda: (recovery_inputs(speech, sources), references, options),
         run=run,
+        paths=[out_file],
+        command="calibrate",
+        libraries=("lightgbm",) * options.refit,
+    )
+
+
+def _recover(speech: SpeechSet) -> Step:
+    def run() -> Outcome:
+        task = recovery_task(speech, speech.sources)
+        summary = recover_all(task, speech.directory, speech.workspace.jobs)
+        logger.info("%d names written in %d documents", summary.accepted, summary.documents)
+        return Outcome({speech.name: {"failed": summary.failed}}, summary.failed)
+
+    paths = [speech.directory / name for name in (*FILES, "recovery.json")]
+    edited = [speech.directory / FOLDER] if speech.given.transcript else []
+    return Step(
+        Stage.SECOND_PASS,
+        f"recover {speech.name}",
+        inputs=lambda: recovery_inputs(speech, speech.sources),
+        run=run,
+        paths=paths,
+        outputs=lambda: paths + edited,
+        command="recover",
     )

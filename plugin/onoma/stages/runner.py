@@ -11,7 +11,7 @@ from typing import Any
 from onoma.model.experiment import MANIFEST, RESULTS
 from onoma.parallel import Jobs
 from onoma.parallel.resume import locked, remove_partials
-from onoma.stages.config import RANKERS_FOLDER, Config
+from onoma.stages.config import Config
 from onoma.stages.first_pass_steps import first_pass_steps
 from onoma.stages.recovery_steps import recovery_steps
 from onoma.stages.score_steps import scoring_steps
@@ -23,6 +23,7 @@ from onoma.stages.yaml_options import dump_options, merge
 from onoma_kws.errors import InputError, OutputError
 from onoma_kws.files import write_text
 from onoma_kws.outputs import claim, find_paths, remove
+from onoma_kws.runtime.extras import require
 
 _OPTIONS, _TIMES = "options.yaml", "times.json"
 
@@ -43,7 +44,7 @@ def run_experiment(
     stages: Collection[Stage] = tuple(Stage),
     force: bool = False,
 ) -> RunSummary:
-    """With `force`, the chosen stages run even if they are up to date."""
+    """Run the chosen stages' steps that are out of date, or with `force` all their steps."""
     workspace = Workspace(config, directory.absolute(), jobs)
     if Stage.CORPUS in stages:
         _require_inputs(config)
@@ -52,10 +53,12 @@ def run_experiment(
         (step for build in builders for step in build(workspace)), key=attrgetter("stage")
     )
     with locked(directory):
-        _claim(workspace, [step for step in steps if step.stage in stages])
+        chosen = [step for step in steps if step.stage in stages]
+        due = (step for step in chosen if step.libraries and (force or not step.load(directory)))
+        require(*{library for step in due for library in step.libraries})
+        _claim(workspace, chosen)
         workspace.describe().save()
         remove_partials(directory / RECORDS)
-        remove_partials(directory / RANKERS_FOLDER)
         write_text(directory / _OPTIONS, dump_options(config))
         ran, outcomes = _run_steps(steps, directory, stages, force)
         workspace.describe().save()  # again, now that the lang dir has its words

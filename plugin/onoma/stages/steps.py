@@ -30,6 +30,7 @@ class Step:
     command: str = "run"  # the command that would write those on its own
     outputs: Callable[[], Any] | None = None  # what to fingerprint of them, if not their content
     check: Callable[[], None] | None = None  # may refuse a run, before anything is changed
+    libraries: Sequence[str] = ()  # of extras, looked for before the first step runs
 
     def load(self, directory: Path) -> Outcome | None:
         """The outcome of the last run, unless its inputs or its outputs have changed since."""

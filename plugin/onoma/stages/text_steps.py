@@ -1,4 +1,4 @@
-"""The steps that learn from text: the model's parts, and the experiments on text alone."""
+"""The steps that learn from text: the model's parts."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -10,10 +10,9 @@ from onoma.corpus.storage import load_corpus
 from onoma.corpus.text_options import CorpusOptions
 from onoma.model import training
 from onoma.model.store import MODEL_MANIFEST, read_parts
-from onoma.stages.config import MODEL, PerplexityConfig, RankingConfig
+from onoma.stages.config import MODEL
 from onoma.stages.stage import Stage
-from onoma.stages.steps import RECORDS, Outcome, Step
-from onoma.stages.text_experiments import load_comparison
+from onoma.stages.steps import RECORDS, Step
 from onoma.stages.workspace import Workspace
 from onoma_kws.errors import OnomaError
 from onoma_kws.files import write_text
@@ -24,20 +23,15 @@ _OWN_ARTICLES = f"{RECORDS}/articles"
 
 def training_steps(workspace: Workspace) -> Iterator[Step]:
     config, model = workspace.config, workspace.config.model
-    if config.trains_model:
-        inputs = model.text, workspace.vocabulary, model.corpus
-        step = _part(workspace, Stage.CORPUS, "corpus", _start_model, *inputs)
-        yield replace(step, check=partial(_refuse_to_drop_updates, workspace))
-    # The experiments on text train models of their own.
-    if config.trains_model and (config.sets or not (config.ranking or config.perplexity)):
-        sounds = replace(model.sounds, lexicon=model.sounds.lexicon or workspace.lexicon)
-        yield _part(workspace, Stage.RANKING, "ranker", training.train_ranker, model.ranker)
-        yield _part(workspace, Stage.SEARCH, "sounds", training.train_sounds, sounds)
-        yield _part(workspace, Stage.FOCUSING, "lm", training.train_lm, model.lm)
-    if config.ranking:
-        yield _ranking(workspace, config.ranking)
-    if config.perplexity:
-        yield _perplexity(workspace, config.perplexity)
+    if not config.trains_model:
+        return
+    inputs = model.text, workspace.vocabulary, model.corpus
+    step = _part(workspace, Stage.CORPUS, "corpus", _start_model, *inputs)
+    yield replace(step, check=partial(_refuse_to_drop_updates, workspace))
+    sounds = replace(model.sounds, lexicon=model.sounds.lexicon or workspace.lexicon)
+    yield _part(workspace, Stage.RANKING, "ranker", training.train_ranker, model.ranker)
+    yield _part(workspace, Stage.SEARCH, "sounds", training.train_sounds, sounds)
+    yield _part(workspace, Stage.FOCUSING, "lm", training.train_lm, model.lm)
 
 
 def _start_model(model: Path, text: list[Path], vocabulary: Path, options: CorpusOptions) -> None:
@@ -75,33 +69,5 @@ def _part(
         run=lambda: train(workspace.model, *arguments),
         paths=[workspace.directory / MODEL / MODEL_MANIFEST],
         command="train",
+        libraries=("gensim",),
     )
-
-
-def _ranking(workspace: Workspace, options: RankingConfig) -> Step:
-    def run() -> Outcome:
-        run_ranking = load_comparison("ranking").run_ranking
-
-        assert workspace.model is not None
-        results = run_ranking(workspace.model, options.sets, options, workspace.directory)
-        return Outcome({"ranking": results})
-
-    def inputs() -> Any:
-        return options, list(options.sets), workspace.model_parts("corpus")
-
-    names = ["ranking.md", "ranking.png", "convergence.png"]
-    names += [f"{name}.ranked" for name in options.sets]
-    return Step(Stage.RANKING, "ranking", inputs, run, [workspace.directory / n for n in names])
-
-
-def _perplexity(workspace: Workspace, options: PerplexityConfig) -> Step:
-    model, directory = workspace.config.model, workspace.directory
-    arguments = model.text, options.dev, options.test, model.corpus.language, options
-
-    def run() -> Outcome:
-        run_perplexity = load_comparison("perplexity").run_perplexity
-
-        return Outcome({"perplexity": run_perplexity(*arguments, directory)})
-
-    paths = [directory / "perplexity.md", directory / "perplexity.png"]
-    return Step(Stage.FOCUSING, "perplexity", lambda: arguments, run, paths)

@@ -16,6 +16,7 @@ from onoma.stages.dates import read_dates
 from onoma_kws.formats.inputs import SpeechInputs, find_lexicon, words_path
 from onoma_kws.speech.decode_dir import SEGMENTS, is_decode_dir
 from onoma_kws.speech.sources import OpenSpeech, open_inputs
+from onoma_kws.transcripts.writer import CTM_NAME, FOLDER
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ class SpeechSet:
             lattices=given.lattices,
             posteriors=given.posteriors if acoustics.use_posteriors else None,
             ctm=given.ctm,
+            transcript=given.transcript,
             segments=given.segments,
             documents=given.documents,
             lang_dir=self.workspace.config.lang.directory,
@@ -109,7 +111,16 @@ class SpeechSet:
             frame_shift=acoustics.frame_shift,
             use_posteriors=acoustics.use_posteriors,
         )
-        return inputs if given.lattices else replace(inputs, words=self.workspace.vocabulary)
+        # Lattices bring their own words, and a transcript's recogniser may spell any word.
+        has_words = given.lattices or given.transcript
+        return inputs if has_words else replace(inputs, words=self.workspace.vocabulary)
+
+    def transcript_in(self, out_dir: Path) -> Path:
+        """Return what to score of a recovery's output: the set's own files as edited, if any."""
+        given = self.given.transcript
+        if given is None:
+            return out_dir / CTM_NAME
+        return out_dir / FOLDER if given.is_dir() else out_dir / FOLDER / given.name
 
     @property
     def evidence(self) -> Any:
@@ -133,7 +144,14 @@ class SpeechSet:
     def sources(self) -> Sources:
         workspace = self.workspace
         names = self.given.names or workspace.config.names
-        return Sources(workspace.model, names, workspace.lexicon, workspace.calibration)
+        return Sources(
+            workspace.model,
+            names,
+            workspace.lexicon,
+            workspace.calibration,
+            self.given.context,
+            workspace.config.language,
+        )
 
     def describe(self) -> ExperimentSet:
         recordings = find_audio(self.given.audio, None)[0] if self.given.audio else []

@@ -6,6 +6,7 @@ Norwegian and `1e-3` is a number.
 
 import dataclasses
 import difflib
+import logging
 import os
 import types
 import typing
@@ -21,6 +22,14 @@ from onoma_kws.files import read_lines
 
 MAX_CHARACTERS = 1_000_000
 _BASE = "based_on"
+# Keys that the options.yaml of an earlier release has, each with what takes its place.
+_RETIRED = {
+    "ranking": "use recipes/news/run.sh",
+    "perplexity": "use recipes/news/run.sh",
+    "list_sizes.rankers": "train each model, and give them as list_sizes.models",
+}
+
+logger = logging.getLogger(__name__)
 
 NameOrPath = NewType("NameOrPath", str)  # a path if something is there, and else a name
 Options = TypeVar("Options")
@@ -161,7 +170,13 @@ class _Reader:
             if name in seen:
                 raise self._error(key, f"{'.'.join(inner)} is given twice")
             if hints is not None and name not in hints:
-                raise self._error(key, _unknown_key(name, kind, keys))
+                if (dotted := ".".join(inner)) not in _RETIRED:
+                    raise self._error(key, _unknown_key(name, kind, keys))
+                if value.value and not value.tag.endswith(":null"):
+                    logger.warning(
+                        "%s", self._error(key, f"{dotted} is ignored: {_RETIRED[dotted]}")
+                    )
+                continue
             seen.add(name)
             self.places[inner] = self.source, self._line(key)
             hint = typing.get_args(kind)[1] if hints is None else hints[name]
