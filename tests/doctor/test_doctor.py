@@ -21,6 +21,8 @@ def page(tmp_path):
         "k2-1.24.4.dev20250101%2Bcuda12.1.torch2.4.0-cp36-cp36m-win32.whl",
         "k2-1.24.4.dev20250101%2Bcuda11.8.torch2.4.0-py3-none-any.whl",
         "k2-1.24.4.dev20250101%2Bcuda12.1.torch2.4.1-py3-none-any.whl",
+        "k2-1.24.4.dev20250101%2Bcpu.torch2.10.0-py3-none-any.whl",
+        "k2-1.24.4.dev20250101%2Bcpu.torch2.9.1-py3-none-any.whl",
         "k2-unversioned.whl",
     ]
     path = tmp_path / "wheels.html"
@@ -40,6 +42,18 @@ def test_python_3_10_falls_back_on_the_wheel_with_the_right_hash(page, torch, re
     remedy = find_remedy(replace(BROKEN, python="3.10", torch=Library(torch)), page)
     assert remedy.commands[-1][-1].endswith("k2.txt")
     assert remedy.replaces_torch == replaced
+
+
+def test_a_plain_install_gets_the_newest_torch_that_has_a_k2(page):
+    plain = replace(BROKEN, cuda=None, torch=Library(None, "not installed"))
+    assert find_remedy(plain, page).commands[-1][-1] == "torch==2.10.0"
+
+
+def test_pypis_k2_is_installed_by_a_pip_that_accepts_its_name(page, monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda _: None)  # uv accepts it
+    old = replace(BROKEN, python="3.10", torch=Library("1.13.1"))
+    *_, get_pip, get_k2 = find_remedy(old, page).commands
+    assert (get_pip[-1], get_k2[1]) == ("pip==23.3.2", f"{get_pip[-2]}/pip")
 
 
 def test_says_when_there_is_no_wheel(tmp_path):

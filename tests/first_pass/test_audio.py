@@ -187,6 +187,24 @@ def test_a_hugging_face_folder_gives_its_own_posteriors(tmp_path):
     assert ours.log_probs(samples) == pytest.approx(logits[0].log_softmax(1).numpy(), abs=1e-4)
 
 
+def test_a_torchaudio_pipeline_gives_its_own_posteriors(monkeypatch):
+    import torch
+
+    torchaudio, name = pytest.importorskip("torchaudio"), "WAV2VEC2_ASR_BASE_960H"
+    pipeline = getattr(torchaudio.pipelines, name)
+    convolutions = [(8, *shape) for _, *shape in pipeline._params["extractor_conv_layer_config"]]
+    small = {"encoder_num_layers": 1, "encoder_embed_dim": 48, "aux_num_out": 29}
+    small["extractor_conv_layer_config"] = convolutions
+    network = torchaudio.models.wav2vec2_model(**pipeline._params | small)
+    monkeypatch.setattr(pipeline, "get_model", lambda **_: network)  # in place of the download
+    model, samples = AcousticModel(name), np.sin(np.arange(16_000, dtype=np.float32))
+    assert (model.tokens.symbols[:3], model.frame_shift) == (("<blk>", "|", "E"), 0.02)
+    expected = network(torch.from_numpy(samples)[None])[0][0].log_softmax(1).detach().numpy()
+    assert model.log_probs(samples) == pytest.approx(expected, abs=1e-5)
+    with pytest.raises(InputError, match=f"pipelines are .*{name}"):
+        AcousticModel("WAV2VEC2_ASR_NONE")
+
+
 def test_audio_decodes_to_timed_words_in_one_step_or_two(tone_model, letter_lang, tmp_path):
     def run(*arguments):
         return CliRunner().invoke(main, ["decode", *map(str, arguments)])

@@ -37,7 +37,7 @@ def require(*modules: str) -> None:
     Raises:
         MissingExtraError: one is not installed.
     """
-    if missing := [each for each in modules if not _is_installed(each)]:
+    if missing := [each for each in modules if not is_installed(each)]:
         extras = ",".join(sorted({_EXTRA_OF[each] for each in missing}))
         command = " && ".join(map(shlex.join, install_commands([f"onoma[{extras}]"])))
         raise MissingExtraError(f"this needs {' and '.join(missing)}. Install with: {command}")
@@ -60,7 +60,7 @@ def naming_extras() -> Iterator[None]:
 def install_commands(*arguments: list[str]) -> list[list[str]]:
     """Return a `pip install` for each list of arguments, with this environment's installer."""
     first, installer = [], [sys.executable, "-m", "pip", "install"]
-    if not _is_installed("pip"):
+    if not is_installed("pip"):
         if shutil.which("uv"):
             installer = ["uv", "pip", "install", "--python", sys.executable]
         else:
@@ -68,5 +68,6 @@ def install_commands(*arguments: list[str]) -> list[list[str]]:
     return first + [installer + each for each in arguments]
 
 
-def _is_installed(module: str) -> bool:
+def is_installed(module: str) -> bool:
+    """Whether a top-level module can be found. It is not imported."""
     return importlib.util.find_spec(module) is not None

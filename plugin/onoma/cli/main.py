@@ -3,12 +3,14 @@
 import importlib
 import logging
 import pkgutil
+from collections import Counter
 from typing import Any
 
 import click
 
 from onoma.cli import commands
 from onoma_kws.errors import OnomaError
+from onoma_kws.files import exit_on_signals
 from onoma_kws.runtime.extras import naming_extras
 from onoma_kws.runtime.garbage_collection import rare_collections
 from onoma_kws.threads import one_thread_process
@@ -24,9 +26,20 @@ class _Commands(click.Group):
             return None
         return importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        """Refuse a second value for an option that takes one path: click would drop the first."""
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            trial = click.Context(command, ctx, name, resilient_parsing=True)
+            given = command.make_parser(trial).parse_args(list(rest))[2]
+            for option, count in Counter(given).items():
+                if count > 1 and not option.multiple and isinstance(option.type, click.Path):
+                    raise click.UsageError(f"{option.opts[0]} takes one path, not {count}", trial)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with one_thread_process(), rare_collections(), naming_extras():
+            with one_thread_process(), rare_collections(), naming_extras(), exit_on_signals():
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has gone

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from onoma.demo.texts import write_texts
-from onoma.demo.voice import read_aloud, require_voice
+from onoma.demo.voice import read_aloud
 from onoma.doctor.installation import examine
 from onoma.parallel import Jobs
 from onoma.parallel.resume import locked
@@ -24,12 +24,11 @@ logger = logging.getLogger(__name__)
 
 
 def run_demo(directory: Path, jobs: Jobs) -> RunSummary:
-    require_voice()
     overrides = []
     if not examine().works:
         logger.warning(
             "k2 does not work here, so the first pass is greedy decoding, with no lattices. "
-            "`onoma doctor` says how to mend that."
+            "`onoma doctor` says how to fix that."
         )
         overrides.append("lang=null")
     data = directory / "demo-data"

@@ -1,6 +1,5 @@
 """Synthetic speech, from a piper voice."""
 
-import importlib.util
 import json
 from collections.abc import Mapping
 from functools import partial
@@ -8,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soundfile
 from tqdm import tqdm
 
 from onoma.demo.texts import Sentences
@@ -19,11 +17,6 @@ from onoma_kws.files import atomic_path
 _REPOSITORY = "rhasspy/piper-voices"
 _VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 _PAUSE_SECONDS = 0.6
-
-
-def require_voice() -> None:
-    if not all(map(importlib.util.find_spec, ("piper", "transformers"))):
-        raise OnomaError("the demo needs piper and transformers: install onoma's `demo` extra")
 
 
 def read_aloud(scripts: Mapping[str, Sentences], directory: Path, jobs: Jobs) -> None:
@@ -57,6 +50,7 @@ def _load_voice(model: Path, settings: Path) -> Any:
 
 
 def _record(model: Path, settings: Path, script: tuple[Path, Sentences]) -> None:
+    import soundfile
     from piper import SynthesisConfig
 
     path, sentences = script

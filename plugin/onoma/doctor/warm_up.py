@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from onoma_kws.runtime.extras import is_installed
 from onoma_kws.search.composition import k2_imports
 
 _SENTENCES = {
@@ -32,22 +33,20 @@ def warm_up_commands(directory: Path) -> list[list[str]]:
     """Write the inputs in an empty directory, and return the arguments of each command."""
     _write_inputs(directory)
     corpus, inputs = "--corpus {0}/news.jsonl --vocabulary {0}/words.txt", dict(_SPEECH)
-    commands = [
-        f"train {corpus} --out {{0}}/model",
-        "convert {0}/lat.txt {0}/lat.ark --words {0}/words.txt --to kaldi",
-    ]
-    if k2_imports():
+    commands = ["convert {0}/lat.txt {0}/lat.ark --words {0}/words.txt --to kaldi"]
+    names = {"listed": "--names {0}/names.txt"}
+    if is_installed("gensim"):  # the `train` extra
+        commands.append(f"train {corpus} --out {{0}}/model")
+        names["ranked"] = "--model {0}/model"
+    if is_installed("scipy") and k2_imports():
         commands += [
             f"lang {corpus} --tokens {{0}}/tokens.txt --out {{0}}/lang",
             f"decode {_FRAMES} --lang-dir {{0}}/lang --out {{0}}/decode",
         ]
         inputs["decoded"] = "--lattices {0}/decode"
     for kind, speech in inputs.items():
-        commands += [
-            f"recover --names {{0}}/names.txt {speech} --out {{0}}/{kind}-listed",
-            f"recover --model {{0}}/model {speech} --out {{0}}/{kind}-ranked",
-            f"search --keywords {{0}}/names.txt {speech} --out {{0}}/{kind}-searched",
-        ]
+        commands += [f"recover {x} {speech} --out {{0}}/{kind}-{how}" for how, x in names.items()]
+        commands.append(f"search --keywords {{0}}/names.txt {speech} --out {{0}}/{kind}-searched")
     commands.append("score {0}/speech.txt {0}/transcripts-listed/transcript.ctm")
     return [[word.format(directory) for word in each.split()] for each in commands]
 

@@ -1,8 +1,8 @@
-"""CTC acoustic models: Hugging Face's, and icefall's TorchScript and ONNX exports."""
+"""CTC acoustic models: Hugging Face's, torchaudio's, and icefall's TorchScript and ONNX exports."""
 
-import importlib
 import logging
 import math
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,12 +17,14 @@ from onoma_kws.formats.posteriors import to_log_probs
 from onoma_kws.formats.tokens import read_tokens
 from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.runtime.arrays import Floats
+from onoma_kws.runtime.extras import naming_extras
 
 Network = Callable[[Floats], Floats]  # samples to scores [frame, token]
 
 # By WER on VOA's broadcasts (see benchmarks/RESULTS.md).
 BEST_MODEL, FALLBACK_MODEL = "nvidia/parakeet-ctc-0.6b", "facebook/wav2vec2-base-960h"
 _ICEFALL_RATE, _ICEFALL_BINS = 16_000, 80
+_PIPELINE = re.compile(r"[A-Z0-9_]+_ASR_[A-Z0-9_]+")  # how torchaudio names its CTC pipelines
 _SHORTEST = 0.48  # seconds: convolutions need some context, and every frame shift divides this
 
 logger = logging.getLogger(__name__)
@@ -32,12 +34,14 @@ class AcousticModel:
     """It takes one segment at a time, since padding in a batch would change the posteriors."""
 
     def __init__(self, name: str, tokens: Path | None = None) -> None:
-        """`name` is a model of the Hugging Face hub, a folder of one, or an exported file."""
+        """`name` is a Hugging Face model or its folder, a torchaudio pipeline, or an export."""
         self.tokens = model_tokens(name, tokens)
         with _loading(name):
             if _is_export(name):
                 load = _onnx if name.lower().endswith(".onnx") else _torchscript
                 self._network, self.rate = load(name), _ICEFALL_RATE
+            elif _is_pipeline(name):
+                self._network, self.rate = _torchaudio(name)
             else:
                 self._network, self.rate = _hugging_face(name)
             noise = np.random.default_rng(0).normal(0, 0.01, round(3 * _SHORTEST * self.rate))
@@ -63,7 +67,8 @@ def default_model(language: str) -> str:
         raise OnomaError(
             f"the default models know only English; give --acoustic-model for {language}"
         )
-    transformers = _import_extra("transformers", "huggingface")
+    import transformers
+
     if hasattr(transformers, "ParakeetForCTC"):
         return BEST_MODEL
     message = "using %s; %s is more accurate, and needs torch 2 and transformers 4.57"
@@ -72,7 +77,7 @@ def default_model(language: str) -> str:
 
 
 def model_tokens(name: str, tokens: Path | None = None) -> TokenSet:
-    """A Hugging Face model's own tokens; for an export, those given or else those beside it."""
+    """A model's own tokens; for an export, those given or else those beside it."""
     if _is_export(name):
         if not Path(name).is_file():
             raise InputError(name, "No such file or directory")
@@ -80,8 +85,11 @@ def model_tokens(name: str, tokens: Path | None = None) -> TokenSet:
         if tokens is None and not beside.exists():
             raise InputError(name, "an exported model needs --tokens or --lang-dir")
         return read_tokens(tokens or beside)
-    transformers = _import_extra("transformers", "huggingface")
     with _loading(name):
+        if _is_pipeline(name):
+            return TokenSet(_pipeline(name).get_labels(blank="<blk>"), 0)
+        import transformers
+
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         separator = getattr(tokenizer, "word_delimiter_token", None) or SEPARATOR
@@ -98,22 +106,20 @@ def _is_export(name: str) -> bool:
     return Path(name).is_file() or Path(name).suffix.lower() in (".pt", ".onnx")
 
 
+def _is_pipeline(name: str) -> bool:
+    return bool(_PIPELINE.fullmatch(name)) and not Path(name).exists()
+
+
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
     try:
-        yield
+        with naming_extras():
+            yield
     except OnomaError:
         raise
     except Exception as error:  # each library has kinds of its own
         cause = " ".join(str(error).split())[:300]
         raise InputError(name, f"cannot be run as a CTC model ({cause})") from error
-
-
-def _import_extra(module: str, extra: str) -> Any:
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise OnomaError(f"this model needs {module}: install onoma's `{extra}` extra") from error
 
 
 def _device() -> str:
@@ -124,8 +130,9 @@ def _device() -> str:
 
 def _hugging_face(name: str) -> tuple[Network, int]:
     import torch
+    import transformers
 
-    transformers, device = _import_extra("transformers", "huggingface"), _device()
+    device = _device()
     transformers.logging.set_verbosity_error()
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
@@ -144,6 +151,27 @@ def _hugging_face(name: str) -> tuple[Network, int]:
         return output.logits[0].cpu().numpy()
 
     return network, extractor.sampling_rate
+
+
+def _pipeline(name: str) -> Any:
+    from torchaudio import pipelines
+
+    if name not in (known := list(filter(_PIPELINE.fullmatch, dir(pipelines)))):
+        raise InputError(name, f"torchaudio's CTC pipelines are {', '.join(known)}")
+    return getattr(pipelines, name)
+
+
+def _torchaudio(name: str) -> tuple[Network, int]:
+    import torch
+
+    pipeline, device = _pipeline(name), _device()
+    model = pipeline.get_model(dl_kwargs={"progress": sys.stderr.isatty()}).eval().to(device)
+
+    def network(samples: Floats) -> Floats:
+        with torch.inference_mode():
+            return model(torch.from_numpy(samples)[None].to(device))[0][0].cpu().numpy()
+
+    return network, int(pipeline.sample_rate)
 
 
 def fbank(samples: Floats) -> Floats:
@@ -185,7 +213,8 @@ def _torchscript(path: str) -> Network:
 
 
 def _onnx(path: str) -> Network:
-    runtime = _import_extra("onnxruntime", "onnx")
+    import onnxruntime as runtime
+
     options = runtime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     session = runtime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -17,6 +17,7 @@ from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import channel_index
 from onoma_kws.formats.manifests import is_manifest
 from onoma_kws.runtime.arrays import Floats
+from onoma_kws.runtime.extras import require
 from onoma_kws.speech.layout import Layout, read_layout
 from onoma_kws.utterance import Segment
 
@@ -46,6 +47,7 @@ def find_audio(paths: Sequence[Path], segments: Path | None) -> tuple[list[Audio
 
     With `segments`, only the recordings that it names, and those stretches of them.
     """
+    require("av", "lhotse", "soundfile")
     found: dict[str, Audio] = {}
     layout = Layout()
     for path in paths:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from onoma_kws.runtime.arrays import Floats
 from onoma_kws.utterance import Segment
@@ -28,6 +27,8 @@ def cut_at_pauses(
 
 
 def _deepest_pause(samples: Floats, rate: int, latest: float) -> float:
+    from scipy.ndimage import uniform_filter1d
+
     size = rate // _FRAMES_PER_SECOND
     frames = samples[: len(samples) // size * size].reshape(-1, size)
     loudness = np.log(frames.var(axis=1, dtype=np.float64) + 1e-9)

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import click
 
+from onoma_kws.runtime.extras import require
+
 
 @click.command("demo", context_settings={"show_default": True})
 @click.option("--exp-dir", type=click.Path(file_okay=False, path_type=Path), default="exp/demo")
@@ -14,6 +16,7 @@ def command(exp_dir: Path, jobs: int) -> None:
     onoma then recovers the names, having learnt from other stories. It needs the `demo` extra,
     and downloads the two models (440 MB) from Hugging Face.
     """
+    require("piper")
     from onoma.demo.experiment import SET, first_changes, run_demo
     from onoma.parallel import Jobs
     from onoma.scoring.table import format_scores

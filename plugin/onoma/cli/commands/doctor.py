@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 def command(fix: bool, warm: bool, wheels: str | None) -> None:
     """Check that k2, torch and Python fit each other.
 
-    If they do not, print the commands that mend them, and exit with status 1. To name the right
+    If they do not, print the commands that fix them, and exit with status 1. To name the right
     k2 for torch 2, it reads k2's list of wheels from the web.
     """
     if warm and not fix:
@@ -42,26 +42,28 @@ def command(fix: bool, warm: bool, wheels: str | None) -> None:
 
 
 def _check(fix: bool, wheels: str | None) -> bool:
-    """Return whether k2 works, after mending it if asked to."""
+    """Return whether k2 works, after fixing it if asked to."""
     from onoma.doctor.remedy import find_remedy
 
     found = _report()
-    if found.works:
-        return True
-    remedy = find_remedy(found, wheels)
-    if remedy.replaces_torch:
-        click.echo(f"Found no k2 for torch {found.torch.version}, so the mend replaces torch.")
-    click.echo("To mend it:" if fix else "To mend it, run `onoma doctor --fix`, or:")
-    for arguments in remedy.commands:
-        click.echo(f"    {shlex.join(arguments)}")
-    if not fix:
-        return False
-    if remedy.replaces_torch and sys.stdin.isatty():
-        click.confirm("Replace torch?", abort=True)
-    for arguments in remedy.commands:
-        if subprocess.run(arguments).returncode != 0:
-            raise click.ClickException(f"this failed: {shlex.join(arguments)}")
-    return _report().works
+    for _ in range(2):  # which k2 fits is known only once torch works
+        if found.works:
+            break
+        remedy = find_remedy(found, wheels)
+        if remedy.replaces_torch:
+            click.echo(f"Found no k2 for torch {found.torch.version}, so this replaces torch.")
+        click.echo("To fix it:" if fix else "To fix it, run `onoma doctor --fix`, or:")
+        for arguments in remedy.commands:
+            click.echo(f"    {shlex.join(arguments)}")
+        if not fix:
+            break
+        if remedy.replaces_torch and sys.stdin.isatty():
+            click.confirm("Replace torch?", abort=True)
+        for arguments in remedy.commands:
+            if subprocess.run(arguments).returncode != 0:
+                raise click.ClickException(f"this failed: {shlex.join(arguments)}")
+        found = _report()
+    return found.works
 
 
 def _warm_up(onoma: click.Command) -> None:
