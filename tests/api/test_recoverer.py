@@ -1,4 +1,5 @@
 import copy
+import datetime
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -72,6 +73,27 @@ def test_names_for_every_call(tmp_path):
     listed = Recoverer(names=tmp_path / "names.csv")
     assert [listed.recover(HEARD, document=id).text for id in ("talk", "other")] == [MEANT, HEARD]
     assert Recoverer(names=["Navalny"]).recover(HEARD).text == MEANT
+
+
+def test_arguments_as_callers_have_them(model, tmp_path):
+    (tmp_path / "5.txt").write_text("Why Lukashenko went home, and what Lukashenko said.")
+    (first := tmp_path / "a.csv").write_text("name,document\nSaakashvili,5\n")
+    (second := tmp_path / "b.txt").write_text("Netanyahu\n")
+    recoverer = Recoverer(model, [first, second])
+    heard = "They met Lukashenco. They met Saakashvilli. They met Netanyahoo."
+    day = datetime.date(2021, 4, 4)
+    results = [
+        recoverer.recover(heard, context=tmp_path, date=date, document=5)
+        for date in (day, "2021-04-04", datetime.datetime(2021, 4, 4, 23, 30), np.datetime64(day))
+    ]
+    assert results[0].text == "They met Lukashenko. They met Saakashvili. They met Netanyahu."
+    assert results[1:] == results[:-1]
+
+
+def test_a_scripts_respelling_finds_the_name_and_is_never_written(recoverer):
+    script = "We speak to Caoimhe Ozdemir (KEE-vah OZ-deh-meer) and Navalny (nah-VAHL-nee)."
+    result = recoverer.recover(f"{HEARD} We thank Keeva Ozdemeer for that.", context=script)
+    assert result.text == f"{MEANT} We thank Caoimhe Ozdemir for that."
 
 
 def test_whispers_dict_is_copied(recoverer):
@@ -167,6 +189,13 @@ def test_a_k2_lattice(tmp_path):
         (HEARD, {"names": "Navalny"}, "must be a list"),
         (HEARD, {"names": [7]}, "item 1 of the names"),
         (HEARD, {"names": [{"name": "Kim", "alais": "Kym"}]}, "item 1 of the names"),
+        (HEARD, {"names": 7}, "must be a list"),
+        (HEARD, {"names": [{"name": "Kim", "pronunciations": [[1]]}]}, "item 1 of the names"),
+        (HEARD, {"date": "03/04/2021"}, "ambiguous"),
+        (HEARD, {"date": 4.5}, "date"),
+        (HEARD, {"document": None}, "document must be"),
+        (HEARD, {"context": [b"bytes"]}, "a context is a text or"),
+        (HEARD, {"context": ROOT / "absent.txt"}, "No such file"),
         (None, {}, "not a text or Whisper's result"),
         (b"bytes", {}, "not a text or Whisper's result"),
         ({"words": []}, {}, "has no 'text'"),

@@ -66,33 +66,81 @@ def test_a_pause_makes_words_final(recoverer):
     assert stream.flush().text == ""
 
 
-def test_chunks_whose_times_start_again_follow_each_other(recoverer):
+@pytest.mark.parametrize(
+    ("chunks", "start"),
+    [
+        ([words(HEARD), words(HEARD)], 4.5),
+        ([words(each) for each in f"{HEARD} {HEARD}".split()], 4.5),
+        ([words(each, 0.5) for each in f"{HEARD} {HEARD}".split()], 9.5),
+        ([[each] for each in words(HEARD) * 2], 4.5),  # each turn has its own clock
+        ([{"text": each, "start": 0, "end": 0.5} for each in f"{HEARD} {HEARD}".split()], 4.5),
+        ([[{"word": f" {each}"}] for each in f"{HEARD} {HEARD}".split()], 0.08 * 46),
+        ([{"text": each} for each in f"{HEARD} {HEARD}".split()], 0.08 * 46),
+        ([words(HEARD), {"word": " 30"}, words(HEARD, 4.0)], 5.5),  # WhisperX times no numeral
+    ],
+)
+def test_the_clock_runs_on_whatever_the_chunks_times(recoverer, chunks, start):
     stream = recoverer.stream(["Navalny"])
-    results = [stream.feed(words(HEARD)), stream.feed(words(HEARD)), stream.flush()]
-    assert [each.start for result in results for each in result.edits] == [1.5, 4.5]
+    results = list(map(stream.feed, chunks))
+    assert said(results).startswith(MEANT)  # without a flush
+    edits = [each for result in [*results, stream.flush()] for each in result.edits]
+    assert edits[1].start == pytest.approx(start)
 
 
-def test_a_name_that_was_said_is_likelier_later(recoverer):
-    def prior(before):
-        stream = recoverer.stream({"Navalny": 0.0001})
-        stream.feed(f"{before} {PLAIN} {PLAIN} {PLAIN} {PLAIN}")
-        hits = [*stream.feed("They asked about Navalny.").hits, *stream.flush().hits]
-        return next(each.evidence["prior"] for each in hits if each.name == "Navalny")
+@pytest.mark.parametrize("size", [1, 2, 3, 99])
+@pytest.mark.parametrize("space", [" ", ""])
+def test_a_word_that_whisper_cut_is_whole(recoverer, size, space):
+    text = "About 30|,000 met Naval|nee at JD|.com."
+    pieces = text.replace(" ", "| ").split("|") if space else text.replace("|", "").split()
+    timed = [each | {"word": piece} for each, piece in zip(words(PLAIN), pieces, strict=False)]
+    stream = recoverer.stream(["Navalny"])
+    results = [*map(stream.feed, cut(timed, [size])), stream.flush()]
+    assert said(results) == "About 30,000 met Navalny at JD.com."
 
-    assert prior("They met Navalny.") > prior("They met nobody.") + 3
+
+def test_no_name_joins_two_turns(recoverer):
+    first, second = words("Over to you, Luka"), words("Shenko is here.", 2.0)
+    speakers = [each | {"speaker": str(each in first)} for each in first + second]
+    stream = recoverer.stream(["Lukashenko"])
+    edits = [*stream.feed(speakers).edits, *stream.flush().edits]
+    assert "Luka Shenko" not in [each.old for each in edits]
+    stream = recoverer.stream(["Lukashenko"])
+    edits = [*stream.feed(first + second).edits, *stream.flush().edits]
+    assert [each.old for each in edits] == ["Luka Shenko"]
+
+
+def test_a_name_is_judged_as_recover_judges_it_at_that_point(recoverer):
+    """So the stream's own edits never make it surer of a name."""
+    chunks = [words(f"{HEARD} {PLAIN} {PLAIN}", 20.0 * number) for number in range(4)]
+    stream, segments = recoverer.stream(["Navalny"]), []
+    for chunk in chunks:
+        segments.append({"text": "".join(each["word"] for each in chunk), "words": chunk})
+        (live,) = [*stream.feed(chunk).edits, *stream.flush().edits]
+        whole = recoverer.recover(segments, ["Navalny"]).edits[-1]
+        assert (live.new, live.start) == (whole.new, whole.start)
+        assert live.probability == pytest.approx(whole.probability, abs=0.01)
 
 
 def test_the_topic_follows_the_words(model):
     recoverer = Recoverer(model)
 
-    def prior(topic):
+    def probability(topic):
         stream = recoverer.stream()
         for _ in range(12):
             stream.feed(f"after the {topic} they spoke about the {topic}")
-        hits = [*stream.feed("they asked navalny").hits, *stream.flush().hits]
-        return next(each.evidence["prior"] for each in hits if each.name == "Navalny")
+        stream.feed(f"{PLAIN} {PLAIN} {PLAIN}")
+        hits = [*stream.feed("they asked navalnee").hits, *stream.flush().hits]
+        return max(each.confidence for each in hits if each.name == "Navalny")
 
-    assert prior("prison court") > prior("tennis match")
+    assert probability("prison court") > probability("tennis match")
+
+
+def test_the_names_change_while_it_runs(recoverer):
+    stream = recoverer.stream(["Tsitsipas"])
+    results = [stream.feed(f"{HEARD} {PLAIN} They met Navalnee")]
+    assert len(stream.set_names(["Navalny", ""])) == 1
+    results += [stream.feed(f"and Tsitsipaz {PLAIN}"), stream.flush()]
+    assert said(results) == f"{HEARD} {PLAIN} They met Navalny and Tsitsipaz {PLAIN}"
 
 
 @pytest.mark.parametrize(
@@ -105,11 +153,12 @@ def test_the_topic_follows_the_words(model):
         [{"word": " the", "start": 0, "end": 0}] * 30,
     ],
 )
-def test_memory_does_not_grow(recoverer, chunk):
+def test_memory_does_not_grow(recoverer, chunk, monkeypatch):
+    monkeypatch.setattr("onoma.api.stream._HISTORY", 20)
     stream, sizes = recoverer.stream(["Navalny"]), []
     for _ in range(40):
         stream.feed(chunk)
-        own = {key: each for key, each in vars(stream).items() if key not in ("_engine", "_hints")}
+        own = {key: each for key, each in vars(stream).items() if key != "_recording"}
         sizes.append(len(pickle.dumps(own)))
     assert max(sizes[20:]) <= 1.1 * max(sizes[:20])
 
@@ -135,6 +184,17 @@ def test_the_pipe_takes_json(tmp_path):
     assert records[-1]["words"][0]["start"] == 9
 
 
+def test_the_pipe_takes_remarks_in_braces_and_new_names(tmp_path):
+    lines = [
+        "{laughter} They met Tsitsipaz.",
+        "",
+        '{"names": ["Tsitsipas"]}',
+        "They met Tsitsipaz.",
+    ]
+    done = piped(tmp_path, "\n".join([*lines, HEARD]))
+    assert done.stdout.split() == f"{lines[0]} They met Tsitsipas. {MEANT}".split()
+
+
 def test_the_pipe_takes_posteriors(tmp_path):
     write_tokens(tmp_path / "tokens.txt", LETTERS)
     data = io.BytesIO()
@@ -146,8 +206,13 @@ def test_the_pipe_takes_posteriors(tmp_path):
     assert done.stdout.split() == ["they", "asked", "about", "Navalny", "then", "left"]
 
 
-def test_a_bad_line_is_named_and_loses_no_word(tmp_path):
-    done = piped(tmp_path, f'{HEARD}\n{{"word": \n')
+@pytest.mark.parametrize(
+    "line",
+    ['{"word": ', '{"a":' * 99_999, '{"names": 5}', '{"time": 1e999}', "{}", "José"],
+    ids=lambda line: line[:12],
+)
+def test_a_bad_line_is_named_and_loses_no_word(tmp_path, line):
+    done = piped(tmp_path, f"{HEARD}\n{line}\n".encode("cp1252"))
     assert done.exit_code == 1
     assert done.stdout.split() == MEANT.split()
     assert "standard input:2" in done.stderr

@@ -6,6 +6,7 @@ set of classifier weights serve every language.
 
 import importlib.util
 import re
+import shlex
 import unicodedata
 from contextlib import closing
 from functools import cache
@@ -18,6 +19,7 @@ from onoma_kws.errors import OnomaError
 from onoma_kws.languages.spelling import lower
 from onoma_kws.pronounce.lexicon import Lexicon, read_lexicon
 from onoma_kws.runtime.arrays import Ragged
+from onoma_kws.runtime.extras import install_commands
 
 LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt")
 
@@ -53,7 +55,7 @@ def installed_lexicon_path(language: str) -> Path:
         package, file = "pocketsphinx", "model/en-us/cmudict-en-us.dict"
     spec = importlib.util.find_spec(package)
     if spec is None or spec.origin is None:
-        install = f"pip install {package.replace('_', '-')}"
+        install = " && ".join(map(shlex.join, install_commands([package.replace("_", "-")])))
         raise OnomaError(f"to pronounce the language {language!r}, run `{install}`, or {advice}")
     return Path(spec.origin).parent / file
 

@@ -2,23 +2,24 @@
 
 import datetime
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from onoma.api.recording import LiveRecording, Loaded, Recording, indexed
+from onoma.api.reloading import Reloading
 from onoma.api.result import Result
 from onoma.api.speech import Recogniser, is_array, is_fsa
 from onoma.api.stream import Stream
-from onoma.api.warm_up import sample_calls
+from onoma.api.warm_up import SAMPLE_NAMES, SAMPLE_TEXT, sample_speech
 from onoma.batch.language import require_language
-from onoma.names.context import Context
-from onoma.names.lists import parse_names
+from onoma.names.lists import NameList, parse_names
 from onoma.recovery.candidates.one_best import first_pass
-from onoma.recovery.engine import Engine, Hints
+from onoma.recovery.engine import Engine
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma.recovery.priors.listed import NameLists
 from onoma.review.corrections import Corrections
 from onoma_kws.errors import OnomaError
 from onoma_kws.formats.inputs import SpeechInputs, find_lexicon, words_path
@@ -33,11 +34,12 @@ logger = logging.getLogger(__name__)
 class Recoverer:
     """Puts names into transcripts, posteriors and lattices. One can serve any number of threads.
 
-    Every argument is optional. Files are read here, and never in a call.
+    Every argument is optional. Files are read here, and a call never waits for them. When
+    `onoma train` updates the model, the next call starts loading it in the background.
 
     Args:
         model: a directory from `onoma train`.
-        names: sought in every call: a file of names, or a list such as `recover` takes.
+        names: sought in every call: a file, a list of `Path`s, or names as `recover` takes them.
         language: of the speech, such as "fr". By default it is the model's, or English, and a
             transcript that is clearly in another is refused.
         corrections: one or more copies of `changes.tsv` that an editor has marked.
@@ -47,6 +49,9 @@ class Recoverer:
         calibration: a file from `onoma calibrate`.
         encoding: that of files which are neither UTF-8 nor UTF-16.
         options: such as the threshold.
+
+    Raises:
+        OnomaError: a file is missing or malformed.
     """
 
     def __init__(
@@ -65,121 +70,145 @@ class Recoverer:
     ) -> None:
         inputs = SpeechInputs(lang_dir=_path(lang_dir))
         self._recogniser = Recogniser.open(tokens, inputs.lang_dir, frame_shift)
-        marked = [corrections] if isinstance(corrections, str | PathLike) else corrections
+        given = () if names is None else names
+        given = list(given) if isinstance(given, Iterator) else given
+        is_files = isinstance(given, list | tuple) and all(isinstance(n, PathLike) for n in given)
+        is_files = is_files or isinstance(given, str | PathLike)
         sources = Sources(
             model=_path(model),
-            names=Path(names) if isinstance(names, str | PathLike) else None,
+            names=(_paths(given) or None) if is_files else None,
             lexicon=find_lexicon(inputs),
             calibration=_path(calibration),
             language=language,
             encoding=encoding,
-            corrections=tuple(map(Path, marked)),
+            corrections=_paths(corrections),
         )
         words = words_path(inputs)
-        self._engine = Engine(sources, options, read_vocabulary(words) if words else None)
-        if not (names is None or isinstance(names, str | PathLike)):
-            self._engine.lists = self._lists(names)
-        for warning in _warnings(self._engine.lists):
-            logger.warning("%s", warning)
-        self._corrections = Corrections.read(sources, self._engine)
-        for speech, others in sample_calls(self._recogniser, self._engine.pool):
-            self.recover(speech, **others)
+        vocabulary = read_vocabulary(words) if words else None
+        listed = None if is_files else parse_names(given)
+        load = partial(_load, sources, options, vocabulary, listed, self._recogniser)
+        self._loaded = Reloading(load, sources.model)
+
+    def reload(self) -> None:
+        """Read the model, the lists and the corrections again, and wait until they are in use.
+
+        Calls and streams in other threads go on meanwhile, with what was loaded before.
+
+        Raises:
+            OnomaError: a file is missing or malformed. What was loaded before stays in use.
+        """
+        self._loaded.reload()
 
     def recover(
         self,
         speech: Any,
         names: Iterable[Any] = (),
         *,
-        context: str | Iterable[str] | None = None,
+        context: _Path | Iterable[_Path] | None = None,
         posteriors: Any = None,
-        date: datetime.date | None = None,
-        document: str = "speech",
+        date: datetime.date | str | None = None,
+        document: str | int = "speech",
     ) -> Result:
-        """Return the speech with its names put right. Nothing that is given is changed.
+        """Put the names into some speech. Nothing that is given is changed.
 
         Args:
             speech: text, Whisper's dict, faster-whisper's segments or a `k2.Fsa`, in whose words
                 only names change; or CTC posteriors [frame, token], which are also rescored.
             names: for this call: strings, `ListedName`s, dicts with "name" and any of "weight",
                 "aliases" and "pronunciations", or one dict from each name to its weight.
-            context: the text of a script, agenda or slides, whose names are sought too.
+            context: scripts, agendas or slides, whose names are sought too: texts, or `Path`s.
             posteriors: of the same speech as a transcript or lattice: evidence of what was said.
-            date: of the recording. A model favours the names in the news then.
+            date: of the recording, such as "2021-04-04". A model favours the names of that time.
             document: the id by which lists and corrections know this recording.
+
+        Returns:
+            The corrected speech, with its edits.
 
         Raises:
             OnomaError: an input is not of any of these kinds. The message says why.
         """
-        hints, warnings = self._hints(names, context, date, document)
-        heard = None if posteriors is None else self._recogniser.posteriors(posteriors)
-        transcript = None
-        if is_fsa(speech):
-            utterances = [self._recogniser.from_fsa(speech, document, heard)]
-        elif is_array(speech):
-            if heard is not None:
-                raise OnomaError("the speech is an array of posteriors already; give only one")
-            utterances = [self._recogniser.from_posteriors(speech, document)]
-        else:
-            transcript = parse_transcript(speech, document, heard)
-            utterances = transcript.utterances
-            if self._engine.sources.language is None:
-                require_language(utterances, self._engine.pronouncer.language)
-            if heard and utterances and utterances[0].posteriors is None:
-                warnings.append("the posteriors do not spell the transcript, and are not used")
-        said = (token.text for each in utterances for token in first_pass(each))
-        review = self._corrections.review(document, said, hints.names)
-        recovered = review.apply(self._engine.recover(document, utterances, review.added_to(hints)))
-        words = [
-            replace(word, start=word.start + each.segment.start, end=word.end + each.segment.start)
-            for each in recovered.segments
-            for word in each.words
-        ]
-        text = " ".join(each.word for each in words)
-        output = transcript.apply(recovered.edits) if transcript else text
-        text = output if isinstance(output, str) else text
-        changes = review.changes(recovered)
-        return Result(text, output, words, recovered.edits, recovered.hits, changes, warnings)
+        loaded = self._loaded.current()
+        recording = Recording.from_arguments(loaded.engine, names, context, date, document)
+        return _recover(loaded, self._recogniser, recording, speech, posteriors)
 
     def stream(
         self,
         names: Iterable[Any] = (),
         *,
-        context: str | Iterable[str] | None = None,
-        date: datetime.date | None = None,
-        document: str = "speech",
+        context: _Path | Iterable[_Path] | None = None,
+        date: datetime.date | str | None = None,
+        document: str | int = "speech",
     ) -> Stream:
-        """Start a stream, for one thread at a time. The arguments are those of `recover`."""
-        hints, warnings = self._hints(names, context, date, document)
-        for warning in warnings:
+        """Return a new stream, for one thread at a time. The arguments are those of `recover`."""
+        engine = self._loaded.current().engine
+        recording = Recording.from_arguments(engine, names, context, date, document)
+        live = LiveRecording(recording, self._loaded.current)
+        for warning in live.warnings:
             logger.warning("%s", warning)
-        review = self._corrections.review("", (), hints.names)  # a stream has no places to redo
-        return Stream(self._engine, self._recogniser, review, review.added_to(hints), document)
-
-    def _hints(
-        self,
-        names: Iterable[Any],
-        context: str | Iterable[str] | None,
-        date: datetime.date | None,
-        document: str,
-    ) -> tuple[Hints, list[str]]:
-        if isinstance(names, str | bytes | PathLike):
-            raise OnomaError(f"names must be a list, as in [{names!r}]; give a file to Recoverer")
-        lists = self._lists(() if names is None else names)
-        hints = Hints(date, lists.keywords(document))
-        if context:
-            texts = Context.from_text(context, self._engine.pronouncer.language)
-            hints = self._engine.with_context(hints, texts, None)
-        return hints, _warnings(lists)
-
-    def _lists(self, names: Iterable[Any]) -> NameLists:
-        listed = parse_names(names)
-        lists = NameLists.from_names(listed.names, self._engine.pronouncer, self._engine.vocabulary)
-        return replace(lists, unusable=sorted([*listed.unusable, *lists.unusable]))
+        return Stream(live, self._recogniser)
 
 
-def _path(path: _Path | None) -> Path | None:
-    return None if path is None else Path(path)
+def _load(
+    sources: Sources,
+    options: RecoveryOptions | None,
+    vocabulary: Collection[str] | None,
+    names: NameList | None,
+    recogniser: Recogniser,
+) -> Loaded:
+    engine = Engine(sources, options, vocabulary)
+    if names is not None:
+        engine.lists = indexed(names, engine)
+    for warning in engine.lists.unusable:
+        logger.warning("%s", warning)
+    loaded = Loaded(engine, Corrections.read(sources, engine))
+    sample = Recording.from_arguments(engine, SAMPLE_NAMES, SAMPLE_TEXT, None, "sample")
+    for speech, posteriors in sample_speech(recogniser, engine.pool):
+        _recover(loaded, recogniser, sample, speech, posteriors)
+    return loaded
 
 
-def _warnings(lists: NameLists) -> list[str]:
-    return [f"names:{each.line}: {each.text}: {each.reason}" for each in lists.unusable]
+def _recover(
+    loaded: Loaded, recogniser: Recogniser, recording: Recording, speech: Any, posteriors: Any
+) -> Result:
+    engine, document, transcript = loaded.engine, recording.document, None
+    hints, warnings = recording.hints(engine)
+    heard = None if posteriors is None else recogniser.posteriors(posteriors)
+    if is_fsa(speech):
+        utterances = [recogniser.from_fsa(speech, document, heard)]
+    elif is_array(speech):
+        if heard is not None:
+            raise OnomaError("the speech is an array of posteriors already; give only one")
+        utterances = [recogniser.from_posteriors(speech, document)]
+    else:
+        transcript = parse_transcript(speech, document, heard)
+        utterances = transcript.utterances
+        if engine.sources.language is None:
+            require_language(utterances, engine.pronouncer.language)
+        if heard and utterances and utterances[0].posteriors is None:
+            warnings.append("the posteriors do not spell the transcript, and are not used")
+    said = (token.text for each in utterances for token in first_pass(each))
+    review = loaded.corrections.review(document, said, hints.names)
+    recovered = review.apply(engine.recover(document, utterances, review.added_to(hints)))
+    warnings += review.strays
+    words = [
+        replace(word, start=word.start + each.segment.start, end=word.end + each.segment.start)
+        for each in recovered.segments
+        for word in each.words
+    ]
+    text = " ".join(each.word for each in words)
+    output = transcript.apply(recovered.edits) if transcript else text
+    text = output if isinstance(output, str) else text
+    changes = review.changes(recovered)
+    return Result(text, output, words, recovered.edits, recovered.hits, changes, warnings)
+
+
+def _path(given: Any) -> Path | None:
+    """It is made absolute, since it may be read again from another working directory."""
+    if not isinstance(given, str | PathLike | None):
+        raise OnomaError(f"expected the path of a file or a directory, not {given!r:.40}")
+    return None if given is None else Path(given).absolute()
+
+
+def _paths(given: Any) -> tuple[Path, ...]:
+    is_several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
+    return tuple(filter(None, map(_path, given if is_several else [given])))

@@ -51,7 +51,7 @@ def read_keywords(path: Path, encoding: str | None = None) -> KeywordList:
     for name in listed.names:
         said.setdefault(name.written, []).extend(name.pronunciations)
         said |= {alias: [] for alias in name.aliases if alias not in said}
-    for line, text, reason in listed.unusable:
+    for line, text, reason, _ in listed.unusable:
         if _NUMBER.fullmatch(text):  # no name, but a keyword
             said[text] = []
         else:

@@ -1,78 +1,78 @@
-"""Live speech: the engine runs again on a sliding window, whose older words are already final."""
+"""Live speech: recovery runs again on the latest words, and the oldest that wait become final."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from onoma.api.recording import LiveRecording
 from onoma.api.result import Result
 from onoma.api.speech import Recogniser, is_array
-from onoma.names.lists import ListedName
 from onoma.recovery.candidates.one_best import first_pass
-from onoma.recovery.candidates.words import split_words
-from onoma.recovery.engine import Engine, Hints, timed
-from onoma.recovery.priors.keywords import Keywords
 from onoma.recovery.results import Hit
-from onoma.review.corrections import Review
 from onoma_kws.errors import OnomaError
-from onoma_kws.languages.spelling import stem
 from onoma_kws.lattice.posteriors import Posteriors
+from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.transcripts.edits import apply_edits, split_edit
 from onoma_kws.transcripts.memory import read_tokens
-from onoma_kws.utterance import Edit, Segment, Token, Utterance
+from onoma_kws.transcripts.segmentation import cut_track
+from onoma_kws.transcripts.tracks import FileToken
+from onoma_kws.utterance import Edit, Segment, Token, Utterance, one_path
 
 DELAY = 2.0  # seconds from a word's end to its being final, at most
 _LOOK_AHEAD = 0.7  # seconds of what follows, before a word can be final
 _USUAL_STEP = 0.5  # seconds that the next chunk is taken to last, at least
-_CONTEXT = 8.0  # seconds of final words that stay in the window
-_MOST_TOKENS = 40  # final or waiting, should the times stand still
+_WINDOW = 8.0  # seconds of final words that stay in the window
+_MOST_TOKENS = 40  # final or waiting in the window, should the times stand still
 _LONGEST_WORD = 5.0  # seconds
-_SEEN_ODDS = 1.0  # that a name which was said is said again
-_MOST_SEEN = 200
-_LEAST_SEEN = 0.6  # the confidence from which a hit counts as said
-_RANK_EVERY = 25  # words
-_TOPIC_WORDS = 600  # a word's count in the topic falls by a factor of e over as many later words
-_LEAST_COUNT = 0.1
+_HISTORY = 600  # words before the window: about a story, as in the documents that were fitted on
+_JITTER = 0.1  # seconds by which a recogniser's words may overlap
 
 
 class Stream:
     """Takes chunks of words or of posteriors, and gives each word once, when it is final.
 
     `Recoverer.stream` makes one. Its memory does not grow with the speech.
+
+    Attributes:
+        time: the seconds of audio taken so far.
     """
 
-    def __init__(
-        self, engine: Engine, recogniser: Recogniser, review: Review, hints: Hints, document: str
-    ) -> None:
-        self._engine, self._recogniser, self._review = engine, recogniser, review
-        self._hints, self._document = hints, document
-        self.time = 0.0  # seconds of audio taken so far
-        self._tokens: list[Token] = []  # the window's first pass, in the stream's seconds
-        self._final = 0  # how many of them have been given
-        self._dropped = 0  # tokens before the window
-        self._frames: Posteriors | None = None
+    def __init__(self, recording: LiveRecording, recogniser: Recogniser) -> None:
+        self._recording, self._recogniser = recording, recogniser
+        self.time = 0.0
+        self._history: list[FileToken] = []  # the first pass, never what the stream made of it
+        self._tokens: list[FileToken] = []  # the window, in the stream's seconds
+        self._final = 0  # how many of the window's tokens have been given
+        self._dropped = 0  # how many tokens came before the window
+        self._frames: Posteriors | None = None  # the window's
         self._first_frame = 0
-        self._seen: dict[str, Hit] = {}  # by name, the latest last
-        self._seen_keywords: list[Keywords] = []
-        self._topic: Counter[str] = Counter()
-        self._unranked = 0  # words since the pool was ranked
+        self._origin = self._last_end = 0.0  # of the chunks' own clock, and its last reading
+        self._is_spaced = False  # whether words come with a space before them, as Whisper's do
+        self._opens_turn = False
 
     def feed(self, chunk: Any, time: float | None = None) -> Result:
-        """Take the next chunk, and return the words that are now final; there may be none.
+        """Take the next chunk of speech.
 
         Args:
-            chunk: posteriors [frame, token]; or whole words that will not be revised: a string, or
-                Whisper's words or segments with times from the stream's start.
+            chunk: posteriors [frame, token]; or words that will not be revised: a string, or
+                Whisper's words or segments. Times that go back count from the chunk's start.
             time: how far the audio has come, in seconds. With an empty chunk, it tells of a pause.
+
+        Returns:
+            The words that are now final, with their edits. There may be none.
+
+        Raises:
+            OnomaError: the chunk is of none of these kinds, or the time is not a number.
         """
+        if not (time is None or (isinstance(time, Real) and math.isfinite(time))):
+            raise OnomaError(f"the time is {time!r:.40}; it must be in seconds")
         before = self.time
         self._add_frames(chunk) if is_array(chunk) else self._add_words(chunk)
-        if time is not None and not math.isfinite(time):
-            raise OnomaError(f"the time is {time}; it must be in seconds")
-        self.time = max(self.time, time or 0.0)
+        self.time = max(self.time, float(time or 0.0))
         waiting = self._tokens[self._final :]
         next_time = self.time + max(self.time - before, _USUAL_STEP)
         if len(waiting) > _MOST_TOKENS or (waiting and _end(waiting[0]) + DELAY <= next_time):
@@ -82,21 +82,60 @@ class Stream:
 
     def flush(self) -> Result:
         """Return all the words that wait: at the end of a turn, or of the stream."""
+        self._opens_turn = True
         return self._give(len(self._tokens))
+
+    def set_names(self, names: Iterable[Any]) -> list[str]:
+        """Replace the names that were given to `Recoverer.stream`, for all words not yet final.
+
+        Args:
+            names: as `Recoverer.recover` takes them.
+
+        Returns:
+            A warning for each name that cannot be used.
+        """
+        self._recording = self._recording.with_names(names)
+        return self._recording.warnings
 
     def _add_words(self, chunk: Any) -> None:
         items = list(chunk) if isinstance(chunk, Iterator) else chunk
         items = items if isinstance(items, str) or type(items) in (list, tuple) else [items]
-        tokens = read_tokens(items if isinstance(items, str) else _segments(items), "the chunk")
-        if tokens and self._frames is not None:
+        words = [] if isinstance(items, str) else list(map(_word_of, items))
+        is_cut = False  # whether the chunk starts inside a word, as ",000" does after " 30"
+        if words and all(words):
+            self._is_spaced |= any(each[0].isspace() for each in words)
+            is_cut = self._is_spaced and not words[0][0].isspace()
+            own = [each if isinstance(each, Mapping | tuple) else vars(each) for each in items]
+            items = [{"text": ("" if self._is_spaced else " ").join(words), "words": own}]
+        elif len(items) == 1 and isinstance(items[0], Mapping):
+            items = items[0]  # a whole result, or a segment
+        if not (tokens := read_tokens(items, "the chunk")):
+            return
+        if self._frames is not None:
             raise OnomaError("a stream takes words or posteriors, not both")
-        # Times that are guessed, or that start again with each chunk, go on from the last.
-        restarts = tokens and self._tokens and tokens[0].start < self._tokens[-1].start - DELAY
-        origin = self.time if isinstance(chunk, str) or restarts else 0.0
+        origin = self._origin_of(tokens, isinstance(chunk, str))
         for each in tokens:
-            start, end = origin + each.start, origin + each.end
-            self._tokens.append(Token(each.text, start, end, each.confidence, each.speaker))
-            self.time = max(self.time, end)
+            each.start, each.end = origin + each.start, origin + each.end
+            self.time = max(self.time, each.end)
+        tokens[0].opens_turn, self._opens_turn = self._opens_turn, False
+        if is_cut and len(self._tokens) > self._final:
+            head, tail = self._tokens.pop(), tokens[0]
+            stated = (each.confidence for each in (head, tail) if each.confidence is not None)
+            confidence = min(stated, default=None)
+            tokens[0] = replace(
+                head, text=head.text + tail.text, end=tail.end, confidence=confidence
+            )
+        self._tokens += tokens
+
+    def _origin_of(self, tokens: Sequence[FileToken], is_text: bool) -> float:
+        """The time in the stream from which a chunk's own times count."""
+        start = tokens[0].start
+        if is_text or (start == 0 and self._last_end and not tokens[0].is_timed):
+            return self.time  # it has no times, or only those of a segment that starts at 0
+        if self._last_end - start > (_JITTER if start < DELAY else DELAY):
+            self._origin = self.time
+        self._last_end = tokens[-1].end
+        return self._origin
 
     def _add_frames(self, chunk: Any) -> None:
         frames = self._recogniser.posteriors(chunk)
@@ -107,34 +146,55 @@ class Stream:
             raise OnomaError("a stream takes words or posteriors, not both")
         self._frames = frames
         self.time = (self._first_frame + len(frames.log_probs)) * frames.frame_shift
-        window = self._window()
-        self._tokens = _moved(first_pass(window), window.segment.start)
+        (window,) = self._window()
+        at = window.segment.start
+        self._tokens = [
+            FileToken(0, t.text, round(at + t.start, 3), round(at + t.end, 3), t.confidence)
+            for t in first_pass(window)
+        ]
 
-    def _window(self) -> Utterance:
-        if self._frames is not None:
-            start = self._first_frame * self._frames.frame_shift
-        else:
-            start = min(each.start for each in self._tokens)
-        segment = Segment(self._document, self._document, start, self.time)
-        tokens = None if self._frames else _moved(self._tokens, -start)
-        return Utterance(segment, posteriors=self._frames, tokens=tokens)
+    def _window(self) -> list[Utterance]:
+        if self._frames is None:
+            return self._utterances(self._tokens, "")
+        start, document = self._first_frame * self._frames.frame_shift, self._recording.document
+        return [Utterance(Segment(document, document, start, self.time), posteriors=self._frames)]
+
+    def _utterances(self, tokens: Sequence[FileToken], part: str) -> list[Utterance]:
+        """Tokens cut into segments as a transcript's are."""
+        like = Segment(f"{self._recording.document}-{part}", self._recording.document, 0.0, 0.0)
+        utterances = [each.to_utterance() for each in cut_track(tokens, like)]
+        if self._frames is None:
+            return utterances
+        return [Utterance(each.segment, one_path(each.tokens or ())) for each in utterances]
 
     def _give(self, stop: int) -> Result:
         """Make the window's tokens final up to `stop`, or to the edge of a name that holds it."""
         first, edits, hits = self._final, list[Edit](), list[Hit]()
         if stop > first:
-            stop, edits, hits = self._decide(first, stop)
-        words = apply_edits(self._tokens[first:stop], _renumbered(edits, -first))
-        edits, self._final = _renumbered(edits, self._dropped), stop
-        self._remember(words, hits)
+            stop, edits, hits = self._decide(first, stop, [])
+            # Most words are near no name. Only the others are worth recovering with the history.
+            if self._history and (edits or any(each.heard != each.name for each in hits)):
+                history = self._utterances(self._history, "before-")
+                stop, edits, hits = self._decide(first, stop, history)
+        tokens = [Token(t.text, t.start, t.end, t.confidence) for t in self._tokens[first:stop]]
+        words = [
+            TimedWord(each.text, each.start, each.end, each.confidence)
+            for each in apply_edits(tokens, [_renumbered(edit, -first) for edit in edits])
+        ]
+        edits, self._final = [_renumbered(each, self._dropped) for each in edits], stop
         self._slide()
-        text = " ".join(each.text for each in words)
-        return Result(text, text, timed(words), edits, hits)
+        text = " ".join(each.word for each in words)
+        return Result(text, text, words, edits, hits)
 
-    def _decide(self, first: int, stop: int) -> tuple[int, list[Edit], list[Hit]]:
-        engine, tokens, hints = self._engine, self._tokens, self._current_hints()
-        recovered = self._review.apply(engine.recover(self._document, [self._window()], hints))
-        edits = [part for each in recovered.edits for part in _from(first, each, tokens)]
+    def _decide(
+        self, first: int, stop: int, history: list[Utterance]
+    ) -> tuple[int, list[Edit], list[Hit]]:
+        tokens, document, edits, offset = self._tokens, self._recording.document, [], 0
+        recovered = self._recording.recover([*history, *self._window()])
+        for segment in recovered.segments[len(history) :]:
+            for each in segment.edits:
+                edits += _from(first, replace(_renumbered(each, offset), segment=document), tokens)
+            offset += len(segment.first_pass)
         for each in edits:
             if each.first < stop < each.stop:
                 # A name that runs to the last word heard may not be over.
@@ -143,39 +203,11 @@ class Stream:
         if stop == first:
             return stop, [], []
         low, high = tokens[first].start, tokens[stop - 1].end
-        hits = [each for each in recovered.hits if low < each.end - 0.01 <= high]
+        hits = [replace(h, segment=document) for h in recovered.hits if low < h.end - 0.01 <= high]
         return stop, [each for each in edits if each.stop <= stop], hits
 
-    def _current_hints(self) -> Hints:
-        pool, hints = self._engine.pool, self._hints
-        if pool and (hints.ranked is None or self._unranked >= _RANK_EVERY):
-            counts = self._topic + self._counts(self._tokens[self._final :])
-            ranked = pool.keywords(counts, hints.date, self._engine.options.top_n)
-            fading = math.exp(-self._unranked / _TOPIC_WORDS)
-            kept = {word: fading * n for word, n in self._topic.items() if n >= _LEAST_COUNT}
-            self._hints = hints = replace(hints, ranked=ranked)
-            self._topic, self._unranked = Counter(kept), 0
-        return replace(hints, names=[*hints.names, *self._seen_keywords])
-
-    def _counts(self, tokens: Sequence[Token]) -> Counter[str]:
-        words = split_words(tokens, self._engine.pronouncer.language)
-        return Counter(part for each in words for part in each.spoken.split())
-
-    def _remember(self, words: Sequence[Token], hits: Sequence[Hit]) -> None:
-        if self._engine.pool:
-            self._topic.update(self._counts(words))
-            self._unranked += len(words)
-        said = {stem(h.name): h for h in hits if h.accepted and h.confidence >= _LEAST_SEEN}
-        said = {name: each for name, each in said.items() if each.origin != "unlisted"}
-        is_new = said.keys() - self._seen.keys()
-        earlier = [each for each in self._seen.items() if each[0] not in said]
-        self._seen = dict([*earlier, *said.items()][-_MOST_SEEN:])
-        if is_new:
-            names = list(map(ListedName, self._seen))
-            self._seen_keywords = [self._engine.keywords(names, _SEEN_ODDS, "pool")]
-
     def _slide(self) -> None:
-        since, final = self.time - _CONTEXT, self._tokens[: self._final]
+        since, final = self.time - _WINDOW, self._tokens[: self._final]
         count = max(sum(each.start < since for each in final), len(final) - _MOST_TOKENS)
         if self._frames is not None:
             # The cut is at a word's first frame, so that the words after it are spelt as before.
@@ -184,54 +216,33 @@ class Stream:
             cut = max(round(start / self._frames.frame_shift) - self._first_frame, 0)
             self._frames = replace(self._frames, log_probs=self._frames.log_probs[cut:])
             self._first_frame += cut
-        del self._tokens[:count]
+        self._history += self._tokens[:count]
+        del self._tokens[:count], self._history[:-_HISTORY]
         self._final, self._dropped = self._final - count, self._dropped + count
 
 
-def _segments(items: Sequence[Any]) -> Any:
-    """Whisper's segments as they are; a result's segments; or words as one segment."""
-    if len(items) == 1 and isinstance(items[0], Mapping) and "segments" in items[0]:
-        return items[0]
-    words = [
-        each.get("word") if isinstance(each, Mapping) else getattr(each, "word", None)
-        for each in items
-    ]
-    if not (words and all(isinstance(each, str) for each in words)):
-        return items
-    own = [each if isinstance(each, Mapping | tuple) else vars(each) for each in items]
-    return [{"text": " ".join(words), "words": own}]  # type: ignore[arg-type]
+def _word_of(item: Any) -> str:
+    """The text of one of Whisper's words. For anything else it is empty."""
+    word = item.get("word") if isinstance(item, Mapping) else getattr(item, "word", None)
+    return (word or " ") if isinstance(word, str) else ""
 
 
-def _end(token: Token) -> float:
+def _end(token: FileToken) -> float:
     return min(token.end, token.start + _LONGEST_WORD)
 
 
-def _moved(tokens: Sequence[Token], by: float) -> list[Token]:
-    return [
-        Token(t.text, round(t.start + by, 3), round(t.end + by, 3), t.confidence, t.speaker)
-        for t in tokens
-    ]
+def _renumbered(edit: Edit, by: int) -> Edit:
+    return replace(edit, first=edit.first + by, stop=edit.stop + by)
 
 
-def _renumbered(edits: Sequence[Edit], by: int) -> list[Edit]:
-    return [replace(each, first=each.first + by, stop=each.stop + by) for each in edits]
-
-
-def _from(first: int, edit: Edit, tokens: Sequence[Token]) -> Iterator[Edit]:
+def _from(first: int, edit: Edit, tokens: Sequence[FileToken]) -> Iterator[Edit]:
     """An edit, or those of its parts that leave the tokens before `first` alone."""
     if edit.first > first or edit.stop > edit.first == first:
         yield edit
     elif edit.stop > first:
         for part in split_edit(edit, [each.text for each in tokens], range(len(tokens))):
-            low, high = part.numbers[0], part.numbers[-1] + 1
+            low, high = part.numbers[0], part.numbers[-1]
             if low >= first:
-                old, new, start = " ".join(part.old), " ".join(part.new), tokens[low].start
-                yield replace(
-                    edit,
-                    first=low,
-                    stop=high,
-                    old=old,
-                    new=new,
-                    start=start,
-                    end=tokens[high - 1].end,
-                )
+                moved = replace(edit, first=low, stop=high + 1, start=tokens[low].start)
+                old, new = " ".join(part.old), " ".join(part.new)
+                yield replace(moved, old=old, new=new, end=tokens[high].end)

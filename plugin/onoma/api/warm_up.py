@@ -17,25 +17,23 @@ from onoma_kws.runtime.arrays import best_of
 from onoma_kws.search.composition import k2_imports
 from onoma_kws.utterance import Token, one_path
 
-_TEXT = "Dr. O'Brien of H&M met Zorblat Quixley's 21st team at a peck in 2021, for $3.50."
+SAMPLE_TEXT = "Dr. O'Brien of H&M met Zorblat Quixley's 21st team at a peck in 2021, for $3.50."
 _SPOKEN = "the zorblat quixley team met"
-_NAMES = ["Zorblatt Quixly", {"name": "R2-D2", "aliases": ["Artoo"]}, "H&M", "Peck", "Çağla"]
+SAMPLE_NAMES = ["Zorblatt Quixly", {"name": "R2-D2", "aliases": ["Artoo"]}, "H&M", "Peck", "Çağla"]
 
 
-def sample_calls(
-    recogniser: Recogniser, pool: RankedPool | None
-) -> Iterator[tuple[Any, dict[str, Any]]]:
-    """Yield the arguments of a call of each kind that the recogniser allows."""
-    yield _TEXT, {"names": _NAMES, "context": _TEXT}
+def sample_speech(recogniser: Recogniser, pool: RankedPool | None) -> Iterator[tuple[Any, Any]]:
+    """Yield speech of each kind that the recogniser allows, with its posteriors or None."""
+    yield SAMPLE_TEXT, None
     if recogniser.tokens is None:
         return
     posteriors = _spelling(" ".join([_SPOKEN, *_topical_words(pool)]), recogniser.tokens)
-    yield posteriors, {"names": _NAMES}
-    yield np.rint(-8 * np.log(posteriors)).astype(np.uint8), {}
-    yield "The Zorblat Quixley team met.", {"names": _NAMES, "posteriors": posteriors}
+    yield posteriors, None
+    yield np.rint(-8 * np.log(posteriors)).astype(np.uint8), None
+    yield "The Zorblat Quixley team met.", posteriors
     if recogniser.batches and k2_imports():
-        yield _lattice(recogniser.batches.lang), {"names": _NAMES}
-        yield _word_lattice(), {"names": _NAMES}
+        yield _lattice(recogniser.batches.lang), None
+        yield _word_lattice(), None
 
 
 def _topical_words(pool: RankedPool | None) -> list[str]:

@@ -35,10 +35,12 @@ _YEAR = re.compile(r"(1[89]|20)\d\d")
 
 
 class ListedName(NamedTuple):
-    written: str
+    """A name to look for: one row of a list."""
+
+    written: str  # as the transcript should have it
     weight: float = 1.0  # multiplies the odds that the name is said
     aliases: tuple[str, ...] = ()  # other spellings to listen for; `written` is what is written
-    pronunciations: tuple[tuple[str, ...], ...] = ()  # phones, as the file has them
+    pronunciations: tuple[tuple[str, ...], ...] = ()  # phones, IPA or a respelling, split at spaces
     document: str | None = None  # the only document in which to look for it
     line: int = 0
     source: str = "names"  # the file that the line is in
@@ -111,7 +113,7 @@ def _read_file(path: Path, encoding: str | None) -> NameList:
     return NameList(names, [each._replace(source=str(path)) for each in sorted(notes + bad)])
 
 
-def parse_names(given: Iterable[Any]) -> NameList:
+def parse_names(given: Iterable[Any] | None) -> NameList:
     """Check a list that is in memory. It may be empty.
 
     Args:
@@ -121,8 +123,11 @@ def parse_names(given: Iterable[Any]) -> NameList:
     Returns:
         The names, and those left out. A `line` counts the items from 1.
     """
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable | None):
+        raise OnomaError(f"names must be a list, as in [{given!r:.40}]; give a file to Recoverer")
     names, bad = [], []
-    for number, item in enumerate(given.items() if isinstance(given, Mapping) else given, 1):
+    items = given.items() if isinstance(given, Mapping) else () if given is None else given
+    for number, item in enumerate(items, 1):
         try:
             names.append(_parse_item(item, number))
         except _BadRowError as error:
@@ -149,8 +154,8 @@ def _parse_item(item: Any, number: int) -> ListedName:
         _parse_name(name.written),
         float(name.weight),
         tuple(map(_parse_name, aliases)),
-        tuple(tuple(each.split() if isinstance(each, str) else each) for each in said),
-        name.document,
+        tuple(tuple((each if isinstance(each, str) else " ".join(each)).split()) for each in said),
+        None if name.document is None else str(name.document),
         number,
     )
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from onoma.parallel.task import Failure, Workers, unpickle_task
 from onoma_kws.errors import OnomaError
+from onoma_kws.runtime.extras import require
 
 _CONNECT_SECONDS = 10
 
@@ -22,10 +23,9 @@ _thread = threading.local()
 
 @contextmanager
 def cluster_workers(pickled: bytes, scheduler: str) -> Iterator[Workers]:
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError as error:
-        raise OnomaError("a scheduler needs Dask: install onoma's `dask` extra") from error
+    require("distributed")
+    from distributed import Client, KilledWorker
+
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

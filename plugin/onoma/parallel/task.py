@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from onoma_kws.errors import OnomaError
+from onoma_kws.runtime.extras import MissingExtraError, naming_extras
 from onoma_kws.threads import one_thread, one_thread_process
 
 Item = TypeVar("Item")
@@ -52,9 +53,11 @@ class JobFunction:
     def __call__(self, item: Any) -> Any:
         outer, _thread.task = getattr(_thread, "task", None), self
         try:
-            return self.function(item)
+            with naming_extras():
+                return self.function(item)
         except Exception as error:
-            if not self.keep_going or getattr(error, "errno", None) in _DISK_ERRORS:
+            is_fatal = isinstance(error, MissingExtraError) or not self.keep_going
+            if is_fatal or getattr(error, "errno", None) in _DISK_ERRORS:
                 raise
             is_ours = isinstance(error, OnomaError)
             return Failure(str(error) if is_ours else f"{type(error).__name__}: {error}")

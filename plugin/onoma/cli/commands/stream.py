@@ -1,5 +1,7 @@
 import io
 import json
+import logging
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from onoma.cli.corpus_options import encoding_option
+from onoma.cli.recovery_options import name_options
 from onoma.recovery.options import RecoveryOptions
 from onoma_kws.errors import InputError, OnomaError
 
@@ -16,25 +18,30 @@ if TYPE_CHECKING:
     from onoma.api.result import Result
     from onoma.api.stream import Stream
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
+_JSON = re.compile(r"""[\[\s]*\{\s*(["'}]|$)|\[\s*\]""")  # and not {laughter} or [music]
 _STDIN = "standard input"
+
+logger = logging.getLogger(__name__)
 
 
 @click.command("stream")
-@click.option("--model", type=click.Path(path_type=Path), help="From `onoma train`.")
-@click.option("--names", type=_FILE, help="Your own names: one a line, or a table.")
-@click.option("--context", type=click.Path(path_type=Path), help="The script, agenda or slides.")
-@click.option("--corrections", type=_FILE, multiple=True, help="A changes.tsv with your verdicts.")
-@encoding_option
-@click.option("--language", help="Such as en, fr or es.  [default: the model's, or en]")
-@click.option("--calibration", type=_FILE, help="From `onoma calibrate`.")
-@click.option("--threshold", type=float, help="The confidence from which a name is written.")
-@click.option("--tokens", type=_FILE, help="tokens.txt: the input is posteriors.")
+@name_options
+@click.option(
+    "--tokens", type=click.Path(path_type=Path), help="tokens.txt: the input is posteriors."
+)
 @click.option("--frame-shift", type=float, help="The seconds of a frame of the posteriors.")
-@click.option("--document", default="speech", help="Its id, in a list that has a document column.")
+@click.option("--date", help="Of the speech, such as 2021-04-04, for a model.  [default: none]")
+@click.option(
+    "--document", default="speech", show_default=True, help="Its id in a list or a context."
+)
 @click.option("--json", "as_json", is_flag=True, help="Write JSON lines with times and edits.")
 def command(
-    context: Path | None, threshold: float | None, document: str, as_json: bool, **sources: Any
+    context: tuple[Path, ...],
+    threshold: float | None,
+    date: str | None,
+    document: str,
+    as_json: bool,
+    **sources: Any,
 ) -> None:
     """Put names into live speech, from standard input to standard output.
 
@@ -44,37 +51,47 @@ def command(
     some words                                 timed by their length
     {"word": "it", "start": 1.2, "end": 1.4}   or a segment of Whisper's, or a list of either
     {"time": 9.5}                              the audio has come this far, with no new word
+    {"names": ["Sall"]}                        seek these too, in place of the last such line's
     nothing                                    the turn is over: write all that waits
 
     With --tokens, the input is arrays [frame, token], one after another, as numpy.save writes them.
+    An update of --model is taken up while the stream runs.
     """
     from onoma.api.recoverer import Recoverer
-    from onoma.names.context import read_context
 
-    if not (context or any(sources[each] for each in ("model", "names", "corrections"))):
-        raise OnomaError("there are no names to look for: give a model, a list or a context")
-    texts = read_context(context, encoding=sources["encoding"]).texts() if context else None
     recoverer = Recoverer(**sources, options=RecoveryOptions(threshold=threshold))
-    stream = recoverer.stream(context=texts, document=document)
-    feed = _feed_arrays if sources["tokens"] else _feed_lines
+    stream = recoverer.stream(context=context, date=date, document=document)
+    if not (context or any(sources[each] for each in ("model", "names", "corrections"))):
+        logger.warning('There are no names to look for until a line gives {"names": [...]}')
+    file, encoding = sys.stdin.buffer, sources["encoding"] or "utf-8-sig"
+    results = (
+        _feed_arrays(stream, file) if sources["tokens"] else _feed_lines(stream, file, encoding)
+    )
     try:
-        for result in feed(stream, sys.stdin.buffer):
+        for result in results:
             _write(result, as_json)
     finally:  # neither bad input nor Ctrl-C loses the words that wait
         _write(stream.flush(), as_json)
 
 
-def _feed_lines(stream: "Stream", file: BinaryIO) -> Iterator["Result"]:
+def _feed_lines(stream: "Stream", file: BinaryIO, encoding: str) -> Iterator["Result"]:
     for number, raw in enumerate(file, 1):
         try:
-            line = raw.decode("utf-8-sig").strip()
-            is_json = line.startswith("{") or line.replace(" ", "").startswith(("[{", "[]"))
-            chunk = json.loads(line) if is_json else line
-            if isinstance(chunk, dict) and chunk.keys() == {"time"}:
+            line = raw.decode(encoding).strip()
+            chunk = json.loads(line) if _JSON.match(line) else line
+            keys = list(chunk) if isinstance(chunk, dict) else None
+            if keys == ["names"]:
+                for warning in stream.set_names(chunk["names"]):
+                    logger.warning("%s:%d: %s", _STDIN, number, warning)
+            elif keys == ["time"]:
                 yield stream.feed((), float(chunk["time"]))
             else:
                 yield stream.feed(chunk) if line else stream.flush()
-        except (OnomaError, ValueError, TypeError) as error:
+        except UnicodeDecodeError as error:
+            raise InputError(_STDIN, f"not {error.encoding}; give --encoding", number) from error
+        except RecursionError as error:
+            raise InputError(_STDIN, "the JSON is nested too deeply", number) from error
+        except (OnomaError, ValueError, TypeError, OverflowError) as error:
             raise InputError(_STDIN, getattr(error, "cause", str(error)), number) from error
 
 
