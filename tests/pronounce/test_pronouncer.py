@@ -205,7 +205,7 @@ def test_a_language_without_a_lexicon_says_what_to_do(monkeypatch, toy_lexicon, 
     with pytest.raises(OnomaError, match=r"'fi'.*--lexicon"):
         Pronouncer.for_language("fi")
     monkeypatch.setitem(sys.modules, "gruut_lang_nl", None)
-    with pytest.raises(OnomaError, match=r"pip install gruut-lang-nl.*--lexicon"):
+    with pytest.raises(OnomaError, match=r"pip install .*gruut-lang-nl.*--lexicon"):
         Pronouncer.for_language("nl")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     assert Pronouncer.from_lexicon(toy_lexicon, "fi").language == "fi"
