@@ -147,7 +147,8 @@ def test_an_ordinary_word_never_becomes_an_alias():
         ("Alexei Navalnee.", "Alexei Navalny.", "Aleksey Nawalny", "Aleksey Nawalny."),
         ("Bed Rock", "Bed Rok", "Bedrock", "Bedrock"),
         ("Yahu,", "Yahou,", "Yahoo!", "Yahoo!,"),
-        ("win,", "Wynne,", "Nguyen", "Nguyen,"),
+        ("cone,", "Cohn,", "Koehn", "Koehn,"),
+        ("Наволный", "Навольный", "Навальный", "Навальный"),
     ],
 )
 def test_a_typed_name_keeps_what_was_around_it(old, new, verdict, written):
@@ -155,14 +156,85 @@ def test_a_typed_name_keeps_what_was_around_it(old, new, verdict, written):
     assert (change.new, change.verdict) == (written, "right")
 
 
-@pytest.mark.parametrize(
-    "verdict", ["wrnog", "Wrnog", "check this", "?", "Navalny?", "Not sure", "Maybe"]
-)
-def test_a_remark_is_not_written_into_the_transcript(verdict):
+REMARKS = """wrnog; Wrnog; check this; ?; Navalny?; Not sure; Maybe; Not Navalny; TBD; Dunno; N/A;
+Navalny ok; Navalny (check); maybe Nawalny; No Navalny; Navalny/Nawalny; Ask Dmitri; Nope; Nvm;
+Naval officer; Navalny is wrong; Nawalny, I think; Vladimir Navalny; Inaudible; Lukashenko; 0.5"""
+
+
+@pytest.mark.parametrize("verdict", [" ".join(each.split()) for each in REMARKS.split(";")])
+def test_a_remark_is_not_a_name(verdict):
     path = save([{"old": "Navalnee", "new": "Navalny", "verdict": verdict}])
+    with pytest.raises(OnomaError, match=r"marked\.tsv:2: the verdict .* does not sound like"):
+        read_changes(Path(path))
+
+
+def test_a_remark_stops_the_run_before_it_writes():
+    path = save([{"old": "Navalnee", "new": "Navalny", "verdict": "Not Navalny"}])
     done = onoma("recover", "--corrections", path, "--transcript", "007.txt", "--out", "out")
-    assert done.exit_code == 1
-    assert "marked.tsv:2: the verdict" in done.output
+    assert (done.exit_code, Path("out/text").exists()) == (1, False)
+    assert "marked.tsv:2: the verdict 'Not Navalny'" in done.output
+
+
+@pytest.mark.parametrize("column", ["verdict", "new"])
+@pytest.mark.parametrize(
+    ("heard", "typed", "written"),
+    [
+        ('"Alexei Navalnee,"', "Alexei Nawalny", '"Alexei Nawalny,"'),
+        ("Alexey Navalnee's son", "Alexei Nawalny", "Alexei Nawalny's son"),
+        ("Navalnee Junior,", "Nawalny Junior", "Nawalny Junior,"),
+    ],
+)
+def test_a_typed_name_does_not_repeat_its_neighbours(recoverer, column, heard, typed, written):
+    (row,) = rows_of(recoverer.recover(f"They met {heard} today.", ["Navalny"]).changes_tsv())
+    corrected = Recoverer(corrections=save([row | {column: typed}]))
+    assert corrected.recover(f"They met {heard} today.").text == f"They met {written} today."
+    assert corrected.recover("Then Navalnee left.", document="b").text == "Then Nawalny left."
+
+
+def test_an_added_row_does_not_repeat_a_forename():
+    Path("added.csv").write_text("document,old,new\nspeech,Zorbo,Granit Xhaka\n")
+    corrected = Recoverer(corrections="added.csv").recover("They met Granit Zorbo.")
+    assert corrected.text == "They met Granit Xhaka."
+
+
+def test_a_copied_row_is_about_its_own_words():
+    first, rows = recover(), listed()
+    copy = rows[0] | {"old": "turn", "new": "Tern"}
+    assert recover("--corrections", save([*rows, copy])) == first.replace("turn", "Tern")
+
+
+def test_a_copied_row_is_about_its_own_time():
+    cues = ["They met Navalnee today.", "A navel knee was there."]
+    Path("a.srt").write_text(
+        "".join(f"{n}\n00:00:{n}0,000 --> 00:00:{n}2,000\n{t}\n\n" for n, t in enumerate(cues, 1))
+        + "3\n00:00:30,000 --> 00:00:32,000\nThey met Navalnee again.\n"
+    )
+    recover(transcript="a.srt")
+    row = listed()[0]
+    rows = [row | {"start": "31", "new": "Nawalny"}, row | {"verdict": "wrong"}]
+    text = recover("--corrections", save(rows), transcript="a.srt")
+    assert ("Navalnee today" in text, "Nawalny again" in text) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("007,,Gregory,Grigory", "007 has no 'Gregory',"),
+        ("007,50,turn,Tern", "007 has no 'turn' within 2 s of 50 s"),
+    ],
+)
+def test_a_row_that_matches_nothing_is_reported(caplog, row, cause):
+    Path("added.csv").write_text(f"document,start,old,new\n{row}\n")
+    assert recover("--corrections", "added.csv") == recover(out="plain")
+    assert f"added.csv:2: {cause}" in caplog.text
+
+
+def test_an_alias_leaves_addresses_and_contractions():
+    Path("added.csv").write_text("document,old,new\nb,Zorbo,Xhaka\nspeech,Don,Dawn\n")
+    text = "Don't ask Don about @Zorbo, www.Zorbo.com or the anti-Zorbo's."
+    assert Recoverer(corrections="added.csv").recover(text).text == (
+        "Don't ask Dawn about @Zorbo, www.Zorbo.com or the anti-Xhaka's."
+    )
 
 
 def test_accents_survive_excel_or_the_run_stops():
@@ -205,4 +277,4 @@ def test_a_later_verdict_holds_over_an_earlier(recoverer):
 
 
 def test_the_commands_of_the_page(tmp_path):
-    assert run_page("transcripts.md#reviewing-the-edits", tmp_path).count("Nawalny") == 2
+    assert run_page("review.md#in-a-spreadsheet", tmp_path).count("Nawalny") == 2

@@ -3,14 +3,11 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count, islice
 from pathlib import Path
 
-from rapidfuzz.distance import Indel
-
 from onoma.corpus.documents import kind_of, text_lines
-from onoma.corpus.lexical import is_common_word
 from onoma.corpus.spreadsheets import (
     HEADER_LINES,
     WORKBOOKS,
@@ -21,34 +18,33 @@ from onoma.corpus.spreadsheets import (
     split_rows,
     splits_of,
 )
+from onoma.review.typed_names import repeated, sounds_like, with_surroundings
 from onoma_kws.errors import InputError
-from onoma_kws.languages.spelling import fold
 from onoma_kws.outputs import is_ours
 
 CHANGES = "changes.tsv"
 HEADER = "document\tstart\tend\told\tnew\tprobability\treason\tverdict\tcontext\trecording\tid\n"
+COLUMNS = HEADER.split()
 RIGHT, WRONG = "right", "wrong"
-_COLUMNS = HEADER.split()
+RESCORED = "rescoring"  # the reason of an edit that writes no name
+VERBATIM = "typed in the report"  # the reason of a row whose new words lack no punctuation
 _SAYINGS = {
     RIGHT: "right ok okay yes y true 1 correct good accept accepted ✓ ✔",
     WRONG: "wrong no n x false 0 incorrect bad reject rejected undo ✗ ✘",
 }
 _VERDICTS = {word: verdict for verdict, words in _SAYINGS.items() for word in words.split()}
 
+_LONGEST = 500  # characters
 _NEIGHBOURS = 8  # words on each side, by which a place is told from one in another recording
 # Digests of the document, of the place's words and of the new words; the place's first and stop.
 _ID = re.compile(r"(?P<place>d\w{8}-(?P<first>\d{1,9})-(?P<stop>\d{1,9})-\w{8})-(?P<new>\w{4})")
 _FORMULA = re.compile(r"'*[=+\-@]")
 _LOST_LETTER = re.compile(r"\?\w|\ufffd")
-_BOUNDARY = re.compile(r"(?<!\w)|(?!\w)")
-_OUTSIDE = re.compile(r"(\W*).*?((?:['’][sS])?\W*)", re.DOTALL)
-_LEAST_LIKENESS = 0.5  # to the row's words, of a typed name that could be a remark
-_MISTYPED = 0.75  # the likeness of a word to the verdict that it was meant for
 
 
 @dataclass(frozen=True)
 class Change:
-    """A row. With the verdict `WRONG` the old words stand, and otherwise the new."""
+    """A row of `changes.tsv`. With the verdict `WRONG` the old words stand, else the new."""
 
     document: str
     start: float | None  # seconds in the recording
@@ -61,9 +57,19 @@ class Change:
     context: str = ""  # the old words among their neighbours
     recording: str = ""
     place: str = ""  # from `place_id`; empty in a row that the editor added
-    span: tuple[int, int] = (0, 0)  # the place's first and stop among the document's tokens
-    replaced: str | None = None  # what onoma had proposed, where the editor typed `new`
+    span: tuple[int, int] = (0, 0)  # the first and stop of `old` among the document's tokens
+    replaced: str | None = None  # where the editor typed `new`: what onoma had proposed, or ""
     source: str = ""  # the file and line that it was read from
+
+    def neighbours(self) -> tuple[list[str], list[str]]:
+        """Return the words of `context` before the old words, and those after."""
+        before, old, after = self.context.partition(f"[{self.old}]")
+        return (before.split(), after.split()) if old else ([], [])
+
+    def cells(self) -> dict[str, str]:
+        """Return its text in each of `COLUMNS`."""
+        values = vars(self) | {"id": self.place and f"{self.place}-{_digest(self.new, 4)}"}
+        return {name: "" if values[name] is None else str(values[name]) for name in COLUMNS}
 
 
 def document_id(document: str) -> str:
@@ -75,6 +81,11 @@ def place_id(document: str, words: Sequence[str], first: int, stop: int) -> str:
     """Return an id for tokens [first, stop) of a document's first pass, which Excel leaves be."""
     around = " ".join(words[max(first - _NEIGHBOURS, 0) : stop + _NEIGHBOURS])
     return f"{document_id(document)}-{first}-{stop}-{_digest(around, 8)}"
+
+
+def is_place_in(place: str, document: str, words: Sequence[str]) -> bool:
+    """Whether a document still has the words for which `place_id` gave an id."""
+    return place == place_id(document, words, *map(int, place.split("-")[1:3]))
 
 
 def _digest(text: str, length: int) -> str:
@@ -94,12 +105,10 @@ def changes_path(out_dir: Path, corrections: Sequence[Path]) -> Path:
 
 def change_lines(changes: Iterable[Change]) -> str:
     """Return the rows that go under `HEADER`. Text that would be a formula gets an apostrophe."""
-    lines = []
-    for each in changes:
-        cells = vars(each) | {"id": f"{each.place}-{_digest(each.new, 4)}"}
-        texts = ("" if cells[name] is None else str(cells[name]) for name in _COLUMNS)
-        lines.append(join_cells("'" * bool(_FORMULA.match(text)) + text for text in texts) + "\n")
-    return "".join(lines)
+    return "".join(
+        join_cells("'" * bool(_FORMULA.match(text)) + text for text in each.cells().values()) + "\n"
+        for each in changes
+    )
 
 
 def read_changes(path: Path, encoding: str | None = None) -> list[Change]:
@@ -131,7 +140,7 @@ def _changes(
         try:
             if "".join(cells[len(headings) :]).strip():
                 raise ValueError("more cells than headings; a verdict goes in the column verdict")
-            row = dict.fromkeys(_COLUMNS, "") | dict(zip(headings, map(_text, cells), strict=False))
+            row = dict.fromkeys(COLUMNS, "") | dict(zip(headings, map(_text, cells), strict=False))
             yield _change(row, f"{path}:{line}")
         except ValueError as error:
             raise InputError(path, str(error), line) from error
@@ -143,76 +152,57 @@ def _text(cell: str) -> str:
 
 
 def _change(row: dict[str, str], source: str) -> Change:
-    old, new, typed, replaced = row["old"], row["new"], row["verdict"], None
+    old, new, said = row["old"], row["new"], row["verdict"]
     found = _ID.fullmatch(row["id"])
     if row["id"] and not found:
         raise ValueError(f"{row['id']!r} is not an id that onoma wrote; have the columns moved?")
-    if not (found or (old and (new or typed))):
+    if not (found or (old and (new or said))):
         raise ValueError("a row with no id needs the old words and the new")
-    is_retyped = found["new"] != _digest(new, 4) if found else not row["probability"]
-    verdict = _VERDICTS.get(typed.lower().rstrip(".!"), "")
-    if typed and not verdict:
-        _require_name(typed, old, new)
-        new, replaced = _with_surroundings(typed, old, new), new
-    elif verdict != WRONG and is_retyped:
-        if _LOST_LETTER.search(new):
-            raise ValueError(f"{new!r} lost a letter in saving; save as UTF-8 or as a workbook")
-        if not new:  # the editor struck the new words out
-            verdict = WRONG
-        else:
-            new, replaced = _with_surroundings(new, old, ""), ""
-    if replaced is not None:
-        verdict = RIGHT
-        if new == old:
-            new, replaced, verdict = replaced, None, WRONG
+    if max(map(len, (old, new, said))) > _LONGEST:
+        raise ValueError(f"old, new and verdict can each have up to {_LONGEST} characters")
     start, end, probability = (_number(row[name]) for name in ("start", "end", "probability"))
     if row["start"] and start is None and not found:
         raise ValueError(f"the start must be in seconds, not {row['start']!r}")
-    return Change(
+    verdict = _VERDICTS.get(said.lower().rstrip(".!"), "")
+    change = Change(
         *(row["document"], start, end, old, new, probability, row["reason"], verdict),
         *(row["context"], row["recording"], found["place"] if found else ""),
-        (int(found["first"]), int(found["stop"])) if found else (0, 0),
-        replaced,
-        source,
+        span=(int(found["first"]), int(found["stop"])) if found else (0, 0),
+        source=source,
     )
+    if said and not verdict:
+        return _retyped(change, said, new, is_verdict=True)
+    is_retyped = found["new"] != _digest(new, 4) if found else probability is None
+    if verdict == WRONG or not is_retyped:
+        return change
+    if _LOST_LETTER.search(new):
+        raise ValueError(f"{new!r} lost a letter in saving; save as UTF-8 or as a workbook")
+    return _retyped(change, new, "") if new else replace(change, verdict=WRONG)
+
+
+def _retyped(row: Change, typed: str, proposed: str, is_verdict: bool = False) -> Change:
+    """Return the row with a typed name, and widened to any neighbours that the name repeats."""
+    before, after = row.neighbours()
+    head, tail = repeated(typed, before, row.old, after)
+    own = " ".join(typed.split()[head : -tail or None])
+    if is_verdict and not sounds_like(own, row.old, proposed):
+        raise ValueError(
+            f'the verdict {typed!r} is not "right" or "wrong", and does not sound like '
+            f"{row.old or proposed!r}. To write these very words, type them in the column new"
+        )
+
+    def widened(text: str) -> str:
+        return " ".join([*before[len(before) - head :], *text.split(), *after[:tail]])
+
+    old, proposed = widened(row.old), proposed and widened(proposed)
+    is_whole = row.reason == VERBATIM and not (is_verdict or head or tail)
+    new = typed if is_whole else with_surroundings(typed, old, proposed)
+    if new == old:
+        return replace(row, verdict=WRONG)
+    span = (row.span[0] - head, row.span[1] + tail) if row.place else row.span
+    return replace(row, old=old, new=new, verdict=RIGHT, span=span, replaced=proposed)
 
 
 def _number(cell: str) -> float | None:
     """None for what a spreadsheet has made a date of: the id says where the row belongs."""
     return float(cell.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d+)?", cell) else None
-
-
-def _require_name(typed: str, old: str, new: str) -> None:
-    """A remark such as "check", or a mistyped verdict, must not be written into the transcript."""
-
-    def likeness(*texts: str) -> float:
-        return max(Indel.normalized_similarity(fold(typed), fold(each)) for each in texts)
-
-    has_rare_name = any(
-        word[0].isupper() and not is_common_word(word, "en") for word in re.findall(r"\w+", typed)
-    )
-    is_name = has_rare_name and likeness(*_VERDICTS) < _MISTYPED
-    if typed.endswith("?") or not (is_name or likeness(old, new) >= _LEAST_LIKENESS):
-        raise ValueError(
-            f'the verdict {typed!r} is not "right" or "wrong", nor a name like {new or old!r}. '
-            "To write these very words, type them in the column new"
-        )
-
-
-def _with_surroundings(typed: str, old: str, proposed: str) -> str:
-    """Add what the edit had left alone and the editor did not type again: marks, 's, a forename."""
-    if not proposed:
-        opening, closing = _OUTSIDE.fullmatch(old).groups()  # type: ignore[union-attr]
-        proposed = f"{opening}_{closing}"
-    cuts = [each.start() for each in _BOUNDARY.finditer(proposed)]
-    heads = [proposed[:at] for at in cuts if old.startswith(proposed[:at])]
-    tails = [proposed[at:] for at in cuts if old.endswith(proposed[at:])]
-    return min(
-        (
-            head + typed + tail
-            for head in ["", *heads]
-            for tail in ["", *tails]
-            if not (head[-1:].isalnum() or tail[:1].isalnum())
-        ),
-        key=lambda text: (Indel.distance(fold(text), fold(proposed)), len(text)),
-    )

@@ -1,102 +1,52 @@
-"""An editor's verdicts: obeyed in the documents that they are about, and remembered for others."""
+"""An editor's verdicts, applied to the documents that they are about."""
 
-from collections import defaultdict
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, chain
+from typing import Any
 
-from onoma.corpus.lexical import is_common_word
-from onoma.names.lists import ListedName
-from onoma.recovery.candidates.words import Word, split_words
-from onoma.recovery.engine import Engine, Hints, timed
-from onoma.recovery.hits.edits import RESCORED
+from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import Sources
-from onoma.recovery.priors.keywords import Keywords
-from onoma.recovery.priors.listed import MAX_WORDS
-from onoma.recovery.priors.vocabulary import RARE
 from onoma.recovery.results import Hit, RecoveredDocument, RecoveredSegment
-from onoma.review.changes import RIGHT, WRONG, Change, document_id, place_id, read_changes
-from onoma_kws.languages.spelling import POSSESSIVE, key_of, lower, stem
+from onoma.review.changes import (
+    RESCORED,
+    WRONG,
+    Change,
+    document_id,
+    is_place_in,
+    place_id,
+    read_changes,
+)
+from onoma.review.memory import Memory
+from onoma.review.typed_names import pairs_of, parts_of, repeated, spelt_alike
+from onoma_kws.languages.spelling import key_of
+from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.transcripts.edits import apply_edits
-from onoma_kws.utterance import Edit, Token
+from onoma_kws.utterance import Edit, Segment, Token
 
 EDITOR, REMEMBERED = "editor", "corrected before"  # the reasons of edits
 _SAID_AGAIN = 0.05  # the odds that a later story says a name that was corrected, as in a long list
 _NEAR = 2.0  # seconds from the start that an added row gives
 _CONTEXT = 5  # words on each side
-
-
-@dataclass(frozen=True)
-class Memory:
-    """What marked rows teach about other recordings. Words are held as their `key_of`."""
-
-    names: Sequence[Keywords] = ()
-    refused: frozenset[tuple[str, str]] = frozenset()  # old words, and a name never put there
-    aliases: Mapping[str, str] = field(default_factory=dict)  # old words, and what they always are
-
-    @staticmethod
-    def from_changes(changes: Iterable[Change], engine: Engine) -> "Memory":
-        """Where two rows disagree, the later one holds."""
-        language = engine.pronouncer.language
-
-        def is_ordinary(text: str) -> bool:
-            return all(
-                engine.vocabulary.log_prob(word) > RARE or is_common_word(word, language)
-                for word in lower(text).replace("-", " ").split()
-            )
-
-        refused, right = set[tuple[str, str]](), defaultdict[str, dict[str, str]](dict)
-        names: dict[str, str] = {}
-        for each in (each for each in changes if each.verdict):
-            for old, new in _pairs(each.old, each.replaced or "", language):
-                refused.add((key_of(old), key_of(new)))
-            pairs = _pairs(each.old, each.new, language)
-            for old, new in pairs:
-                if each.verdict == WRONG:
-                    refused.add((key_of(old), key_of(new)))
-                    right[key_of(old)].pop(key_of(new), None)
-                    continue
-                refused.discard((key_of(old), key_of(new)))
-                if not is_ordinary(old):
-                    right[key_of(old)][key_of(new)] = new
-            name = pairs[0][1] if pairs and each.verdict == RIGHT else ""
-            if name and not (name.islower() and is_ordinary(name)):
-                names[key_of(name)] = name
-                if is_ordinary(name):  # hens still peck
-                    refused.add((key_of(name), key_of(name)))
-        aliases = {
-            old: name
-            for old, news in right.items()
-            for key, name in news.items()
-            if len(news) == 1 and (old, key) not in refused and (old == key or old not in names)
-        }
-        sounds = defaultdict(list)
-        for old, name in aliases.items():
-            sounds[key_of(name)].append(old)
-        listed = [ListedName(name, aliases=tuple(sounds[key])) for key, name in names.items()]
-        refused |= {(old + POSSESSIVE, new + POSSESSIVE) for old, new in refused}
-        keywords = [engine.keywords(listed, _SAID_AGAIN)] if listed else []
-        return Memory(keywords, frozenset(refused), aliases)
-
-    def sparing(self, lists: Sequence[Keywords]) -> "Memory":
-        """Return it with those aliases refused that are now listed as names themselves."""
-        names = (key_of(name) for each in lists for name in each.written) if self.aliases else ()
-        listed = self.aliases.keys() & names
-        aliases = {old: new for old, new in self.aliases.items() if old not in listed}
-        refused = self.refused | {(old, key_of(self.aliases[old])) for old in listed}
-        return Memory(self.names, refused, aliases)
+_MOST_WORDS = 12  # that an alias or an added row can span
+_ADDRESS = re.compile(r"@|://|^\W*www\.|^[<#]")
+_WORD_START = re.compile(r"(?<!\w)\w")
+_WORD_END = re.compile(r"[\w\u0300-\u036f](?![\w\u0300-\u036f]|['’](?![sS]\b)\w)")
 
 
 class Corrections:
-    """The rows of some files. A file teaches nothing to a document that it has rows for."""
+    """The rows of some marked files. A file teaches nothing to a document that it has rows for."""
 
     def __init__(self, files: Sequence[Sequence[Change]], engine: Engine) -> None:
         self._files, self._engine = files, engine
-        self._memories: dict[frozenset[int], Memory] = {}  # by the files left out
+        self._memories: dict[frozenset[int], tuple[Memory, list[Any]]] = {}  # by files left out
         self._rows = defaultdict[str, list[tuple[int, Change]]](list)  # by `document_id`
         for number, changes in enumerate(files):
             for each in changes:
-                key = each.place.partition("-")[0] or document_id(each.document)
+                key = each.place.partition("-")[0] or (each.document and document_id(each.document))
                 self._rows[key].append((number, each))
 
     @staticmethod
@@ -104,84 +54,103 @@ class Corrections:
         files = [read_changes(path, sources.encoding) for path in sources.corrections]
         return Corrections(files, engine)
 
-    def review(
-        self, document: str, words: Iterable[str], lists: Sequence[Keywords] = ()
-    ) -> "Review":
-        """Return what bears on a document. Its first-pass `words` are read only if it has rows."""
-        rows = self._rows.get(document_id(document), [])
-        said = list(words) if rows else []
-        places: dict[str, Change] = {}
-        own, added, strays = set(), [], []
-        for number, each in rows:
-            if not each.place:
-                added.append(each)
-            elif each.place == place_id(document, said, *each.span):
-                own.add(number)
-                if each.verdict or not places.get(each.place, each).verdict:
-                    places[each.place] = each
-            elif each.verdict:
-                strays.append(f"{each.source}: {document} now has other words; only remembered")
+    def review(self, document: str, words: Iterable[str], lists: Sequence[Any] = ()) -> "Review":
+        """Return what bears on a document.
+
+        Args:
+            document: its id.
+            words: its first pass, which is read only if it has rows.
+            lists: its `Hints.names`.
+        """
+        engine, named = self._engine, self._rows.get(document_id(document), [])
+        said, rows, own, strays = list(words) if named else [], [], set(), []
+        starts = Counter(pair[:2] for pair in {(n, row.place, row.start) for n, row in named})
+        for number, row in named:
+            if row.place and not is_place_in(row.place, document, said):
+                strays += [_stray(row, f"{document} now has other words")] * bool(row.verdict)
+                continue
+            own |= {number} if row.place else set()
+            # A row that was copied to mark other words keeps an id that is not theirs.
+            is_same = spelt_alike(row.old, " ".join(said[slice(*row.span)])) == 1
+            is_copy = not is_same or starts[number, row.place] > 1
+            rows.append((number, replace(row, place="") if is_copy else row))
+        rows += [(number, row) for number, row in self._rows.get("", []) if row.recording]
+        # Where rows overlap, a verdict wins, then the later file, then a typed name.
+        rows.sort(key=lambda pair: (bool(pair[1].verdict), pair[0], pair[1].replaced is not None))
         if (left_out := frozenset(own)) not in self._memories:
-            others = (c for n, changes in enumerate(self._files) if n not in own for c in changes)
-            self._memories[left_out] = Memory.from_changes(others, self._engine)
-        memory = self._memories[left_out].sparing([*lists, *self._engine.lists.keywords(document)])
-        language = self._engine.pronouncer.language
-        return Review(list(places.values()), added, memory, language, strays)
+            others = (row for n, rows in enumerate(self._files) if n not in own for row in rows)
+            memory = Memory.from_changes(others, engine.pronouncer.language)
+            names = [engine.keywords(memory.names, _SAID_AGAIN)] if memory.names else []
+            self._memories[left_out] = memory, names
+        memory, names = self._memories[left_out]
+        listed = (n for each in (*lists, *engine.lists.keywords(document)) for n in each.written)
+        return Review([row for _, row in rows[::-1]], memory.without_aliases(listed), names, strays)
+
+    def strays(self, documents: Mapping[str, Sequence[Segment]]) -> list[str]:
+        """Return a warning for each added row that names none of a run's documents."""
+        recordings = {each.recording for segments in documents.values() for each in segments}
+        return [
+            _stray(row, f"there is no document {row.document or row.recording!r}")
+            for row in chain(*self._files)
+            if not (row.place or row.document in documents)
+            and (row.document or row.recording not in recordings)
+        ]
 
 
 @dataclass(frozen=True)
 class Review:
     """The corrections, as they bear on one document."""
 
-    rows: Sequence[Change]  # of its places
-    added: Sequence[Change]  # rows that name it, and have no id
+    rows: Sequence[Change]  # about it; of two that overlap, the first holds
     memory: Memory
-    language: str
-    strays: Sequence[str] = ()  # a line for each marked row that names it, but fits no place
+    keywords: Sequence[Any]  # the memory's names, for `Hints`
+    strays: list[str] = field(default_factory=list)  # rows that match nothing; `apply` adds to it
 
     def added_to(self, hints: Hints) -> Hints:
-        return replace(hints, names=[*hints.names, *self.memory.names], refused=self.memory.refused)
+        return replace(hints, names=[*hints.names, *self.keywords], refused=self.memory.refused)
 
     def apply(self, recovered: RecoveredDocument) -> RecoveredDocument:
         """Return the document with the editor's edits in the place of any that they overlap."""
-        if not (self.rows or self.added or self.memory.aliases or self.memory.refused):
+        if not (self.rows or self.memory.aliases or self.memory.refused):
             return recovered
-        segments, hits, pinned = [], list(recovered.hits), self._pinned(recovered)
+        segments, hits, (pinned, unmatched) = [], recovered.hits, self._pinned(recovered)
+        self.strays.extend(unmatched)
         for segment in recovered.segments:
-            tokens, edits = _tokens(segment), list[Edit]()
-            own = (each for each in segment.edits if not self._is_refused(each))
-            for edit in [*pinned[segment.segment.id], *self._aliased(segment), *own]:
-                edits += [edit] * (not any(_overlap(edit, each) for each in edits))
-            edits = sorted((each for each in edits if each.new != each.old), key=_span)
-            if edits != list(segment.edits):
-                hits = _revised_hits(recovered.id, hits, segment, edits, self.language)
-                words = timed(apply_edits(tokens, edits))
+            own = [each for each in segment.edits if not self.memory.refuses(each.old, each.new)]
+            aliased = (  # an alias gives way to a longer edit that writes the same name
+                edit
+                for edit in _spelt(segment, self.memory.aliases, REMEMBERED)
+                if not any(
+                    _overlap(edit, e) and edit.new in e.new for e in own if e.reason != RESCORED
+                )
+            )
+            edits = _apart([*pinned[segment.segment.id], *aliased, *own])
+            if (edits := [each for each in edits if each.new != each.old]) != list(segment.edits):
+                hits = _revised_hits(recovered.id, hits, segment, edits)
+                tokens = [Token(w.word, w.start, w.end, w.confidence) for w in segment.first_pass]
+                edited = apply_edits(tokens, edits)
+                words = [TimedWord(t.text, t.start, t.end, t.confidence) for t in edited]
                 segment = replace(segment, words=words, lattice=None, edits=edits)
             segments.append(segment)
-        return RecoveredDocument(recovered.id, segments, hits)
+        return replace(recovered, segments=segments, hits=hits)
 
     def changes(self, recovered: RecoveredDocument) -> list[Change]:
         """Return a row for each edit of an applied review, and for each that the editor refused."""
         words = [each.word for segment in recovered.segments for each in segment.first_pass]
-        marked = {each.span: each for each in self.rows if each.verdict}
-        pinned, changes = self._pinned(recovered), []
+        (pinned, _), changes = self._pinned(recovered), []
         for segment, offset in _with_offsets(recovered):
-            refused = [each for each in pinned[segment.segment.id] if each.new == each.old]
-            for edit in sorted([*segment.edits, *refused], key=_span):
-                first, stop = offset + edit.first, offset + edit.stop
+            rows = pinned[segment.segment.id]
+            for edit in _apart([*rows, *segment.edits]):
+                first, stop, row = offset + edit.first, offset + edit.stop, rows.get(edit)
                 before, after = (
                     words[max(first - _CONTEXT, 0) : first],
                     words[stop : stop + _CONTEXT],
                 )
-                new, verdict = edit.new, RIGHT * (edit.reason == EDITOR)
-                if row := marked.get((first, stop)):
-                    new, verdict = row.new, row.verdict
-                elif edit.new == edit.old:
-                    continue
+                new = row.new if row and row.verdict == WRONG else edit.new
                 changes.append(
                     Change(
-                        *(recovered.id, edit.start, edit.end, edit.old),
-                        *(new, edit.probability, edit.reason, verdict),
+                        *(recovered.id, edit.start, edit.end, edit.old, new, edit.probability),
+                        *(edit.reason, row.verdict if row else ""),
                         " ".join([*before, f"[{edit.old}]", *after]),
                         segment.segment.recording,
                         place_id(recovered.id, words, first, stop),
@@ -189,101 +158,75 @@ class Review:
                 )
         return changes
 
-    def _pinned(self, recovered: RecoveredDocument) -> dict[str, list[Edit]]:
-        """By segment, the rows as edits, the marked ones first. A refusal changes nothing."""
-        pinned, placed = defaultdict[str, list[Edit]](list), _with_offsets(recovered)
-        made = {(at + e.first, at + e.stop): (s, at, e) for s, at in placed for e in s.edits}
-        for row in sorted(self.rows, key=lambda each: not each.verdict):
+    def _pinned(
+        self, recovered: RecoveredDocument
+    ) -> tuple[dict[str, dict[Edit, Change]], list[str]]:
+        """By segment, the edits that the rows ask for; and a line for each row that has none."""
+        pinned, placed = defaultdict[str, dict[Edit, Change]](dict), _with_offsets(recovered)
+        made = {(at + e.first, at + e.stop): e for s, at in placed for e in s.edits}
+        unmatched = []
+        for row in self.rows:
             first, stop = row.span
-            holders = (
-                (s, at, _edit(s, first - at, stop - at, row.new, row.reason or EDITOR))
-                for s, at in placed
-                if at <= first and stop <= at + len(s.first_pass)
-            )
-            if found := made.get(row.span) or next(holders, None):
-                edit = found[2]
-                if row.verdict == WRONG:
-                    edit = replace(edit, new=edit.old)
+            segments = [s for s, _ in placed if row.place or _may_hold(s.segment, row)]
+            if not row.place:
+                edits = _sought(row, segments)
+            else:
+                holders = (
+                    _edit(s, first - at, stop - at, row.new, EDITOR)
+                    for s, at in placed
+                    if at <= first and stop <= at + len(s.first_pass)
+                )
+                edits = list(filter(None, [made.get(row.span) or next(holders, None)]))
+            if segments and not edits:
+                where = "" if row.start is None else f" within {_NEAR:g} s of {row.start:g} s"
+                unmatched.append(_stray(row, f"{recovered.id} has no {row.old!r}{where}"))
+            for edit in edits:
+                new = edit.old if row.verdict == WRONG else row.new if row.place else edit.new
+                if row.replaced is None and row.probability is not None:
+                    edit = replace(edit, probability=min(row.probability, 1), reason=row.reason)
                 elif row.replaced is not None:
-                    edit = replace(edit, new=row.new, probability=1.0, reason=EDITOR)
-                elif edit.new != row.new or row.span not in made:
-                    chance = min(row.probability or 1.0, 1.0)
-                    edit = replace(edit, new=row.new, probability=chance, reason=row.reason)
-                pinned[edit.segment].append(edit)
-        for row in self.added:
-            for edit in self._found(row, recovered):
-                pinned[edit.segment].insert(0, edit)
-        return pinned
-
-    def _found(self, row: Change, recovered: RecoveredDocument) -> list[Edit]:
-        """The edits that an added row asks for: at its start, or all over the document."""
-        pairs = _pairs(row.old, row.old if row.verdict == WRONG else row.new, self.language)
-        names = {key_of(old): new for old, new in pairs[:1]}
-        edits = [e for s in recovered.segments for e in self._spelt(s, names, EDITOR)]
-        if (start := row.start) is None:
-            return edits
-        near = [each for each in edits if abs(each.start - start) <= _NEAR]
-        return sorted(near, key=lambda each: abs(each.start - start))[:1]
-
-    def _aliased(self, segment: RecoveredSegment) -> Iterator[Edit]:
-        """An alias gives way to a longer edit that writes the same name."""
-        for edit in self._spelt(segment, self.memory.aliases, REMEMBERED):
-            if not any(
-                _overlap(edit, each) and edit.new in each.new and each.reason != RESCORED
-                for each in segment.edits
-            ):
-                yield edit
-
-    def _spelt(
-        self, segment: RecoveredSegment, names: Mapping[str, str], reason: str
-    ) -> Iterator[Edit]:
-        """Edits that write a name wherever the first pass has its key, the longest first."""
-        tokens = _tokens(segment) if names else []
-        words = split_words(tokens, self.language)
-        for length in range(min(MAX_WORDS, len(words)), 0, -1):
-            for run in (words[at : at + length] for at in range(len(words) - length + 1)):
-                before, heard, after = _parted(tokens, run)
-                if (name := names.get(key_of(heard))) and all(each.joins for each in run[1:]):
-                    new = before + (name.upper() if _is_shouted(tokens) else name) + after
-                    yield _edit(segment, run[0].token, run[-1].token + 1, new, reason)
-
-    def _is_refused(self, edit: Edit) -> bool:
-        """Also inside a longer name, and where the language model made the edit."""
-        pairs = _pairs(edit.old, edit.new, self.language)
-        return any((key_of(old), key_of(new)) in self.memory.refused for old, new in pairs)
+                    edit = replace(edit, probability=1.0, reason=EDITOR)
+                pinned[edit.segment].setdefault(replace(edit, new=new), row)
+        return pinned, unmatched
 
 
-def _pairs(old: str, new: str, language: str) -> list[tuple[str, str]]:
-    """An edit's two sides without their outer marks and 's: whole, then less the words shared."""
-    sides = [[Token(text, 0.0, 0.0) for text in side.split()] for side in (old, new)]
-    olds, news = (split_words(side, language) for side in sides)
-    pairs = []
-    while olds and news:
-        pairs.append((_parted(sides[0], olds)[1], _parted(sides[1], news)[1]))
-        if olds[0].text == news[0].text:
-            olds, news = olds[1:], news[1:]
-        elif olds[-1].text == news[-1].text:
-            olds, news = olds[:-1], news[:-1]
-        else:
-            break
-    return pairs
+def _stray(row: Change, cause: str) -> str:
+    return f"{row.source}: {cause}, so the row is only remembered"
 
 
-def _parted(tokens: Sequence[Token], words: Sequence[Word]) -> tuple[str, str, str]:
-    """The text of some words' tokens: before the words, they themselves, and from any 's on."""
-    head, tail = words[0], words[-1]
-    text = " ".join(each.text for each in tokens[head.token : tail.token + 1])
-    ending = len(lower(tail.text)) - len(stem(lower(tail.text)))
-    stop = len(text) - len(tokens[tail.token].text) + tail.offset + len(tail.text) - ending
-    return text[: head.offset], text[head.offset : stop], text[stop:]
+def _may_hold(segment: Segment, row: Change) -> bool:
+    """A row with no document gives its recording, which may have several documents."""
+    is_near = row.start is None or segment.start - _NEAR <= row.start <= segment.end + _NEAR
+    return bool(row.document) or (row.recording == segment.recording and is_near)
 
 
-def _is_shouted(tokens: Sequence[Token]) -> bool:
-    return len(tokens) > 2 and "".join(each.text for each in tokens).isupper()
+def _sought(row: Change, segments: Sequence[RecoveredSegment]) -> list[Edit]:
+    """The edits that an added row asks for: the nearest to its start, or else all."""
+    old, new = next(iter(pairs_of(row.old, row.new)), (parts_of(row.old)[1], ""))
+    edits = [edit for each in segments for edit in _spelt(each, {key_of(old): new}, EDITOR)]
+    is_copy = row.span != (0, 0)  # so its start may be that of other words
+    if (start := row.start) is None or (is_copy and len(edits) == 1):
+        return edits
+    near = [each for each in edits if abs(each.start - start) <= _NEAR]
+    return sorted(near, key=lambda each: abs(each.start - start))[:1]
 
 
-def _tokens(segment: RecoveredSegment) -> list[Token]:
-    return [Token(each.word, each.start, each.end, each.confidence) for each in segment.first_pass]
+def _spelt(segment: RecoveredSegment, names: Mapping[str, str], reason: str) -> Iterator[Edit]:
+    """Edits that write a name wherever the first pass has its key, the longer first."""
+    words = [each.word for each in segment.first_pass] if names else []
+    text, offsets = " ".join(words), list(accumulate((len(w) + 1 for w in words), initial=0))
+    ends = [each.end() for each in _WORD_END.finditer(text)]
+    for start in (each.start() for each in _WORD_START.finditer(text)):
+        first = bisect_right(offsets, start) - 1
+        for end in reversed(ends[bisect_right(ends, start) :][:_MOST_WORDS]):
+            name, stop = names.get(key_of(text[start:end])), bisect_right(offsets, end - 1)
+            if name is None or _ADDRESS.search(words[first]):
+                continue
+            head, tail = repeated(name, words[:first], text[start:end], words[stop:])
+            name = " ".join(name.split()[head : -tail or None])
+            name = name.upper() if len(words) > 2 and text.isupper() else name
+            new = text[offsets[first] : start] + name + text[end : offsets[stop] - 1]
+            yield _edit(segment, first, stop, new, reason)
 
 
 def _with_offsets(recovered: RecoveredDocument) -> list[tuple[RecoveredSegment, int]]:
@@ -300,29 +243,32 @@ def _edit(segment: RecoveredSegment, first: int, stop: int, new: str, reason: st
     return Edit(segment.segment.id, first, stop, old, new, *times, 1.0, reason)
 
 
-def _span(edit: Edit) -> tuple[int, int]:
-    return edit.first, edit.stop
-
-
 def _overlap(one: Edit, other: Edit) -> bool:
-    return _span(one) == _span(other) or (one.first < other.stop and other.first < one.stop)
+    is_same = (one.first, one.stop) == (other.first, other.stop)
+    return is_same or (one.first < other.stop and other.first < one.stop)
+
+
+def _apart(edits: Iterable[Edit]) -> list[Edit]:
+    """Each edit that overlaps none kept before it, in spoken order."""
+    kept: list[Edit] = []
+    for edit in edits:
+        kept += [edit] * (not any(_overlap(edit, each) for each in kept))
+    return sorted(kept, key=lambda each: (each.first, each.stop))
 
 
 def _revised_hits(
-    document: str, hits: list[Hit], segment: RecoveredSegment, edits: list[Edit], language: str
+    document: str, hits: list[Hit], segment: RecoveredSegment, edits: list[Edit]
 ) -> list[Hit]:
-    """Hits say what the transcript has, so those of dropped edits go, and new edits get theirs."""
-    changed = set(edits) ^ set(segment.edits)
+    """Where the editor decided, a hit for the name now written takes the place of the engine's."""
+    changed, own = set(edits) ^ set(segment.edits), segment.segment
 
-    def is_undone(hit: Hit) -> bool:
+    def is_decided(hit: Hit) -> bool:
         middle = (hit.start + hit.end) / 2
-        return hit.segment == segment.segment.id and any(
-            e.start <= middle <= e.end for e in changed
-        )
+        return hit.segment == own.id and any(e.start <= middle <= e.end for e in changed)
 
-    revised = [replace(each, accepted=False) if is_undone(each) else each for each in hits]
+    revised = [each for each in hits if not is_decided(each)]
     for edit in (each for each in edits if each in changed and each.reason != RESCORED):
-        for heard, name in _pairs(edit.old, edit.new, language)[:1]:
-            place = document, edit.segment, segment.segment.recording, edit.start, edit.end
-            revised.append(Hit(*place, name, "list", edit.probability, True, heard, {}))
+        heard, name = next(iter(pairs_of(edit.old, edit.new)), (edit.old, edit.new))
+        place = document, own.id, own.recording, edit.start, edit.end
+        revised.append(Hit(*place, name, "list", edit.probability, True, heard, {}))
     return sorted(revised, key=lambda each: (each.recording, each.start))

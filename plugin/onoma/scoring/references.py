@@ -18,7 +18,6 @@ from onoma_kws.files import read_lines
 from onoma_kws.formats.manifests import is_manifest, read_supervisions
 from onoma_kws.languages.spelling import fold
 from onoma_kws.lattice.word_lattice import TimedWord
-from onoma_kws.transcripts import subtitles
 from onoma_kws.transcripts.files import TranscriptFile, document_id
 from onoma_kws.utterance import Segment
 
@@ -97,7 +96,7 @@ def read_reference_texts(path: Path) -> list[ReferenceText]:
 def _read_lines(path: Path) -> list[ReferenceText]:
     """Kaldi text, or else plain text or subtitles, which are one document named for the file."""
     file = TranscriptFile.open(path)
-    if file.format is subtitles or is_prose(file.source):
+    if file.is_subtitles or is_prose(file.source):
         words = [token.text for track in file.tracks() for token in track.tokens]
         return [ReferenceText(document_id(path), words)]
     return [ReferenceText(id, words) for id, words in read_text(path).items()]

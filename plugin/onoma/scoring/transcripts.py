@@ -13,7 +13,7 @@ from onoma_kws.errors import InputError
 from onoma_kws.formats.ctm import Channel, read_ctm
 from onoma_kws.formats.fields import channel_key
 from onoma_kws.lattice.word_lattice import TimedWord
-from onoma_kws.transcripts import kaldi_text, nemo, plain, subtitles, whisper
+from onoma_kws.transcripts import kaldi_text, plain
 from onoma_kws.transcripts.files import TranscriptFile, find_transcripts, known_name
 from onoma_kws.utterance import Segment
 
@@ -72,12 +72,11 @@ def read_transcript(
             file = replace(file, format=kaldi_text)
         if document not in ids and len(ids) == len(found) == 1:
             (document,) = ids
-        is_written = file.format in (nemo, plain, subtitles, whisper)
         for track in file.tracks():
             words = [TimedWord(t.text, t.start, t.end, t.confidence) for t in track.tokens]
             name = track.id or known_name(document, ids)
             transcript[name, track.channel or ""] += (
-                spell_out(words, language, True) if language and is_written else words
+                spell_out(words, language, True) if language and file.is_written else words
             )
     return transcript
 
