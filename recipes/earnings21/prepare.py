@@ -1,6 +1,7 @@
-"""Unpack Earnings-21 into OUT/{dev,test}/{text,librispeech.ctm,rev.ctm,contexts/}.
+"""Unpack Earnings-21 into OUT/test, the eval10 calls, and OUT/dev, the rest.
 
-The test set is the eval10 calls, and dev is the rest.
+Each gets the references as `text`, `contexts/`, and each recogniser's output that DATA has:
+SYSTEM.ctm for the Kaldi systems, and SYSTEM/CALL.txt for the others.
 """
 
 import ast
@@ -12,14 +13,15 @@ from pathlib import Path
 
 import click
 
-from onoma_kws.files import atomic_text, write_text
+from onoma_kws.files import atomic_path, atomic_text, write_text
 
-SYSTEMS = {"librispeech": "output-kaldi-librispeech.tar.xz", "rev": "output-rev-kaldi.tar.xz"}
+KALDI = {"librispeech": "output-kaldi-librispeech.tar.xz", "rev": "output-rev-kaldi.tar.xz"}
+OTHERS = ("rev-espnet", "amazon", "google", "microsoft", "speechmatics")
 NUMBERS = {"CARDINAL", "ORDINAL", "PERCENT", "MONEY", "YEAR", "RANGE", "TIME"}
 
 
 def read_members(archive, suffix):
-    """The text of each call's file of one kind."""
+    """Return the text of each call's file of one kind."""
     with tarfile.open(archive) as members:
         return {
             Path(each.name).name.removesuffix(suffix): members.extractfile(each).read().decode()
@@ -29,13 +31,22 @@ def read_members(archive, suffix):
 
 
 def read_contexts(archive):
-    """The text files of each call's slides, release and participants, by call and file name."""
+    """Return each call's slides, release and participants, by call and file name."""
     with tarfile.open(archive) as members:
         return {
-            Path(each.name).parts[-2:]: members.extractfile(each).read().decode()
+            Path(each.name).parts[-2:]: members.extractfile(each).read()
             for each in members
-            if each.isfile() and each.name.endswith(".txt")
+            if each.isfile()
         }
+
+
+def nlp_rows(nlp):
+    return csv.DictReader(nlp.splitlines(), delimiter="|", quoting=csv.QUOTE_NONE)
+
+
+def written_text(nlp):
+    """Return the tokens of one of Rev's .nlp files, with their punctuation."""
+    return " ".join(row["token"] + (row["punctuation"] or "") for row in nlp_rows(nlp))
 
 
 def number_tag(row):
@@ -44,9 +55,8 @@ def number_tag(row):
 
 
 def spoken_words(nlp, readings):
-    """The reference's tokens, with each number in the likeliest of the corpus's readings."""
-    rows = csv.DictReader(nlp.splitlines(), delimiter="|", quoting=csv.QUOTE_NONE)
-    for key, span in groupby(rows, number_tag):
+    """Yield the reference's tokens, with each number in the likeliest of its readings."""
+    for key, span in groupby(nlp_rows(nlp), number_tag):
         candidates = readings.get(key, {}).get("candidates")
         if candidates:
             yield from max(candidates, key=lambda each: each.get("probability", 0))["verbalization"]
@@ -61,7 +71,7 @@ def main(data, out):
     with (data / "eval10-file-metadata.csv").open(encoding="utf-8-sig", newline="") as table:
         test = {row["file_id"] for row in csv.DictReader(table)}
     readings = read_members(data / "references.tar.xz", ".norm.json")
-    files = {f"{name}.ctm": read_members(data / file, ".ctm") for name, file in SYSTEMS.items()}
+    files = {f"{name}.ctm": read_members(data / file, ".ctm") for name, file in KALDI.items()}
     files["text"] = {
         call: " ".join([call, *spoken_words(nlp, json.loads(readings[call]))])
         for call, nlp in read_members(data / "references.tar.xz", ".nlp").items()
@@ -71,9 +81,15 @@ def main(data, out):
         for file, texts in files.items():
             with atomic_text(out / name / file) as joined:
                 joined.writelines(texts[call].strip() + "\n" for call in sorted(calls))
-        for (call, file), text in contexts.items():
+        for (call, file), content in contexts.items():
             if call in calls:
-                write_text(out / name / "contexts" / call / file, text)
+                with atomic_path(out / name / "contexts" / call / file) as path:
+                    path.write_bytes(content)
+    for system in OTHERS:
+        archive = data / f"output-{system}.tar.xz"
+        for call, nlp in read_members(archive, ".nlp").items() if archive.exists() else ():
+            folder = out / ("test" if call in test else "dev") / system
+            write_text(folder / f"{call}.txt", written_text(nlp) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""Entity F1 and WER of each CTM, and its change from the first.
+"""Entity F1 and WER of each CTM or folder of transcripts, and its change from the first.
 
 An entity is a whole phrase of LIST, wherever it stands in the reference or the transcript. One is
 found when all its words align, with none between them. Case, accents, hyphens and outer
-punctuation do not count, and & is "and".
+punctuation do not count, and & is "and". Numerals in written text are spelt out.
 """
 
 import json
@@ -14,10 +14,9 @@ import numpy as np
 from onoma.scoring.alignment import align
 from onoma.scoring.judging import Counts
 from onoma.scoring.measures import compare, summarise
-from onoma.scoring.transcripts import read_text
+from onoma.scoring.transcripts import read_transcript
 from onoma.scoring.words import scored_parts
 from onoma_kws.files import read_lines, write_text
-from onoma_kws.formats.ctm import read_ctm
 from onoma_kws.outputs import claim
 
 
@@ -68,16 +67,18 @@ def count(reference, transcript, phrases):
     )
 
 
-def read_calls(path):
+def read_calls(path, calls):
+    transcript = read_transcript(path, calls, "en")
     return {
-        call: scored(each.word for each in words) for (call, _), words in read_ctm(path).items()
+        call: scored(word for each in words for word in each.word.split())
+        for (call, _), words in transcript.items()
     }
 
 
-def score(references, ctms, phrases):
+def score(references, transcripts, phrases):
     results, baseline = {}, None
-    for path in ctms:
-        calls = read_calls(path)
+    for path in transcripts:
+        calls = read_calls(path, references)
         counts = [count(words, calls.get(call, []), phrases) for call, words in references.items()]
         total = summarise(counts)
         kept = ("wer", "wer_95", "f1", "f1_95", "precision", "recall", "false_alarms")
@@ -93,12 +94,13 @@ def score(references, ctms, phrases):
 @click.command(help=__doc__)
 @click.argument("entities", metavar="LIST", type=Path)
 @click.argument("text", type=Path)
-@click.argument("ctms", metavar="CTM...", nargs=-1, required=True, type=Path)
+@click.argument("transcripts", metavar="TRANSCRIPT...", nargs=-1, required=True, type=Path)
 @click.option("--json", "json_path", type=Path, help="Also write the figures, with intervals.")
-def main(entities, text, ctms, json_path):
-    claim("score", [json_path], (entities, text, ctms))
-    references = {call: scored(words) for call, words in read_text(text).items()}
-    results = score(references, ctms, read_phrases(entities))
+def main(entities, text, transcripts, json_path):
+    claim("score", [json_path], (entities, text, transcripts))
+    lines = (line.split() for _, line in read_lines(text))
+    references = {call: scored(words) for call, *words in lines}
+    results = score(references, transcripts, read_phrases(entities))
     for path, each in results.items():
         click.echo(
             f"F1 {each['f1']:.3f}  precision {each['precision']:.3f}  recall {each['recall']:.3f}  "
