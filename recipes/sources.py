@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import subprocess
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -38,8 +39,8 @@ class Repository:
         matter what a clone has checked out. A file that the clone lacks is logged and left out.
         """
         clone = self._clone(download)
-        listing = _git(clone, "ls-tree", "-rz", "--format=%(objectname) %(path)", self.commit)
-        entries = (line.split(" ", 1) for line in listing.split("\0") if line)
+        listing = _git(clone, "ls-tree", "-rz", self.commit)  # MODE blob ID<tab>PATH
+        entries = re.findall(r"blob (\w+)\t([^\0]+)", listing)
         files = {p: blob for blob, p in entries if any(fnmatchcase(p, each) for each in patterns)}
         self._fetch_blobs(clone, set(files.values()))
         command, pipe = ["git", "-C", clone, "cat-file", "--batch"], subprocess.PIPE
