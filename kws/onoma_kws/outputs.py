@@ -12,9 +12,11 @@ import json
 import os
 import re
 import shutil
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,8 @@ from onoma_kws.errors import OutputError
 LEDGER = ".onoma-outputs"
 # Hidden names for unfinished work. What lies under them needs no ledger.
 SCRATCH = re.compile(r"\.partial-[0-9a-f]{8}-.*|\.work-[0-9a-f]{16}")
-_CLAIM = re.compile(rb'\["claimed"(?:, "(?:[^"\\\n]|\\.)*"){2}\]\n')  # a full disk may cut a line
+# An entry of a ledger. A full disk may have cut the line before it.
+_ENTRY = re.compile(rb'\["(?:claimed|written)"(?:, "(?:[^"\\\n]|\\.)*"){2}\]\n')
 
 
 def claim(command: str, outputs: Iterable[Path | None], inputs: Any = ()) -> None:
@@ -76,8 +79,7 @@ def refuse_inputs(outputs: Iterable[Path], inputs: Any) -> None:
 
 def claims(directory: Path) -> dict[str, str]:
     """The command that last claimed each name in a directory."""
-    lines = _CLAIM.findall(_ledger(directory))
-    return {name: command for _, command, name in map(json.loads, lines)}
+    return {name: owner for each in _ledgers(directory) for name, owner in each.claims.items()}
 
 
 def require_ours(path: Path) -> None:
@@ -93,8 +95,8 @@ def is_ours(file: Path) -> bool:
         return True
     if file.is_symlink() or not file.is_file():
         return False
-    ledger = _ledger(file.parent)
-    return bool(ledger) and _line(("written", file_digest(file), file.name)) in ledger
+    digests = [one for each in _ledgers(file.parent) for one in each.written.get(file.name, ())]
+    return bool(digests) and file_digest(file) in digests
 
 
 def record(finished: Path, path: Path) -> None:
@@ -105,8 +107,10 @@ def record(finished: Path, path: Path) -> None:
         _record_files(_files(finished))
         if command := claims(path.parent).get(path.name):
             _append(finished, [("claimed", command, ".")])
-    else:
-        _append(path.parent, [("written", file_digest(finished), path.name)])
+        return
+    digest = file_digest(finished)
+    if not any(digest in each.written.get(path.name, ()) for each in _ledgers(path.parent)):
+        _append(path.parent, [("written", digest, path.name)])
 
 
 def remove(path: Path) -> None:
@@ -179,9 +183,41 @@ def _ledger_paths(directory: Path) -> tuple[Path, Path]:
     return directory / LEDGER, directory / f"{LEDGER}-{os.getuid()}"
 
 
-def _ledger(directory: Path) -> bytes:
-    readable = (path for path in _ledger_paths(directory) if os.access(path, os.R_OK))
-    return b"".join(map(Path.read_bytes, readable))
+class _Ledger:
+    """A ledger's entries. Only its new lines are parsed, since a folder may have many files."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.Lock()
+        self._clear()
+
+    def _clear(self, inode: int | None = None) -> None:
+        self.claims: dict[str, str] = {}  # the command, by name
+        self.written = defaultdict[str, list[str]](list)  # the digests, by name
+        self._inode, self._end, self._last_bytes = inode, 0, b""
+
+    def refreshed(self) -> "_Ledger":
+        with self._lock, self._path.open("rb") as file:
+            inode = os.fstat(file.fileno()).st_ino
+            file.seek(self._end - len(self._last_bytes))
+            if (inode, file.read(len(self._last_bytes))) != (self._inode, self._last_bytes):
+                self._clear(inode)  # another ledger has taken its place
+            file.seek(self._end)
+            added = b"".join(file.read().rpartition(b"\n")[:2])
+            for kind, value, name in json.loads(b"[%s]" % b",".join(_ENTRY.findall(added))):
+                if kind == "claimed":
+                    self.claims[name] = value
+                else:
+                    self.written[name].append(value)
+            self._end, self._last_bytes = self._end + len(added), (self._last_bytes + added)[-4096:]
+        return self
+
+
+_ledger_at = lru_cache(64)(_Ledger)
+
+
+def _ledgers(directory: Path) -> list[_Ledger]:
+    paths = _ledger_paths(directory.absolute())
+    return [_ledger_at(each).refreshed() for each in paths if os.access(each, os.R_OK)]
 
 
 def _record_files(files: Iterable[Path]) -> None:
@@ -196,8 +232,4 @@ def _append(directory: Path, entries: list[tuple[str, str, str]]) -> None:
     with (shared if is_open else own).open("ab") as ledger:
         with suppress(OSError):  # some cluster file systems have no locks
             fcntl.flock(ledger, fcntl.LOCK_EX)  # appends from several machines would interleave
-        ledger.write(b"".join(map(_line, entries)))
-
-
-def _line(entry: tuple[str, str, str]) -> bytes:
-    return json.dumps(entry).encode() + b"\n"
+        ledger.write("".join(f"{json.dumps(each)}\n" for each in entries).encode())

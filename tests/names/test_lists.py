@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import zipfile
 
 import docx
 import pytest
@@ -335,3 +336,21 @@ def test_a_respelling_beside_a_name_is_its_pronunciation(tmp_path, end):
         ("Alexei Navalny", (("Alexei", "nah-VAHL-nee"),)),
         ("Xi", (("SHEE",),)),
     ]
+
+
+@pytest.mark.parametrize("corner", ["XFD1048576", "Z500000"])
+def test_a_workbook_with_a_far_cell_is_refused(tmp_path, corner):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "Navalny"), sheet.write(corner, "stray")
+    with pytest.raises(InputError, match=r"a\.xlsx: too large.*stray cell"):
+        read_names(tmp_path / "a.xlsx")
+
+
+def test_a_workbook_that_unpacks_to_too_much_is_refused(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        book.add_worksheet().write("A1", "Navalny")
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("xl/worksheets/sheet2.xml", b" " * 201_000_000)
+    with pytest.raises(InputError, match="may unpack to 200 MB"):
+        read_names(path)

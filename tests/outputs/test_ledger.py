@@ -112,6 +112,23 @@ def test_a_ledger_that_is_another_users(text, monkeypatch):
     assert text.with_name(LEDGER).read_bytes() == before
 
 
+def test_a_ledger_that_is_rewritten_or_cut_is_read_afresh(text, tmp_path):
+    claim("report", [other := tmp_path / "other/text"])
+    write_text(other, "a page that is longer")
+    assert is_ours(text)
+    text.with_name(LEDGER).write_bytes(other.with_name(LEDGER).read_bytes() * 2)
+    assert (is_ours(text), claims(text.parent)) == (False, {"text": "report"})
+    text.with_name(LEDGER).write_bytes(b"")
+    assert claims(text.parent) == {}
+
+
+def test_a_rerun_does_not_lengthen_the_ledger(text):
+    before = text.with_name(LEDGER).read_bytes()
+    claim("recover", [text])
+    write_text(text, "first")
+    assert text.with_name(LEDGER).read_bytes() == before
+
+
 def test_an_empty_file_is_taken_as_an_output_and_keeps_its_mode(tmp_path):
     (path := tmp_path / "tmp.x7").touch(0o600)
     claim("report", [path])

@@ -61,6 +61,7 @@ class LiveRecording:
     def __init__(self, recording: Recording, current: Callable[[], Loaded]) -> None:
         self.document, self._recording, self._current = recording.document, recording, current
         self._prepared = lru_cache(1)(self._prepare)
+        self.language = current().engine.pronouncer.language
         self.warnings = self._prepared(current())[2]
 
     def with_names(self, names: Iterable[Any]) -> "LiveRecording":

@@ -1,6 +1,7 @@
 """Live speech: recovery runs again on the latest words, and the oldest that wait become final."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
@@ -11,9 +12,11 @@ import numpy as np
 from onoma.api.recording import LiveRecording
 from onoma.api.result import Result
 from onoma.api.speech import Recogniser, is_array
+from onoma.corpus.lexical import word_frequencies
 from onoma.recovery.candidates.one_best import first_pass
 from onoma.recovery.results import Hit
 from onoma_kws.errors import OnomaError
+from onoma_kws.languages.spelling import lower
 from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.transcripts.edits import apply_edits, split_edit
@@ -29,6 +32,8 @@ _WINDOW = 8.0  # seconds of final words that stay in the window
 _MOST_TOKENS = 40  # final or waiting in the window, should the times stand still
 _LONGEST_WORD = 5.0  # seconds
 _HISTORY = 600  # words before the window: about a story, as in the documents that were fitted on
+_RARE = 1e-6  # a word's frequency in the language
+_LETTERS = re.compile(r"[^\W\d_]+")
 _JITTER = 0.1  # seconds by which a recogniser's words may overlap
 
 
@@ -172,10 +177,15 @@ class Stream:
         first, edits, hits = self._final, list[Edit](), list[Hit]()
         if stop > first:
             stop, edits, hits = self._decide(first, stop, [])
-            # Most words are near no name. Only the others are worth recovering with the history.
-            if self._history and (edits or any(each.heard != each.name for each in hits)):
+            # The history costs ten times the window, and matters only where a name may be.
+            is_plain = not any(self._is_rare(each.text) for each in self._tokens[first:stop])
+            if is_plain or not self._history:
+                given, edits, hits = self._decide(first, stop, [])
+                is_plain = not edits and all(each.heard == each.name for each in hits)
+            if self._history and not is_plain:
                 history = self._utterances(self._history, "before-")
-                stop, edits, hits = self._decide(first, stop, history)
+                given, edits, hits = self._decide(first, stop, history)
+            stop = given
         tokens = [Token(t.text, t.start, t.end, t.confidence) for t in self._tokens[first:stop]]
         words = [
             TimedWord(each.text, each.start, each.end, each.confidence)
@@ -185,6 +195,10 @@ class Stream:
         self._slide()
         text = " ".join(each.word for each in words)
         return Result(text, text, words, edits, hits)
+
+    def _is_rare(self, token: str) -> bool:
+        frequencies = word_frequencies(self._recording.language)
+        return any(frequencies.get(each, 0) < _RARE for each in _LETTERS.findall(lower(token)))
 
     def _decide(
         self, first: int, stop: int, history: list[Utterance]
