@@ -10,7 +10,6 @@ lang:
 
 acoustics:
   tokens: voa/parakeet.tokens.txt
-  bpe_model: voa/parakeet.bpe.model
   frame_shift: 0.08
 
 sets:

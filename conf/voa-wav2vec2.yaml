@@ -4,7 +4,6 @@ based_on: voa-parakeet.yaml
 acoustics:
   model: facebook/wav2vec2-base-960h  # to start from dev's audio: --set sets.dev.posteriors=null
   tokens: voa/wav2vec2.tokens.txt
-  bpe_model: null
   frame_shift: 0.02
 
 sets:

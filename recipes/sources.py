@@ -54,10 +54,13 @@ class Repository:
                 else:
                     yield path, git.stdout.read(int(size) + 1)[:-1]
 
-    def read_text(self, download: Path, path: str) -> str:
-        for _, content in self.read(download, path):
-            return content.decode("utf-8-sig")
+    def read_bytes(self, download: Path, path: str) -> bytes:
+        if files := list(self.read(download, path)):
+            return files[0][1]
         raise click.ClickException(f"{download / self.name} lacks {path}")
+
+    def read_text(self, download: Path, path: str) -> str:
+        return self.read_bytes(download, path).decode("utf-8-sig")
 
     def _clone(self, download: Path) -> Path:
         clone = download / self.name
@@ -87,6 +90,13 @@ def _git(clone: Path, *arguments: str, lines: Iterable[str] = ()) -> str:
     if done.returncode:
         raise click.ClickException(f"`git {' '.join(arguments)}` failed in {clone}")
     return done.stdout
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all, unless it is there."""
+    if not path.exists():
+        with atomic_path(path) as partial:
+            partial.write_bytes(content)
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import click
-from recipes.sources import Repository, download_option
+from recipes.sources import Repository, download_option, write_file
 
 from onoma_kws.files import atomic_path
 
@@ -38,12 +38,6 @@ def write_archive(path: Path, files: Iterable[tuple[str, bytes]]) -> None:
                 member = tarfile.TarInfo(name)
                 member.size = len(content)
                 archive.addfile(member, io.BytesIO(content))
-
-
-def write_file(path: Path, content: bytes) -> None:
-    if not path.exists():
-        with atomic_path(path) as partial:
-            partial.write_bytes(content)
 
 
 def contexts(download: Path) -> Iterator[tuple[str, bytes]]:

@@ -1,4 +1,4 @@
-"""Transcribe VOA's dev audio with faster-whisper, into OUT/STORY.json in Whisper's layout.
+"""Transcribe a folder of audio with faster-whisper, into OUT/STORY.json in Whisper's layout.
 
 It needs only faster-whisper, soundfile and scipy, so it can run in an environment of its own.
 MODEL is a folder made by `ct2-transformers-converter`.
@@ -77,7 +77,7 @@ def main() -> None:
     names = [(row["document"], row["name"]) for row in rows]
     model = WhisperModel(str(arguments.model), "cpu", compute_type="int8", cpu_threads=1)
     arguments.out.mkdir(parents=True, exist_ok=True)
-    for path in sorted(arguments.audio.glob("*.opus")):
+    for path in sorted(arguments.audio.glob("[!.]*")):
         out = arguments.out / f"{path.stem}.json"
         if out.exists():
             continue
