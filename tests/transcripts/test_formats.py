@@ -256,10 +256,9 @@ def test_a_folder_with_a_recording_in_several_formats(tmp_path):
         gzip.decompress((tmp_path / "transcripts/b.1.txt.gz").read_bytes()) == b"AstraZeneca, too"
     )
     save(folder / "a.srt", srt % "other words")
-    with pytest.raises(InputError, match="has changed since"):
-        write_edited(speech.transcripts, edits_of(utterances(speech), NAMES), tmp_path)
-    with pytest.raises(InputError, match="cannot take the same edits"):
-        open_speech(transcript=folder)
+    failed = write_edited(speech.transcripts, edits_of(utterances(speech), NAMES), tmp_path)
+    assert "has changed since" in failed[folder / "a.srt"]
+    assert list(open_speech(transcript=folder).documents) == ["a", "a.srt", "b.1", "silent"]
 
 
 @pytest.mark.parametrize(
@@ -274,7 +273,16 @@ def test_a_folder_with_a_recording_in_several_formats(tmp_path):
         ("a.srt", "1\n00:00:01 --> soon\nhi\n", "a.srt:2: expected times"),
         ("a.srt", "hello\n", "no cue has times"),
         ("a.txt", b"one\ncaf\xe9\n", "a.txt:2: not UTF-8"),
-        ("a.ass", "[Script Info]", "not a format"),
+        ("a.ass", "[Script Info]", "ASS is not a format"),
+        ("a.txt", "Scenarist_SCC V1.0\n\n00:00:01:00\t9420 94ae c1c2", "SCC is not a format"),
+        ("a.bin", b"850STL25.01\x8f\x00", "EBU-STL is not a format"),
+        ("a.xml", "<feed/>", "not a format"),
+        ("a.ttml", "<tt>\n<p>a</tt>", "a.ttml:2: not XML"),
+        ("a.ttml", '<tt>\n<p begin="soon">a</p></tt>', "a.ttml:2: not TTML"),
+        ("a.ttml", '<!DOCTYPE tt [<!ENTITY a "b">]><tt><p>&a;</p></tt>', "declares no entities"),
+        ("a.json", '{"speech": {"said": "a b"}, "id": 1}', r"its layout \(speech, id\) is none of"),
+        ("a.json", '{"text": "a b c", "parts": [{"said": "a b c"}]}', r"words at parts\[\].said"),
+        pytest.param("a.json", '{"text": ' + "[" * 50_000, "not JSON", id="deep"),
         ("recogs-a.txt", "c:\thyp=['a', open('x')]\n", "recogs-a.txt:1: not a line of"),
     ],
 )

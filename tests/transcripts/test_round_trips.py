@@ -81,6 +81,15 @@ def vtt(cues):
     )
 
 
+def ttml(cues):
+    paragraphs = (
+        f'<p begin="{n}s" end="{n}.9s"><span>{html.escape(cue[0])}</span>'
+        + "".join(("<br/>" if k == 1 else "\n ") + html.escape(w) for k, w in enumerate(cue[1:]))
+        for n, cue in enumerate(cues)
+    )
+    return f"<tt><body>{'</p>'.join(paragraphs)}</p></body></tt>"
+
+
 def lines(template):
     return lambda cues: "".join(template(n, cue) + "\n" for n, cue in enumerate(cues))
 
@@ -92,6 +101,7 @@ FORMATS = {
     "cpp.json": whisper_cpp,
     "a.srt": srt,
     "a.vtt": vtt,
+    "a.ttml": ttml,
     "a.txt": lines(lambda n, cue: "  so " + "  ".join(cue)),
     "text": lines(lambda n, cue: f"utt{n}\t" + " ".join(cue)),
     "nemo.json": lines(

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+Paths = Path | tuple[Path, ...] | None  # several where an option is repeated
+
 
 @dataclass(frozen=True)
 class SpeechInputs:
-    lattices: Path | None = None  # a decode directory, or files of any format; may be a pattern
-    posteriors: Path | None = None  # a directory
-    ctm: Path | None = None  # or a lhotse manifest with word alignments
-    segments: Path | None = None  # Kaldi's file or data directory, a lhotse manifest, or an STM
-    documents: Path | None = None  # lines of `segment document`
+    lattices: Paths = None  # a decode directory, or files of any format; may be a pattern
+    posteriors: Paths = None  # directories
+    ctm: Paths = None  # or lhotse manifests with word alignments
+    segments: Paths = None  # Kaldi's files or data directories, lhotse manifests, or STMs
+    documents: Paths = None  # lines of `segment document`
     lang_dir: Path | None = None  # icefall's or Kaldi's
     words: Path | None = None  # words.txt
     tokens: Path | None = None  # tokens.txt
@@ -20,7 +22,12 @@ class SpeechInputs:
     share: tuple[int, int] | None = None  # (j, n): only the j-th of n shares of the documents
     allow_commands: bool = False  # run the commands in an scp file
     use_posteriors: bool = True  # those that a decode directory brings
-    transcript: Path | None = None  # a file or a folder: Whisper's JSON, subtitles, text
+    transcript: Paths = None  # files, folders or a pipe: JSON, subtitles, text
+    encoding: str | None = None  # of transcripts that are neither UTF-8 nor UTF-16
+
+
+def all_of(paths: Paths) -> tuple[Path, ...]:
+    return (paths,) if isinstance(paths, Path) else paths or ()
 
 
 def words_path(inputs: SpeechInputs) -> Path | None:

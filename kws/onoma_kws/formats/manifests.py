@@ -31,7 +31,7 @@ def read_supervisions(path: Path) -> Iterator[Supervision]:
     """Read supervisions or cuts. A cut with one supervision or none is a segment, under its id."""
     for line, item in _items(path):
         try:
-            yield from _of_cut(item) if _is_cut(item) else [_supervision(item)]
+            yield from supervisions_of(item)
         except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
             raise InputError(path, f"not a lhotse supervision or cut: {cause}", line) from error
@@ -50,8 +50,10 @@ def _items(path: Path) -> Iterator[tuple[int | None, Any]]:
         raise InputError(path, f"not JSON ({error})", line) from error
 
 
-def _is_cut(item: dict[str, Any]) -> bool:
-    return "supervisions" in item or "tracks" in item or item.get("type") == "PaddingCut"
+def supervisions_of(item: dict[str, Any]) -> list[Supervision]:
+    """Read one item of a manifest."""
+    is_cut = "supervisions" in item or "tracks" in item or item.get("type") == "PaddingCut"
+    return _of_cut(item) if is_cut else [_supervision(item)]
 
 
 def locate_cut(cut: dict[str, Any]) -> tuple[str | None, float]:

@@ -8,7 +8,7 @@ import math
 import os
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -41,6 +41,7 @@ class PosteriorStore:
     directory: Path
     tokens: TokenSet
     frame_shift: float
+    others: tuple[Path, ...] = ()  # where to look for a segment that `directory` lacks
 
     @staticmethod
     def open(
@@ -48,6 +49,7 @@ class PosteriorStore:
         tokens: TokenSet,
         segments: Segment | Iterable[Segment],
         frame_shift: float | None = None,
+        others: tuple[Path, ...] = (),
     ) -> "PosteriorStore":
         """Check the tokens and the frame shift against the longest segment that can be read.
 
@@ -56,19 +58,18 @@ class PosteriorStore:
         if not directory.is_dir():
             raise InputError(directory, "not a directory of posteriors")
         segments = [segments] if isinstance(segments, Segment) else segments
-        sample, path, array = _longest_readable(directory, segments)
+        sample, path, array = _longest_readable((directory, *others), segments)
         array = _checked(path, array, sample, tokens)
         duration = sample.end - sample.start
-        if math.isinf(duration):
-            if frame_shift is None:
-                raise InputError(directory, "no segment has an end, so give --frame-shift")
-            return PosteriorStore(directory, tokens, frame_shift)
-        frame_shift = frame_shift or max(round(duration / max(len(array), 1), 2), 0.01)
-        _check_length(path, array, sample, frame_shift)
-        return PosteriorStore(directory, tokens, frame_shift)
+        if not math.isinf(duration):
+            frame_shift = frame_shift or max(round(duration / max(len(array), 1), 2), 0.01)
+            _check_length(path, array, sample, frame_shift)
+        if frame_shift is None:
+            raise InputError(directory, "no segment has an end, so give --frame-shift")
+        return PosteriorStore(directory, tokens, frame_shift, others)
 
     def load(self, segment: Segment) -> Posteriors:
-        path, array = _read(self.directory, segment)
+        path, array = _read((self.directory, *self.others), segment)
         array = _checked(path, array, segment, self.tokens)
         return Posteriors(to_log_probs(array), self.tokens, self.frame_shift)
 
@@ -187,9 +188,12 @@ def _expand(values: NDArray[np.uint8], log_probs: Floats, probs: Floats) -> Floa
     return expanded
 
 
-def _read(directory: Path, segment: Segment) -> tuple[Path, NDArray[Any]]:
-    path = posteriors_path(directory, segment.recording)
-    single = posteriors_path(directory, segment.id, ".npy")
+def _read(directories: Sequence[Path], segment: Segment) -> tuple[Path, NDArray[Any]]:
+    for directory in directories:
+        path = posteriors_path(directory, segment.recording)
+        single = posteriors_path(directory, segment.id, ".npy")
+        if single.exists() or path.exists():
+            break
     if single.exists():
         with _reporting(single, segment):
             path, array = single, np.load(single, allow_pickle=False)
@@ -213,15 +217,15 @@ def _archive(path: Path, state: tuple[int, ...]) -> zipfile.ZipFile:
 
 
 def _longest_readable(
-    directory: Path, segments: Iterable[Segment]
+    directories: Sequence[Path], segments: Iterable[Segment]
 ) -> tuple[Segment, Path, NDArray[Any]]:
     first_error = None
     for segment in sorted(segments, key=lambda each: (math.isinf(each.end), each.start - each.end)):
         try:
-            return segment, *_read(directory, segment)
+            return segment, *_read(directories, segment)
         except InputError as error:
             first_error = first_error or error
-    raise first_error or InputError(directory, "there are no segments to read")
+    raise first_error or InputError(directories[0], "there are no segments to read")
 
 
 def _checked(path: Path, array: NDArray[Any], segment: Segment, tokens: TokenSet) -> NDArray[Any]:

@@ -41,10 +41,10 @@ def write_segments(path: Path, segments: Iterable[Segment]) -> None:
             file.write(f"{each.id} {each.recording} {round(float(each.start), 6)} {end}{channel}\n")
 
 
-def read_documents(path: Path) -> dict[str, str]:
+def read_documents(*paths: Path) -> dict[str, str]:
     """Read lines of `segment document`. A recording may stand for all of its segments."""
     documents: dict[str, str] = {}
-    for line, fields in read_rows(path):
+    for path, line, fields in ((each, *row) for each in paths for row in read_rows(each)):
         if len(fields) != 2:
             raise InputError(path, f"expected 'segment document', not {len(fields)} fields", line)
         if documents.setdefault(*fields) != fields[1]:

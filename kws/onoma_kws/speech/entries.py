@@ -7,11 +7,11 @@ from pathlib import Path
 
 from onoma_kws.errors import InputError
 from onoma_kws.formats.entry import Entry
-from onoma_kws.formats.inputs import SpeechInputs
+from onoma_kws.formats.inputs import SpeechInputs, all_of
 from onoma_kws.formats.lattices import reweigh, stream_lattices
 from onoma_kws.speech.decode_dir import DecodeDir, is_decode_dir
 from onoma_kws.transcripts.placement import Placement
-from onoma_kws.transcripts.store import place_transcripts
+from onoma_kws.transcripts.store import TranscriptReader
 from onoma_kws.utterance import Segment, one_path
 
 
@@ -23,12 +23,13 @@ def read_entries(
     skipped: Container[str] = (),
 ) -> Iterator[tuple[Segment, Entry]]:
     """Read `inputs.ctm` if there is one, and else the lattices at `paths`."""
-    if inputs.ctm:
+    if isinstance(inputs.ctm, Path):
         entries = _of_transcript(inputs.ctm, stated)
     elif len(paths) == 1 and is_decode_dir(paths[0]):
         entries = _of_decode_dir(paths[0], inputs.lm_weight)
     else:
-        entries = _place(stream_lattices(paths, inputs, timed, skipped), stated, inputs.segments)
+        listed = next(iter(all_of(inputs.segments)), None)
+        entries = _place(stream_lattices(paths, inputs, timed, skipped), stated, listed)
     seen = set()
     for segment, entry in entries:
         if segment.id in seen:
@@ -44,7 +45,7 @@ def require_times(entry: Entry) -> None:
 
 
 def _of_transcript(path: Path, stated: Sequence[Segment]) -> Iterator[tuple[Segment, Entry]]:
-    for _, _, part in place_transcripts(path, Placement(stated), True, {}):
+    for _, _, part in TranscriptReader(Placement(stated), is_ctm=True).segments({"": [path]}):
         lattice = one_path(part.to_utterance().tokens or ())
         yield part.segment, Entry(path, part.segment.id, lattice, is_lattice=False)
 

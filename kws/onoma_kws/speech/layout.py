@@ -7,7 +7,7 @@ from pathlib import Path
 
 from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import parse_seconds, read_rows
-from onoma_kws.formats.inputs import SpeechInputs
+from onoma_kws.formats.inputs import SpeechInputs, all_of
 from onoma_kws.formats.manifests import is_manifest, read_supervisions
 from onoma_kws.formats.segments import read_documents, read_segments
 from onoma_kws.formats.stm import read_stm
@@ -26,11 +26,17 @@ class Layout:
 
 def layout_of(inputs: SpeechInputs) -> Layout:
     """What --segments and --documents state. A manifest as the transcript has segments too."""
-    path = inputs.segments or (inputs.ctm if inputs.ctm and is_manifest(inputs.ctm) else None)
-    layout = read_layout(path) if path else Layout()
-    return (
-        replace(layout, documents=read_documents(inputs.documents)) if inputs.documents else layout
-    )
+    layout = Layout()
+    for path in all_of(inputs.segments) or filter(is_manifest, all_of(inputs.ctm)):
+        own, known = read_layout(path), {each.id for each in layout.segments}
+        if twice := [each.id for each in own.segments if each.id in known]:
+            raise InputError(path, f"segment {twice[0]} is also in an earlier file")
+        layout.segments.extend(own.segments)
+        layout.documents.update(own.documents)
+        layout.speakers.update(own.speakers)
+    if inputs.documents:
+        return replace(layout, documents=read_documents(*all_of(inputs.documents)))
+    return layout
 
 
 def read_layout(path: Path) -> Layout:

@@ -14,7 +14,7 @@ from typing import Any
 from tqdm import tqdm
 
 from onoma_kws.errors import InputError, OnomaError
-from onoma_kws.formats.inputs import SpeechInputs, words_path
+from onoma_kws.formats.inputs import SpeechInputs, all_of, words_path
 from onoma_kws.formats.lattices import holds_kaldi, reweigh
 from onoma_kws.formats.posteriors import PosteriorStore
 from onoma_kws.formats.segments import group_segments
@@ -24,11 +24,14 @@ from onoma_kws.languages.spelling import is_filler
 from onoma_kws.lattice.archive import LatticeArchive, write_archive
 from onoma_kws.lattice.posteriors import Posteriors, TokenSet
 from onoma_kws.lattice.word_lattice import Lattice
+from onoma_kws.outputs import find_paths
 from onoma_kws.speech.decode_dir import DecodeDir, is_decode_dir
 from onoma_kws.speech.entries import read_entries, require_times
 from onoma_kws.speech.layout import Layout, layout_of
+from onoma_kws.transcripts.folders import Found, find_transcripts
+from onoma_kws.transcripts.pipes import is_pipe, spooled
 from onoma_kws.transcripts.placement import Placement
-from onoma_kws.transcripts.store import TranscriptStore, write_store
+from onoma_kws.transcripts.store import TranscriptReader, TranscriptStore
 from onoma_kws.utterance import Segment, Utterance, one_path
 
 logger = logging.getLogger(__name__)
@@ -49,14 +52,13 @@ class OpenSpeech:
 
     @property
     def files(self) -> Sequence[Path]:
-        named = [
-            each for each in vars(self.inputs).values() if isinstance(each, Path) and each.is_file()
-        ]
-        stores = [self.archive.path] if self.archive is not None else []
-        stores += [self.posteriors.directory] if self.posteriors else []
-        for files in self.transcripts.files.values() if self.transcripts else ():
-            stores += [each.path for each in files if each.path not in named]
-        return [*named, *stores, *(self.decoded.files if self.decoded else ())]
+        given = replace(self.inputs, transcript=None, ctm=None)
+        files = [path for _, path in find_paths(given) if path.is_file()]
+        files += [self.archive.path] if self.archive is not None else []
+        files += [self.posteriors.directory, *self.posteriors.others] if self.posteriors else []
+        for held in self.transcripts.files.values() if self.transcripts else ():
+            files += [each.path for each in held]
+        return [*files, *(self.decoded.files if self.decoded else ())]
 
     def load_lattice(self, segment: Segment) -> Lattice | None:
         if self.transcripts is not None:
@@ -106,11 +108,18 @@ def open_speech(lattices: Path | None = None, **others: Any) -> OpenSpeech:
     return open_inputs(SpeechInputs(lattices, **others))
 
 
-def open_inputs(inputs: SpeechInputs, scratch: Path | None = None) -> OpenSpeech:
+def open_inputs(
+    inputs: SpeechInputs, scratch: Path | None = None, found: Found | None = None
+) -> OpenSpeech:
     """Check the inputs against each other, and make every segment readable on its own.
 
-    Other tools' lattices, and transcripts, are read once into a temporary file under `scratch` that
-    lives as long as the result. Workers on other machines need a `scratch` that they can see.
+    Other tools' lattices, and transcripts, are read once into a temporary file that lives as long
+    as the result. Among several transcripts, one that cannot be read is left out with a warning.
+
+    Args:
+        inputs: what to read.
+        scratch: where the temporary file goes. Workers on other machines must be able to see it.
+        found: the transcripts to read, if not all. Then the caller warns of the unreadable ones.
     """
     transcript = inputs.transcript or inputs.ctm
     if inputs.transcript and inputs.ctm:
@@ -122,15 +131,15 @@ def open_inputs(inputs: SpeechInputs, scratch: Path | None = None) -> OpenSpeech
     if inputs.posteriors and not (inputs.segments or inputs.lattices):
         raise OnomaError("--posteriors needs --segments")
     layout = layout_of(inputs)
-    if inputs.lattices and is_decode_dir(inputs.lattices) and not transcript:
-        return _complete(_open_decode_dir(inputs.lattices, inputs, layout), layout)
+    if (decode_dir := _decode_dir(inputs)) and not transcript:
+        return _complete(_open_decode_dir(decode_dir, inputs, layout), layout)
     if not (inputs.lattices or transcript):
         documents = group_segments(layout.segments, layout.documents)
         return _complete(OpenSpeech(inputs, _take_share(documents, inputs.share)), layout)
     temporary = Path(tempfile.mkdtemp(prefix=".onoma-input-", dir=scratch))
     try:
         if transcript:
-            speech = _open_transcripts(transcript, inputs, layout, temporary / "tokens")
+            speech = _open_transcripts(inputs, found, layout, temporary)
         else:
             speech = _complete(_rewrite(inputs, layout, temporary / "lattices"), layout)
     except BaseException:
@@ -139,6 +148,13 @@ def open_inputs(inputs: SpeechInputs, scratch: Path | None = None) -> OpenSpeech
     owner = speech.transcripts or speech.archive
     weakref.finalize(owner, shutil.rmtree, temporary, ignore_errors=True)
     return speech
+
+
+def _decode_dir(inputs: SpeechInputs) -> Path | None:
+    found = next(filter(is_decode_dir, all_of(inputs.lattices)), None)
+    if found and len(all_of(inputs.lattices)) > 1:
+        raise InputError(found, "a decode directory of onoma's must be the only --lattices")
+    return found
 
 
 def _open_decode_dir(path: Path, inputs: SpeechInputs, layout: Layout) -> OpenSpeech:
@@ -152,21 +168,40 @@ def _open_decode_dir(path: Path, inputs: SpeechInputs, layout: Layout) -> OpenSp
     return OpenSpeech(inputs, documents, decoded.vocabulary, decoded)
 
 
-def _open_transcripts(path: Path, inputs: SpeechInputs, layout: Layout, store: Path) -> OpenSpeech:
+def _open_transcripts(
+    inputs: SpeechInputs, found: Found | None, layout: Layout, scratch: Path
+) -> OpenSpeech:
     """With posteriors, the tokens are shared among their segments and timed by them."""
     decoded, stated = None, layout.segments
     if inputs.lattices:
-        if not is_decode_dir(inputs.lattices):
+        if not (decode_dir := _decode_dir(inputs)):
             raise OnomaError("with a transcript, --lattices must be onoma's own decode directory")
-        decoded = DecodeDir.open(inputs.lattices, use_posteriors=not inputs.posteriors)
+        decoded = DecodeDir.open(decode_dir, use_posteriors=not inputs.posteriors)
         if decoded.store is None and not inputs.posteriors:
-            raise InputError(inputs.lattices, "it has no posteriors to check a transcript against")
+            raise InputError(decode_dir, "it has no posteriors to check a transcript against")
         stated = list(decoded.segments)
         layout = layout if inputs.documents else replace(layout, documents={**decoded.document_of})
     posteriors = _open_posteriors(inputs, stated, decoded) or (decoded.store if decoded else None)
     load = partial(_load_if_readable, posteriors) if posteriors else None
-    placement = Placement(stated, layout.speakers, load)
-    transcripts, segments = write_store(store, path, placement, is_ctm=inputs.ctm is not None)
+    given, is_ctm = all_of(inputs.transcript or inputs.ctm), bool(inputs.ctm)
+    keep_going = not is_ctm and (len(given) > 1 or given[0].is_dir())
+    reader = TranscriptReader(
+        Placement(stated, layout.speakers, load), is_ctm, inputs.encoding, keep_going
+    )
+    paths = [
+        spooled(each, scratch / str(n)) if is_pipe(each) else each for n, each in enumerate(given)
+    ]
+    try:
+        wanted = find_transcripts(paths) if found is None else found
+        transcripts, segments = reader.write_store(wanted, scratch / "tokens")
+    except InputError as error:  # name the pipe, and not its copy
+        raise InputError(
+            dict(zip(paths, given, strict=True)).get(Path(error.path), error.path),
+            error.cause,
+            error.line,
+        ) from error
+    for message in reader.unreadable.values() if found is None else ():
+        logger.warning("%s", message)
     named = {
         each.id: layout.document_of(origin or each) or default
         for each, (origin, default) in segments.items()
@@ -192,8 +227,7 @@ def _rewrite(inputs: SpeechInputs, layout: Layout, path: Path) -> OpenSpeech:
         documents, share = _take_share(group_segments(stated, layout.documents), share), None
         stated = [each for segments in documents.values() for each in segments]
     skipped = {each.id for each in layout.segments} - {each.id for each in stated}
-    paths = [inputs.lattices] if inputs.lattices else []
-    entries = read_entries(paths, inputs, stated, skipped=skipped)
+    entries = read_entries(all_of(inputs.lattices), inputs, stated, skipped=skipped)
     found, problems, table = {}, {}, None
     with write_archive(path) as archive:
         for segment, entry in tqdm(entries, "reading", disable=None, unit=" segments"):
@@ -232,7 +266,7 @@ def _complete(speech: OpenSpeech, layout: Layout) -> OpenSpeech:
     segments = [each for held in speech.documents.values() for each in held]
     is_unused = segments and not any(map(layout.document_of, [*segments, *layout.segments]))
     if inputs.documents and is_unused and (layout.segments or not inputs.share):
-        raise InputError(inputs.documents, f"names no segment, such as {segments[0].id}")
+        raise InputError(all_of(inputs.documents)[0], f"names no segment, such as {segments[0].id}")
     if speech.vocabulary is None and (words := words_path(inputs)):
         speech = replace(speech, vocabulary=read_vocabulary(words))
     if speech.transcripts:
@@ -246,13 +280,14 @@ def _open_posteriors(
     if inputs.posteriors is None or not segments:
         return None
     # Kaldi's frames are another model's, so the posteriors' own shift is measured.
-    frame_shift = None if inputs.lattices and holds_kaldi(inputs.lattices) else inputs.frame_shift
+    frame_shift = None if any(map(holds_kaldi, all_of(inputs.lattices))) else inputs.frame_shift
     tokens = decoded.tokens if decoded and not inputs.tokens else _find_tokens(inputs)
-    return PosteriorStore.open(inputs.posteriors, tokens, segments, frame_shift)
+    first, *others = all_of(inputs.posteriors)
+    return PosteriorStore.open(first, tokens, segments, frame_shift, tuple(others))
 
 
 def _find_tokens(inputs: SpeechInputs) -> TokenSet:
-    beside = (home / "tokens.txt" for home in (inputs.lang_dir, inputs.posteriors) if home)
+    beside = (home / "tokens.txt" for home in (inputs.lang_dir, *all_of(inputs.posteriors)) if home)
     path = inputs.tokens or next(filter(Path.exists, beside), None)
     if path is None:
         raise OnomaError("--posteriors needs --tokens, or a --lang-dir that has tokens.txt")

@@ -84,6 +84,7 @@ def ctm_of_manifest(path: Path) -> str:
     lines: list[str] = []
     for each in read_supervisions(path):
         if each.words is None and each.text:
-            raise InputError(path, f"{each.segment.id} has text but no 'word' alignment")
+            cause = f"{each.segment.id} has text but no 'word' alignment; give it as --transcript"
+            raise InputError(path, cause)
         lines += ctm_lines((each.segment.recording, each.segment.channel), each.words or ())
     return "".join(lines)

@@ -27,10 +27,15 @@ def split_edit(edit: Edit, texts: Sequence[str], numbers: Sequence[int]) -> Iter
     old, new = list(texts[edit.first : edit.stop]), edit.new.split()
     if not old or " ".join(old) != edit.old:
         raise ValueError(f"tokens {edit.first}:{edit.stop} of {edit.segment} are not {edit.old!r}")
-    numbers = numbers[edit.first : edit.stop]
+    return pair_words(Replacement(numbers[edit.first : edit.stop], old, new, edit.probability))
+
+
+def pair_words(whole: Replacement) -> Iterator[Replacement]:
+    """Yield the smallest parts of a replacement that change something."""
+    numbers, old, new = whole.numbers, list(whole.old), list(whole.new)
     for (i, j), (next_i, next_j) in pairwise(_shared_boundaries(old, new)):
         if old[i:next_i] != new[j:next_j]:
-            yield Replacement(numbers[i:next_i], old[i:next_i], new[j:next_j], edit.probability)
+            yield Replacement(numbers[i:next_i], old[i:next_i], new[j:next_j], whole.probability)
 
 
 def _shared_boundaries(old: list[str], new: list[str]) -> list[tuple[int, int]]:

@@ -1,10 +1,11 @@
-"""Which files are transcripts, and of which format."""
+"""A transcript's file: its text, and its format as its name and its first lines tell it."""
 
 import lzma
 import re
 import zlib
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
@@ -12,17 +13,26 @@ from xopen import xopen
 
 from onoma_kws.errors import InputError
 from onoma_kws.formats.manifests import is_manifest
-from onoma_kws.transcripts import ctm, kaldi_text, nemo, plain, recogs, subtitles, whisper
+from onoma_kws.transcripts import ctm, kaldi_text, plain, recogs, subtitles, ttml
 from onoma_kws.transcripts.edits import Replacement
-from onoma_kws.transcripts.plain import lines_of
-from onoma_kws.transcripts.tracks import Track
+from onoma_kws.transcripts.folders import OTHER_FORMATS, SUFFIXES, uncompressed
+from onoma_kws.transcripts.folders import document_id as document_id
+from onoma_kws.transcripts.folders import find_transcripts as find_transcripts
+from onoma_kws.transcripts.folders import known_name as known_name
+from onoma_kws.transcripts.json_files import transcript as json_files
+from onoma_kws.transcripts.tracks import NOT_UTF8, Track
 
 MAX_BYTES = 500_000_000  # about 1,000 hours as a CTM
-_COMPRESSED = (".gz", ".xz", ".bz2")
-_SUFFIXES = (".json", ".jsonl", ".ctm", ".vtt", ".srt", ".txt")  # those that say most come first
-_OTHER_FORMATS = (".ass", ".ssa", ".ttml", ".dfxp", ".xml", ".sbv", ".lrc", ".tsv", ".csv", ".stm")
 _BYTE_ORDERS = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
+_CTM = re.compile(r"\ufeff?(?:;;.*\n)*(?:\S+[ \t]+\w+(?:[ \t]+\d+\.\d+){2}[ \t]+\S.*\n){2}")
+_JSON = re.compile(r"""[\s\ufeff]*(?:\[\s*)?\{\s*"[^"\n]*"\s*:""")
+_SIGNATURES = {
+    ".scc": "\ufeff?Scenarist_SCC",
+    ".stl": r"\d{3}STL\d\d\.\d\d",
+    ".ass": r"\ufeff?\[Script Info]",
+}
 
 
 class TranscriptFormat(Protocol):
@@ -41,13 +51,16 @@ class TranscriptFile:
     format: TranscriptFormat
 
     @staticmethod
-    def open(path: Path, ids: Container[str] = (), is_ctm: bool = False) -> "TranscriptFile":
-        """Read a file, and tell its format from its name and its first lines.
+    def open(
+        path: Path, ids: Container[str] = (), is_ctm: bool = False, encoding: str | None = None
+    ) -> "TranscriptFile":
+        """Read a file, and tell its format.
 
         Args:
             path: the file, compressed or not.
             ids: of known utterances. Text whose lines begin with them is Kaldi's.
             is_ctm: whatever its name, it is a CTM, or a lhotse manifest to be read as one.
+            encoding: that of the file if it is neither UTF-8 nor UTF-16.
         """
         if is_ctm and is_manifest(path):
             return TranscriptFile(path, ctm.ctm_of_manifest(path), "utf-8", ctm)
@@ -56,16 +69,20 @@ class TranscriptFile:
                 data = file.read(MAX_BYTES + 1)
             if len(data) > MAX_BYTES:
                 raise InputError(path, f"a transcript of over {MAX_BYTES:,} bytes; split it")
-            encoding = _BYTE_ORDERS.get(data[:2], "utf-8")
-            source = data.decode(encoding, "surrogateescape")
-        except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
+            stated = _XML_ENCODING.match(data)
+            used = _BYTE_ORDERS.get(data[:2], stated[1].decode() if stated else "utf-8")
+            source = data.decode(used, "surrogateescape")
+            format = ctm if is_ctm else _format_of(path, source, ids)
+            # whisper.cpp cuts its tokens inside a character, so there only the texts are checked.
+            is_cut = format is json_files and '"transcription"' in source
+            if encoding and not is_cut and _NOT_TEXT.search(source):
+                used, source = encoding, data.decode(encoding, "surrogateescape")
+        except (OSError, EOFError, UnicodeError, LookupError, lzma.LZMAError, zlib.error) as error:
             raise InputError(path, getattr(error, "strerror", None) or str(error)) from error
-        format = ctm if is_ctm else _format_of(path, source, ids)
-        # whisper.cpp cuts its tokens inside a character, so there only the texts are checked.
-        if format is not whisper and (bad := _NOT_TEXT.search(source)):
-            line = source.count("\n", 0, bad.start()) + 1
-            raise InputError(path, "not UTF-8 text; save the file as UTF-8", line)
-        return TranscriptFile(path, source, encoding, format)
+        if not is_cut and (bad := _NOT_TEXT.search(source)):
+            cause = f"not {encoding} text" if encoding else NOT_UTF8
+            raise InputError(path, cause, source.count("\n", 0, bad.start()) + 1)
+        return TranscriptFile(path, source, used, format)
 
     @property
     def is_kaldi_text(self) -> bool:
@@ -73,7 +90,7 @@ class TranscriptFile:
 
     @property
     def is_subtitles(self) -> bool:
-        return self.format is subtitles
+        return self.format in (subtitles, ttml)
 
     @property
     def is_written(self) -> bool:
@@ -84,70 +101,44 @@ class TranscriptFile:
         return self.format.read(self.source, self.path)
 
     def encode(self, text: str) -> bytes:
-        return text.encode(self.encoding, "surrogateescape")
+        try:
+            errors = "xmlcharrefreplace" if self.format is ttml else "surrogateescape"
+            return text.encode(self.encoding, errors)
+        except UnicodeEncodeError as error:
+            cause = f"a name has {text[error.start]}, which {self.encoding} lacks"
+            raise InputError(self.path, f"{cause}; save the file as UTF-8") from error
+
+
+def format_of_text(source: str, path: Path) -> TranscriptFormat:
+    """Return the format that a text's first lines show, or else plain text."""
+    for suffix, signature in _SIGNATURES.items():
+        if re.match(signature, source):
+            raise _refusal(path, suffix)
+    head = [line[0] for _, line in islice(plain.lines_of(source), 2)]
+    if subtitles.is_webvtt(source) or any(map(subtitles.TIMING.match, head)):
+        return subtitles
+    return ttml if ttml.is_ttml(source) else json_files if _JSON.match(source) else plain
 
 
 def _format_of(path: Path, source: str, ids: Container[str]) -> TranscriptFormat:
-    name = _uncompressed(path)
+    name, shown = uncompressed(path), format_of_text(source, path)
     suffix = name.suffix.lower()
-    head = [line[0] for _, (_, line) in zip(range(2), lines_of(source), strict=False)] or [""]
-    if suffix in _OTHER_FORMATS:
-        cause = f"{suffix} is not a format of transcripts that onoma edits: {', '.join(_SUFFIXES)}"
-        raise InputError(path, cause)
-    if suffix == ".ctm" or name.name == "ctm":
+    if suffix == ".ctm" or name.name == "ctm" or _CTM.match(source):
         return ctm
-    if suffix == ".jsonl" or _is_nemo(head[0]):
-        return nemo
-    if suffix == ".json":
-        return whisper
-    if suffix in (".srt", ".vtt") or subtitles.is_webvtt(source):
-        return subtitles
-    if any(map(subtitles.TIMING.match, head)):
-        return subtitles
-    if recogs.ROW.match(head[0]):
+    if shown is not plain:
+        return shown
+    if suffix in (*OTHER_FORMATS, ".xml", ".tsv", ".csv", ".stm"):
+        raise _refusal(path, suffix)
+    if suffix in (".json", ".jsonl"):
+        return json_files
+    if suffix in (".srt", ".vtt", ".ttml", ".dfxp", ".itt"):
+        return subtitles if suffix in (".srt", ".vtt") else ttml
+    if recogs.ROW.match(source.lstrip("\ufeff\r\n ")):
         return recogs
     return kaldi_text if name.name == "text" or kaldi_text.is_kaldi_text(source, ids) else plain
 
 
-def _is_nemo(line: str) -> bool:
-    return line.startswith("{") and line.endswith("}") and '"audio_filepath"' in line
-
-
-def _uncompressed(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
-
-
-def document_id(path: Path) -> str:
-    """A file's name, less its suffix."""
-    return _uncompressed(path).stem
-
-
-def known_name(document: str, names: Container[str]) -> str:
-    """The name that a document's id begins with, as talk.wav.json and talk.en.vtt are of talk."""
-    name = "_".join(document.split())
-    while name and name not in names:
-        name = name.rpartition(".")[0]
-    return document if document in names else name or document
-
-
-def find_transcripts(path: Path) -> dict[str, list[Path]]:
-    """The file, or a folder's transcripts, by document. A document's fullest format is first."""
-    if not path.is_dir():
-        return {document_id(path): [path]}
-    if (path / "text").is_file():  # a Kaldi data directory
-        return {"text": [path / "text"]}
-    ranks = {
-        each: _SUFFIXES.index(suffix)
-        for each in path.iterdir()
-        if (suffix := _uncompressed(each).suffix.lower()) in _SUFFIXES
-        and each.is_file()
-        and not each.name.startswith(".")
-    }
-    if recognised := [each for each in ranks if each.name.startswith("recogs-")]:
-        ranks = dict.fromkeys(recognised, 0)  # icefall leaves errs-*.txt and logs beside them
-    if not ranks:
-        raise InputError(path, f"holds no transcripts: {', '.join(_SUFFIXES)}")
-    found: dict[str, list[Path]] = {}
-    for each in sorted(ranks, key=lambda each: (document_id(each), ranks[each], each.name)):
-        found.setdefault(document_id(each), []).append(each)
-    return found
+def _refusal(path: Path, suffix: str) -> InputError:
+    name = OTHER_FORMATS.get(suffix, f"this {suffix}")
+    cause = f"{name} is not a format of transcripts that onoma edits; convert it to one of"
+    return InputError(path, f"{cause} {', '.join(SUFFIXES[:-2])} and .txt")

@@ -8,15 +8,14 @@ letters, and the same patch serves every copy.
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 
-from rapidfuzz.distance import Levenshtein, Postfix, Prefix
+from rapidfuzz.distance import Postfix, Prefix
 
 from onoma_kws.transcripts.edits import Replacement
 
 TOKEN = re.compile(r"[^\s\ufeff]+")  # joined files keep their byte order marks
-ABSENT = -1
 Patch = dict[int, str]  # what takes the place of the character at each index
 
 _LETTER = re.compile(r"[^\s\ufeff]")
@@ -27,37 +26,18 @@ def letters_of(text: str) -> str:
     return "".join(text.replace("\ufeff", "").split())
 
 
-def match_letters(letters: str, copy: str) -> Sequence[int]:
-    """The index in `copy` of each of the letters, or ABSENT."""
-    if letters == copy:
-        return range(len(letters))
-    places = [ABSENT] * len(letters)
-    for block in Levenshtein.editops(letters, copy, score_hint=64).as_matching_blocks():
-        places[block.a : block.a + block.size] = range(block.b, block.b + block.size)
-    return places
-
-
-def patch_strings(
-    strings: Sequence[str], replacements: Iterable[Replacement], original: str | None = None
-) -> dict[int, Patch]:
-    """Work out how strings change, given replacements that number their letters end to end.
+def patch_strings(strings: Sequence[str], replacements: Iterable[Replacement]) -> dict[int, Patch]:
+    """Return the patch of each string that changes, by its index.
 
     Args:
         strings: the text of a file's cues, words or lines, in order and without markup.
-        replacements: of tokens.
-        original: the letters that the replacements number, if `strings` are only a copy of
-            them. A word that the copy spells otherwise is left as it is.
-
-    Returns:
-        The patch of each string that changes, by its index.
+        replacements: they number the strings' letters end to end.
     """
-    own = list(map(letters_of, strings))
-    ends = list(accumulate(map(len, own)))
-    places = range(sum(ends[-1:])) if original is None else match_letters(original, "".join(own))
+    ends = list(accumulate(len(letters_of(each)) for each in strings))
     patches: dict[int, Patch] = {}
     positions: dict[int, list[int]] = {}
     for each in replacements:
-        for letter, text in _patch_letters(each, places).items():
+        for letter, text in _patch_letters(each).items():
             index = bisect_right(ends, letter)
             if index not in positions:
                 positions[index] = [match.start() for match in _LETTER.finditer(strings[index])]
@@ -67,14 +47,11 @@ def patch_strings(
     return patches
 
 
-def _patch_letters(replacement: Replacement, places: Sequence[int]) -> Patch:
+def _patch_letters(replacement: Replacement) -> Patch:
     """The first token takes all the new words, and the others go."""
     patch: Patch = {}
     new = " ".join(replacement.new)
     for number, old in zip(replacement.numbers, replacement.old, strict=True):
-        found = places[number : number + len(old)]
-        if any(at == ABSENT and each.isalnum() for at, each in zip(found, old, strict=True)):
-            return {}
         first = Prefix.similarity(old, new)
         kept = Postfix.similarity(old[first:], new[first:])
         if first + kept == len(old):  # what is only added goes with a letter of its word
@@ -82,7 +59,7 @@ def _patch_letters(replacement: Replacement, places: Sequence[int]) -> Patch:
             first, kept = (first - 1, kept) if after_letter else (first, kept - 1)
         elif first == 0 and 0 < kept == len(new):  # the first letter holds the token's place
             kept -= 1
-        changed = [at for at in found[first : len(old) - kept] if at != ABSENT]
+        changed = range(number + first, number + len(old) - kept)
         patch |= dict.fromkeys(changed, "")
         patch |= dict.fromkeys(changed[:1], new[first : len(new) - kept])
         new = ""
@@ -131,14 +108,9 @@ def spliced(text: str, splices: Iterable[tuple[int, int, str]]) -> str:
 
 
 def patch_spans(
-    source: str,
-    spans: Sequence[tuple[int, int]],
-    replacements: Iterable[Replacement],
-    apply: Callable[[str, Patch], str] = patched,
-    plain: Callable[[str], str] = str,
+    source: str, spans: Sequence[tuple[int, int]], replacements: Iterable[Replacement]
 ) -> str:
-    """Edit a file whose text lies in these spans. With markup, `plain` takes it out of a span,
-    and `apply` patches a span by the indexes of its plain text."""
-    patches = patch_strings([plain(source[start:stop]) for start, stop in spans], replacements)
-    changed = ((*spans[index], patch) for index, patch in patches.items())
-    return spliced(source, ((a, b, apply(source[a:b], patch)) for a, b, patch in changed))
+    """Edit a file whose text lies in these spans, with no markup."""
+    patches = patch_strings([source[start:stop] for start, stop in spans], replacements)
+    moved = {spans[i][0] + at: new for i, patch in patches.items() for at, new in patch.items()}
+    return patched(source, moved)

@@ -1,4 +1,4 @@
-"""Transcripts that are in memory: a string, Whisper's result, or faster-whisper's segments."""
+"""Transcripts that are in memory: the text of a file, or the objects of a JSON one."""
 
 import copy
 import dataclasses
@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from onoma_kws.lattice.posteriors import Posteriors
-from onoma_kws.transcripts import plain, whisper
 from onoma_kws.transcripts.edits import Replacement, split_edit
-from onoma_kws.transcripts.json_text import DerivedList
+from onoma_kws.transcripts.files import format_of_text
+from onoma_kws.transcripts.json_files.transcript import edit_records, read_records
 from onoma_kws.transcripts.segmentation import SegmentTokens, cut_track
 from onoma_kws.transcripts.token_times import retime
-from onoma_kws.transcripts.tracks import FileToken
+from onoma_kws.transcripts.tracks import FileToken, reporting
 from onoma_kws.utterance import Edit, Segment, Utterance
 
 _MARGIN = 1.0  # seconds of posteriors that a segment has before and after its words, at most
@@ -45,16 +45,16 @@ class ParsedTranscript:
             tokens = self._tokens[edit.segment]
             parts += split_edit(edit, [t.text for t in tokens], [t.number for t in tokens])
         if isinstance(self._value, str):
-            return plain.edit(self._value, parts)
-        result = _as_result(self._value)
-        edited = _copied(whisper.edit_result(result, parts) if parts else result)
-        return list(map(_like, self._value, edited)) if isinstance(edited, list | tuple) else edited
+            return format_of_text(self._value, Path()).edit(self._value, parts)
+        is_list = isinstance(plain := _plain(self._value), list)
+        edited = edit_records(plain if is_list else [plain], parts)
+        return _like(self._value, edited if is_list else edited[0])
 
 
 def parse_transcript(
     value: Any, document: str = "text", posteriors: Posteriors | None = None
 ) -> ParsedTranscript:
-    """Read plain text, Whisper's dict, or segments as dicts or objects. No file is touched.
+    """Read text, subtitles or JSON in a string, or a recogniser's result as dicts or objects.
 
     Args:
         value: it is never changed, but a generator is used up.
@@ -67,9 +67,13 @@ def parse_transcript(
 def read_tokens(value: Any, document: str) -> list[FileToken]:
     """Return the tokens of what `parse_transcript` takes."""
     if isinstance(value, str):
-        return plain.read(value, Path())[0].tokens
-    with whisper.reporting(document, "a text or Whisper's result"):
-        return whisper.read_result(_as_result(value))
+        tracks = format_of_text(value, Path(document)).read(value, Path(document))
+    else:
+        with reporting(document, "a text or Whisper's result, nor another recogniser's"):
+            if not isinstance(plain := _plain(value), dict | list):
+                raise TypeError(f"it is of the type {type(value).__name__}")
+        tracks = read_records(plain if isinstance(plain, list) else [plain], document)
+    return [token for track in tracks for token in track.tokens]
 
 
 def _with_frames(parts: Sequence[SegmentTokens], whole: Posteriors) -> Iterator[Utterance]:
@@ -86,33 +90,32 @@ def _with_frames(parts: Sequence[SegmentTokens], whole: Posteriors) -> Iterator[
         )
 
 
-def _as_result(value: Any) -> Any:
-    return list(map(_fields, value)) if isinstance(value, list | tuple) else value
-
-
-def _fields(item: Any) -> Any:
+def _fields(value: Any) -> Mapping[Any, Any] | None:
     """faster-whisper's segments and words are dataclasses, and were named tuples before 1.1."""
-    if dataclasses.is_dataclass(item):
-        fields = {each.name: getattr(item, each.name) for each in dataclasses.fields(item)}
-    elif hasattr(item, "_asdict"):
-        fields = item._asdict()
-    else:
-        return item
-    return fields | ({"words": _as_result(fields["words"])} if "words" in fields else {})
+    if dataclasses.is_dataclass(value):
+        return {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+    if hasattr(value, "_asdict"):
+        return value._asdict()
+    return value if isinstance(value, Mapping) else None
 
 
-def _like(original: Any, fields: Any) -> Any:
-    """The inverse of `_fields`."""
-    if isinstance(original, Mapping | list):
-        return fields
-    if words := fields.get("words"):
-        fields = fields | {"words": [_like(original.words[0], each) for each in words]}
-    return type(original)(**fields)
+def _plain(value: Any) -> Any:
+    """The value as JSON would have it."""
+    if isinstance(value, str | int | float):
+        return value
+    if (fields := _fields(value)) is not None:
+        return {key: _plain(each) for key, each in fields.items()}
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
 
 
-def _copied(value: Any) -> Any:
+def _like(original: Any, value: Any) -> Any:
+    """The inverse of `_plain`, after edits."""
     if isinstance(value, dict):
-        return {key: _copied(each) for key, each in value.items()}
-    if type(value) in (list, DerivedList):
-        return [_copied(each) for each in value]
-    return value if isinstance(value, str | int | float) else copy.deepcopy(value)
+        fields = _fields(original) or {}
+        own = {key: _like(fields.get(key), each) for key, each in value.items()}
+        return own if isinstance(original, Mapping) else type(original)(**own)
+    if isinstance(value, list):
+        origins = getattr(value, "origins", range(len(value)))
+        items = [_like(original[at], each) for at, each in zip(origins, value, strict=True)]
+        return tuple(items) if isinstance(original, tuple) else items
+    return copy.deepcopy(value)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from onoma_kws.formats.fields import channel_key
 from onoma_kws.lattice.posteriors import Posteriors
-from onoma_kws.transcripts.files import known_name
+from onoma_kws.transcripts.folders import known_name
 from onoma_kws.transcripts.segmentation import SegmentTokens, cut_track, fill_segment, share_out
 from onoma_kws.transcripts.token_times import retime
 from onoma_kws.transcripts.tracks import Track, spread

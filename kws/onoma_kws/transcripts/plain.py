@@ -1,12 +1,12 @@
-"""Plain text. A name may cross a line, but not a blank one."""
+"""Plain text. A name may cross a line, but not a blank one or a speaker's label."""
 
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from onoma_kws.transcripts.edits import Replacement
-from onoma_kws.transcripts.letters import patch_spans
-from onoma_kws.transcripts.tracks import Cue, Track, tokens_of
+from onoma_kws.transcripts.lines import Caption, Line, Piece, edit_captions, read_captions
+from onoma_kws.transcripts.tracks import Track
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _WRITTEN = re.compile(r"[^\s\ufeff](?:[^\r\n]*\S)?")
@@ -20,12 +20,18 @@ def lines_of(source: str) -> Iterator[tuple[int, re.Match[str]]]:
 
 
 def read(source: str, path: Path) -> list[Track]:
-    cues, last = [], 0
-    for number, line in lines_of(source):
-        cues.append(Cue(line[0] + " ", opens_turn=number > last + 1))
-        last = number
-    return [Track(tokens_of(cues))]
+    return read_captions(_paragraphs(source))
 
 
 def edit(source: str, replacements: Sequence[Replacement]) -> str:
-    return patch_spans(source, [(0, len(source))], replacements)
+    return edit_captions(source, _paragraphs(source), replacements, lambda text, _: text)
+
+
+def _paragraphs(source: str) -> list[Caption]:
+    paragraphs, last, end = list[Caption](), -1, 0
+    for number, line in lines_of(source):
+        if number > last + 1:
+            paragraphs.append(Caption([]))
+        paragraphs[-1].lines.append(Line([Piece(*line.span(), line[0])], (end, line.start())))
+        last, end = number, line.end()
+    return paragraphs

@@ -10,12 +10,12 @@ from typing import Any
 
 from onoma_kws.errors import InputError
 from onoma_kws.languages.spelling import is_filler
-from onoma_kws.transcripts.edits import Replacement
+from onoma_kws.transcripts.edits import Replacement, share_time
+from onoma_kws.transcripts.json_files.times import parse_time
 from onoma_kws.transcripts.letters import letters_of, patch_strings, patched, spliced
 from onoma_kws.transcripts.plain import lines_of
-from onoma_kws.transcripts.tracks import Cue, Track, tokens_of
-from onoma_kws.transcripts.whisper import reporting, seconds
-from onoma_kws.transcripts.word_lists import patch_words
+from onoma_kws.transcripts.tracks import Cue, Track, reporting, tokens_of
+from onoma_kws.transcripts.word_lists import regroup
 
 ROW = re.compile(r"(\S+):\s+(ref|hyp|timestamp_ref|timestamp_hyp)=(.*)")
 
@@ -47,12 +47,21 @@ def edit(source: str, replacements: Sequence[Replacement]) -> str:
         if not cut.is_list and first in patches:
             splices.append((*cut.span, patched(texts[first], patches[first])))
         elif any(index in patches for index in range(first, first + len(cut.words))):
-            words = [new or cut.words[i] for i, new in patch_words(cut.words, patches, first)]
+            own = [patched(w.text, patches.get(at, {})) for at, w in enumerate(cut.words, first)]
+            words = list(_regrouped(cut.words, own))
             splices.append((*cut.span, repr([each.text for each in words])))
             if cut.times_span:
                 splices.append((*cut.times_span, f"[{', '.join(map(_time, words))}]"))
         first += len(cut.words)
     return spliced(source, splices)
+
+
+def _regrouped(old: Sequence[Cue], texts: Sequence[str]) -> Iterator[Cue]:
+    changed = {at: word.text for at, word in enumerate(old) if word.text != texts[at]}
+    for index, last, words in regroup(texts, changed):
+        start, end = old[index].start or 0.0, old[last].end
+        for word, span in zip(words, share_time(words, start, end or start), strict=True):
+            yield Cue(word, span[0], None if end is None else span[1])
 
 
 def _in_case_of(texts: Sequence[str], replacements: Sequence[Replacement]) -> list[Replacement]:
@@ -82,7 +91,7 @@ def _cuts(source: str, path: Path) -> list[_Cut]:
                     cut.times_span = row.span(3)
                     for word, time in zip(cut.words, times, strict=True):
                         span = time if isinstance(time, tuple) else (time, None)
-                        word.start, word.end = map(seconds, span)
+                        word.start, word.end = map(parse_time, span)
     return cuts
 
 

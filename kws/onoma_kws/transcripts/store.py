@@ -2,23 +2,28 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import astuple, dataclass, replace
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from onoma_kws.errors import InputError
 from onoma_kws.transcripts import ctm
-from onoma_kws.transcripts.files import TranscriptFile, find_transcripts
+from onoma_kws.transcripts.files import TranscriptFile
+from onoma_kws.transcripts.folders import Found, name_in_tree
 from onoma_kws.transcripts.placement import Placement
 from onoma_kws.transcripts.segmentation import SegmentTokens
-from onoma_kws.transcripts.tracks import FileToken
+from onoma_kws.transcripts.tracks import FileToken, Track
 from onoma_kws.utterance import Segment
 
 
 class StoredFile(NamedTuple):
     path: Path
+    name: str  # its path in the tree
     checksum: int
+    encoding: str
     is_kaldi_text: bool  # which may have been told by the ids of the segments
 
 
@@ -36,6 +41,7 @@ class TranscriptStore:
     offsets: Mapping[str, int]  # of those lines, by segment
     files: Mapping[str, list[StoredFile]]  # by their document; the first was read, and all edited
     is_ctm: bool  # given as --ctm
+    unreadable: Mapping[Path, str]  # the files that were left out, with the message for each
     share: int | None = None  # which it is, if `offsets` holds only a share of the segments
 
     def load(self, segment: Segment) -> SegmentTokens:
@@ -62,81 +68,96 @@ class TranscriptStore:
             return json.loads(file.readline())
 
 
-def checksum(file: TranscriptFile) -> int:
-    return zlib.crc32(file.encode(file.source))
+@dataclass
+class TranscriptReader:
+    """Reads transcripts into segments, and notes their files."""
 
+    placement: Placement
+    is_ctm: bool
+    encoding: str | None = None
+    keep_going: bool = False  # past a file that cannot be read
+    files: dict[str, list[StoredFile]] = field(default_factory=dict)
+    unreadable: dict[Path, str] = field(default_factory=dict)
 
-def place_transcripts(
-    path: Path, placement: Placement, is_ctm: bool, files: dict[str, list[StoredFile]]
-) -> Iterator[PlacedTokens]:
-    """Yield every segment of a file or a folder of transcripts, and note the files in `files`."""
-    found = find_transcripts(path)
-    seen, used = set[str](), set[str]()
-    stray = None
-    for document, paths in found.items():
-        first, *copies = opened = [
-            TranscriptFile.open(p, placement.segments, is_ctm) for p in paths
-        ]
-        files[document] = [
-            StoredFile(each.path, checksum(each), each.is_kaldi_text) for each in opened
-        ]
-        for copy in copies:
-            _require_same_words(first, copy)
-        for track in first.tracks():
+    def segments(self, found: Found) -> Iterator[PlacedTokens]:
+        """Yield every segment of these files."""
+        placement, seen, used, stray = self.placement, Counter[str](), set[str](), None
+        for document, track in (each for item in found.items() for each in self._tracks(*item)):
             stray = stray or track.id or document
             for part in placement.place(track, document, len(found) == 1):
-                id, count = part.segment.id, 1
-                while id in seen:  # two files, or two folders of audio, may use the same ids
-                    count += 1
-                    id = f"{part.segment.id}~{count}"
-                seen.add(id)
+                seen[id := part.segment.id] += 1
+                if seen[id] > 1:  # two files, or two folders of audio, may use the same ids
+                    part = replace(part, segment=replace(part.segment, id=f"{id}~{seen[id]}"))
                 if part.stated:
                     used.add(part.stated.id)
                     for token in part.tokens:
                         token.speaker = token.speaker or placement.speakers.get(part.stated.id)
-                part = replace(part, segment=replace(part.segment, id=id))
-                yield PlacedTokens(
-                    document, bool(track.channel or (track.id and part.stated)), part
+                is_by_recording = bool(track.channel or (track.id and part.stated))
+                yield PlacedTokens(document, is_by_recording, part)
+        path = next(chain(*found.values()), Path())
+        if self.is_ctm and not (stray or placement.segments):
+            raise InputError(path, "holds no words")
+        if stray and placement.segments and not used:
+            wanted = next(iter(placement.segments.values())).recording
+            cause = f"its recordings, such as {stray}, are not the segments' ({wanted})"
+            raise InputError(path, f"{cause}, or their words are not")
+        for each in placement.segments.values() if self.is_ctm else ():
+            if each.id not in used:
+                yield PlacedTokens(next(iter(found)), True, SegmentTokens(each, [], each))
+
+    def _tracks(self, document: str, paths: Sequence[Path]) -> Iterator[tuple[str, Track]]:
+        """Whisper writes a recording in several formats. They are read as one, and edited alike.
+
+        A file of the same name with other words is a document of its own, named with its suffix.
+        """
+        documents: dict[object, str] = {}  # by their letters
+        for path in paths:
+            try:
+                file = TranscriptFile.open(
+                    path, self.placement.segments, self.is_ctm, self.encoding
                 )
-    if is_ctm and not (stray or placement.segments):
-        raise InputError(path, "holds no words")
-    if stray and placement.segments and not used:
-        wanted = next(iter(placement.segments.values())).recording
-        cause = f"its recordings, such as {stray}, are not the segments' ({wanted})"
-        raise InputError(path, f"{cause}, or their words are not")
-    for each in placement.segments.values() if is_ctm else ():
-        if each.id not in used:
-            yield PlacedTokens(next(iter(found)), True, SegmentTokens(each, [], each))
+                tracks = list(file.tracks()) if self.keep_going else file.tracks()
+            except InputError as error:
+                if not self.keep_going:
+                    raise
+                self.unreadable[path] = str(error)
+                continue
+            is_alone = len(paths) == 1 or file.format is ctm
+            letters = path if is_alone else "".join(t.text for k in tracks for t in k.tokens)
+            if letters not in documents:
+                own = document + path.suffix * bool(documents)
+                while own in self.files:
+                    own += "~"
+                documents[letters], self.files[own] = own, []
+                yield from ((own, each) for each in tracks)
+            name, encoding = name_in_tree(document, path), file.encoding
+            stored = StoredFile(path, name, checksum(file), encoding, file.is_kaldi_text)
+            self.files[documents[letters]].append(stored)
+
+    def write_store(
+        self, found: Found, store: Path
+    ) -> tuple[TranscriptStore, dict[Segment, tuple[Segment | None, str]]]:
+        """Read transcripts into the file `store`.
+
+        Returns:
+            The store; and for each segment the stated one that it is of, and its default document.
+        """
+        offsets, segments = {}, {}
+        with store.open("wb") as file:
+            for document, is_recording, part in self.segments(found):
+                default = part.segment.recording if is_recording else document
+                segments[part.segment], offsets[part.segment.id] = (
+                    (part.stated, default),
+                    file.tell(),
+                )
+                rows = [
+                    (t.number, t.text, t.start, t.end, t.confidence, t.speaker, t.is_timed)
+                    for t in part.tokens
+                ]
+                stated = part.stated and astuple(part.stated)
+                file.write(json.dumps([document, stated, rows]).encode() + b"\n")
+        return TranscriptStore(store, offsets, self.files, self.is_ctm, self.unreadable), segments
 
 
-def _require_same_words(first: TranscriptFile, other: TranscriptFile) -> None:
-    """Whisper writes a recording in several formats. They are read as one, and edited alike."""
-    one, two = ("".join(t.text for k in each.tracks() for t in k.tokens) for each in (first, other))
-    if one != two or ctm in (first.format, other.format):
-        cause = f"{first.path.name} is of the same document, and cannot take the same edits"
-        raise InputError(other.path, f"{cause}; rename one, or give them one at a time")
-
-
-def write_store(
-    store: Path, path: Path, placement: Placement, is_ctm: bool
-) -> tuple[TranscriptStore, dict[Segment, tuple[Segment | None, str]]]:
-    """Read the transcripts at `path` into the file `store`.
-
-    Returns:
-        The store; and for each segment the stated one that it is of, and its default document.
-    """
-    offsets, segments, files = {}, {}, dict[str, list[StoredFile]]()
-    with store.open("wb") as file:
-        for document, is_recording, part in place_transcripts(path, placement, is_ctm, files):
-            segments[part.segment] = (
-                part.stated,
-                part.segment.recording if is_recording else document,
-            )
-            offsets[part.segment.id] = file.tell()
-            rows = [
-                (t.number, t.text, t.start, t.end, t.confidence, t.speaker, t.is_timed)
-                for t in part.tokens
-            ]
-            stated = part.stated and astuple(part.stated)
-            file.write(json.dumps([document, stated, rows]).encode() + b"\n")
-    return TranscriptStore(store, offsets, files, is_ctm), segments
+def checksum(file: TranscriptFile) -> int:
+    return zlib.crc32(file.encode(file.source))

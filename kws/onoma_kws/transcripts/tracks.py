@@ -1,15 +1,21 @@
 """What the reader of any format gives: a recording's tokens, each with its place in the file."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate, groupby
+from pathlib import Path
 
+from rapidfuzz.distance import Levenshtein
+
+from onoma_kws.errors import InputError
 from onoma_kws.transcripts.edits import share_time
-from onoma_kws.transcripts.letters import ABSENT, TOKEN, letters_of, match_letters
+from onoma_kws.transcripts.letters import TOKEN, letters_of
 from onoma_kws.utterance import Segment, Token
 
 SECONDS_A_LETTER = 0.08  # about 160 English words a minute
+NOT_UTF8 = "not UTF-8 text; save the file as UTF-8, or give its --encoding"
 
 
 @dataclass(slots=True)
@@ -90,7 +96,7 @@ def tokens_of(
     is_word = [not each.is_guessed and len(each.text.split()) == 1 for each in cues]
     own = [letters_of(each.text) for each in cues]
     ends = list(accumulate(map(len, own)))
-    places = match_letters(letters_of(text), "".join(own))
+    places = _match_letters(letters_of(text), "".join(own))
 
     def time(index: int, letter: int) -> float:
         start, end = cues[index].start or 0.0, cues[index].end or 0.0
@@ -100,7 +106,7 @@ def tokens_of(
     number, turn, now = 0, 0, 0.0
     for word in TOKEN.findall(text):
         token = FileToken(first_number + number, word, now, now, is_timed=False)
-        if found := [at for at in places[number : number + len(word)] if at != ABSENT]:
+        if found := [at for at in places[number : number + len(word)] if at >= 0]:
             first, last = bisect_right(ends, found[0]), bisect_right(ends, found[-1])
             token.start = time(first, found[0])
             token.end = now = max(time(last, found[-1] + 1), token.start)
@@ -115,8 +121,38 @@ def tokens_of(
     return tokens
 
 
+def _match_letters(letters: str, copy: str) -> Sequence[int]:
+    """The index in `copy` of each of the letters, in either case, or -1."""
+    if letters == copy:
+        return range(len(letters))
+    letters, copy = (each.replace("İ", "i").lower() for each in (letters, copy))
+    places = [-1] * len(letters)
+    for block in Levenshtein.editops(letters, copy, score_hint=64).as_matching_blocks():
+        places[block.a : block.a + block.size] = range(block.b, block.b + block.size)
+    return places
+
+
 def spread(tokens: Sequence[FileToken], start: float, end: float) -> None:
     """Guess the tokens' times from their lengths."""
     times = share_time([each.text for each in tokens], start, end)
     for token, span in zip(tokens, times, strict=True):
         token.start, token.end = span
+
+
+@contextmanager
+def reporting(path: Path | str, expected: str, line: int | None = None) -> Iterator[None]:
+    """Report a value of the wrong shape as bad input."""
+    try:
+        yield
+    except UnicodeError as error:
+        raise InputError(path, NOT_UTF8, line) from error
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(path, f"not {expected}: {cause}", line) from error

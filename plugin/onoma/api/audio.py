@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from onoma.batch.run import Summary, recover_all
+from onoma.batch.provenance import Provenance
+from onoma.batch.run import Summary, recover_inputs
 from onoma.batch.task import RecoveryTask, SpeechRecovery
 from onoma.first_pass.acoustic import default_model
 from onoma.first_pass.audio import find_audio
@@ -20,7 +21,8 @@ from onoma_kws.formats.ctm import stream_ctm
 from onoma_kws.formats.inputs import SpeechInputs
 from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.outputs import claim
-from onoma_kws.speech.sources import OpenSpeech, open_inputs
+from onoma_kws.speech.decode_dir import DecodeDir
+from onoma_kws.speech.sources import OpenSpeech
 from onoma_kws.transcripts.captions import plain_text, srt_text
 from onoma_kws.transcripts.writer import CTM_NAME, FOLDER
 
@@ -49,6 +51,8 @@ def recover_audio(
     """
     if inputs.lattices or inputs.posteriors or inputs.share:
         raise OnomaError("audio cannot be given with --lattices, --posteriors or --share")
+    if isinstance(inputs.segments, tuple) or isinstance(inputs.documents, tuple):
+        raise OnomaError("audio takes one --segments and one --documents; join the files")
     # What is wrong with the other inputs shows before the long wait.
     recordings = [each.id for each in find_audio(audio, inputs.segments)[0]]
     engine = SpeechRecovery(RecoveryTask(OpenSpeech(inputs, {}), sources, options)).engine
@@ -69,11 +73,10 @@ def recover_audio(
     for cause in failed:
         logger.warning("%s", cause)
     inputs = replace(inputs, lattices=out_dir / DECODE, segments=None)
-    speech = open_inputs(inputs, scratch=out_dir if jobs.scheduler else None)
-    task = RecoveryTask(speech, sources, options)
-    summary = recover_all(task, out_dir, jobs, keep_lattices=keep_lattices)
+    made = Provenance(inputs, sources, options, {}, None, tuple(audio), acoustic_model)
+    summary = recover_inputs(made, out_dir, jobs, keep_lattices)
     if written:
-        _write_transcripts(speech, out_dir)
+        _write_transcripts(out_dir)
     return replace(summary, failed=[*failed, *summary.failed])
 
 
@@ -82,11 +85,11 @@ def _paths(out_dir: Path, recording: str) -> Iterator[Path]:
     return (out_dir / FOLDER / (stem + suffix) for suffix in _WRITERS)
 
 
-def _write_transcripts(speech: OpenSpeech, out_dir: Path) -> None:
+def _write_transcripts(out_dir: Path) -> None:
     words: dict[str, list[TimedWord]] = defaultdict(list)
     for (recording, _), word in stream_ctm(out_dir / CTM_NAME):
         words[recording].append(word)
-    for recording in {each.recording for held in speech.documents.values() for each in held}:
+    for recording in {each.recording for each in DecodeDir.open(out_dir / DECODE).segments}:
         said = sorted(words[recording], key=lambda each: each.start)
         for path, write in zip(_paths(out_dir, recording), _WRITERS.values(), strict=True):
             write_text(path, write(said))

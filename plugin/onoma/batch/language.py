@@ -7,7 +7,6 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from itertools import islice
 
@@ -20,7 +19,7 @@ from onoma_kws.languages.spelling import lower
 from onoma_kws.pronounce.installed import installed_lexicon_path
 from onoma_kws.utterance import Speech, Utterance
 
-_WORDS_READ, _DOCUMENTS_READ = 500, 9
+_WORDS_READ, DOCUMENTS_READ = 500, 9
 _FUNCTION_WORD = 1e-3  # the frequency of about a language's 100th word; they make half of its text
 _ENOUGH_OWN = 0.25  # the share of function words that settles it, with no other language tried
 _LEAST_FOREIGN = 5  # distinct stop words, since names and loans may hold a few
@@ -29,17 +28,17 @@ _WORD = regex.compile(r"[\p{L}\p{M}]+")
 logger = logging.getLogger(__name__)
 
 
-def with_spoken_language(sources: Sources, speech: Speech) -> Sources:
-    """Where nothing states the language, take that of most of the first transcripts."""
+def spoken_language(sources: Sources, speech: Speech) -> str | None:
+    """Return the language of most of the first transcripts, if it is not English or stated."""
     if sources.language or sources.model or speech.vocabulary is not None:
-        return sources
+        return None
     found = []
-    for segments in islice(speech.documents.values(), _DOCUMENTS_READ):
+    for segments in islice(speech.documents.values(), DOCUMENTS_READ):
         with suppress(OnomaError):  # a damaged document is reported when its turn comes
             found.append(language_of(_first_words(map(speech.load, segments)), "en"))
     language = max(["en", *found], key=found.count)
     if language == "en":
-        return sources
+        return None
     seems = f"The transcript seems to be in the language {language!r} (if not, give --language)"
     try:
         if sources.lexicon is None:
@@ -47,7 +46,7 @@ def with_spoken_language(sources: Sources, speech: Speech) -> Sources:
     except OnomaError as error:
         raise OnomaError(f"{seems}: {error}") from error
     logger.info("%s", seems)
-    return replace(sources, language=language)
+    return language
 
 
 def _first_words(utterances: Iterable[Utterance]) -> list[str]:

@@ -2,13 +2,21 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
+from onoma.recovery.options import Sources
 from onoma.recovery.results import RecoveredDocument, RecoveredSegment
-from onoma.review.changes import CHANGES, Change, change_lines
+from onoma.review.changes import CHANGES, Change, change_lines, changes_path
 from onoma_kws.formats.ctm import ctm_lines
 from onoma_kws.lattice.word_lattice import TimedWord
 
 FILES = ("first-pass.ctm", "transcript.ctm", "text", "hits.jsonl", CHANGES)
+
+
+def output_paths(out_dir: Path, sources: Sources) -> dict[str, Path]:
+    """Return where each of `FILES` goes."""
+    changes = changes_path(out_dir, sources.corrections)
+    return {name: out_dir / name for name in FILES} | {CHANGES: changes}
 
 
 def output_texts(document: RecoveredDocument, changes: Sequence[Change]) -> dict[str, str]:

@@ -29,6 +29,8 @@ class Provenance:
     options: RecoveryOptions
     dates: Mapping[str, datetime.date]
     threshold: float | None = None  # the one used; the first release did not store it
+    audio: tuple[Path, ...] = ()
+    acoustic_model: str | None = None
 
     def save(self, directory: Path) -> None:
         """Paths are relative to the directory, so that an experiment can be moved whole."""
@@ -57,4 +59,6 @@ class Provenance:
             stored = TypeAdapter(Provenance).validate_python(content)
         # Opening a file must not run the commands of an scp, whatever the file says.
         inputs = replace(located(stored.inputs), allow_commands=False)
-        return replace(stored, inputs=inputs, sources=located(stored.sources))
+        return replace(
+            stored, inputs=inputs, sources=located(stored.sources), audio=moved(stored.audio)
+        )

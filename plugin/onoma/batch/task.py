@@ -2,11 +2,11 @@
 
 import datetime
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
-from onoma.batch.language import require_language, with_spoken_language
+from onoma.batch.language import require_language, spoken_language
 from onoma.recovery.candidates.one_best import first_pass
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.engine import Engine, Hints
@@ -14,7 +14,7 @@ from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.recovery.results import RecoveredDocument
 from onoma.review.corrections import Corrections, Review
 from onoma_kws.errors import OnomaError
-from onoma_kws.utterance import Speech, Utterance
+from onoma_kws.utterance import Segment, Speech, Utterance
 
 if TYPE_CHECKING:
     from onoma.names.context import Context
@@ -28,6 +28,9 @@ class RecoveryTask:
     sources: Sources
     options: RecoveryOptions
     dates: Mapping[str, datetime.date] = field(default_factory=dict)
+    # Where `speech` is only the new part of an archive: the rest's documents, and its language.
+    done: Mapping[str, Sequence[Segment]] = field(default_factory=dict)
+    language: str | None = None
 
     def __post_init__(self) -> None:
         sources = self.sources
@@ -38,7 +41,9 @@ class RecoveryTask:
 class SpeechRecovery:
     def __init__(self, task: RecoveryTask) -> None:
         self.task = task
-        sources = with_spoken_language(task.sources, task.speech)
+        self._documents = {**task.done, **task.speech.documents}
+        language = task.language or spoken_language(task.sources, task.speech)
+        sources = replace(task.sources, language=task.sources.language or language)
         self.engine = Engine(sources, task.options, task.speech.vocabulary)
         self._corrections = Corrections.read(task.sources, self.engine)
         self.review = lru_cache(maxsize=1)(self._review)
@@ -78,19 +83,20 @@ class SpeechRecovery:
         return self.review(document).apply(self.engine.finish(document, utterances, found, hints))
 
     def unusable(self) -> list[str]:
-        """Return a line for each thing that is wrong with the list."""
-        lists, path = self.engine.lists, self.task.sources.names
-        lines = [f"{path}:{each.line}: {each.text}: {each.reason}" for each in lists.unusable]
-        strays = (key for key in lists.by_document if key and key not in self.task.speech.documents)
-        return lines + [
-            f"{path}: the names for {key} are unused: no such document" for key in strays
+        """Return a line for each name, and each correction, that cannot be used."""
+        lists = self.engine.lists
+        strays = (key for key in lists.by_document if key and key not in self._documents)
+        return [
+            *map(str, lists.unusable),
+            *(f"the names for {key} are unused: no such document" for key in strays),
+            *self._corrections.strays(self._documents),
         ]
 
     @cached_property
     def _context(self) -> "Context":
         from onoma.names.context import read_context
 
-        sources, documents = self.task.sources, list(self.task.speech.documents)
+        sources, documents = self.task.sources, list(self._documents)
         assert sources.context
         return read_context(
             sources.context, self.engine.pronouncer.language, sources.encoding, documents

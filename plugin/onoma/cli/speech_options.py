@@ -1,7 +1,7 @@
 """The options of every command that reads a recogniser's output."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +31,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "posteriors": {"type": _DIRECTORY, "help": "CTC posteriors, as RECORDING.npz files."},
     "transcript": {
         "type": _EITHER,
-        "help": "A file or a folder: Whisper's JSON, SRT, WebVTT, plain text, Kaldi text, NeMo "
-        "manifests or icefall's recogs.",
+        "help": "A file, a folder with its subfolders, or - for the standard input: a recogniser's "
+        "JSON, SRT, WebVTT, TTML, plain or Kaldi text, NeMo or lhotse manifests, icefall's recogs.",
     },
     "ctm": {"type": _FILE, "help": "A CTM, or a lhotse manifest with word alignments."},
     "segments": {
@@ -70,24 +70,45 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def some_speech_options(*names: str) -> Callable[[_Command], _Command]:
+_REPEATABLE = ("lattices", "posteriors", "transcript", "ctm", "segments", "documents")
+
+
+def some_speech_options(
+    *names: str, repeatable: Collection[str] = ()
+) -> Callable[[_Command], _Command]:
     """Add these options, which reach the command as one argument, `inputs: SpeechInputs`."""
 
     def decorate(command: _Command) -> _Command:
         @functools.wraps(command)
         def with_inputs(**arguments: Any) -> None:
-            given = {name: arguments.pop(name) for name in names}
+            given: dict[str, Any] = {}
+            for name in names:
+                stated = arguments.pop(name)
+                values = tuple(dict.fromkeys(stated)) if isinstance(stated, tuple) else (stated,)
+                if len(values) > 1 and name not in repeatable:
+                    raise click.UsageError(f"{_flag(name)} can be given only once")
+                given |= {name: values if len(values) > 1 else values[0]} if values else {}
+            if given.keys() & {"transcript", "ctm"}:
+                given["encoding"] = arguments.get("encoding")
             command(inputs=SpeechInputs(**given), **arguments)
 
         decorated: _Command = with_inputs
         for name in reversed(names):
-            decorated = click.option(f"--{name.replace('_', '-')}", **_OPTIONS[name])(decorated)
+            own: dict[str, Any] = {"multiple": "is_flag" not in _OPTIONS[name]} | _OPTIONS[name]
+            if name in repeatable:
+                text, bracket, default = own["help"].partition("  [")
+                own["help"] = f"{text} Repeatable.{bracket}{default}"
+            decorated = click.option(_flag(name), **own)(decorated)
         return decorated
 
     return decorate
 
 
-speech_options = some_speech_options(*_OPTIONS)
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+speech_options = some_speech_options(*_OPTIONS, repeatable=_REPEATABLE)
 
 
 def audio_options(command: _Command) -> _Command:
@@ -103,15 +124,15 @@ def audio_options(command: _Command) -> _Command:
     @click.option(
         "--acoustic-model",
         metavar="NAME",
-        help="A Hugging Face CTC model or its folder, or icefall's TorchScript or ONNX export.",
+        help="A Hugging Face CTC model or its folder, a torchaudio pipeline, or icefall's export.",
     )
     @functools.wraps(command)
     def with_audio(audio: tuple[Path, ...], more_audio: tuple[Path, ...], **others: Any) -> None:
-        # As when a shell expands --transcript *.srt: those files are not audio.
         if more_audio and not (audio or others["acoustic_model"]):
-            raise click.UsageError(
-                f"{more_audio[0]} follows no --audio; other options take one path"
-            )
+            if not others.get("transcript"):
+                raise click.UsageError(f"{more_audio[0]} follows no --audio or --transcript")
+            others["transcript"] += more_audio  # a shell has expanded --transcript *.srt
+            more_audio = ()
         command(audio=audio + more_audio, **others)
 
     return with_audio

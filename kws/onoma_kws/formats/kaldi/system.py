@@ -6,7 +6,7 @@ from pathlib import Path
 
 from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import parse_number, read_rows
-from onoma_kws.formats.inputs import SpeechInputs, words_path
+from onoma_kws.formats.inputs import SpeechInputs, all_of, words_path
 
 DEFAULT_FRAME_SHIFT = 0.01
 _DEFAULT_LM_WEIGHT = 10.0
@@ -42,7 +42,7 @@ def find_system(lattices: Path, inputs: SpeechInputs) -> KaldiSystem:
         if (home / "phones.txt").exists()
     )
     factor = _first_number([home / "frame_subsampling_factor" for home in homes]) or 1
-    feature_shift = _first_number([inputs.segments / "frame_shift"] if inputs.segments else [])
+    feature_shift = _first_number([each / "frame_shift" for each in all_of(inputs.segments)])
     scored_weight = _first_number([decode / "scoring_kaldi" / "wer_details" / "lmwt"])
     return KaldiSystem(
         words,

@@ -1,3 +1,6 @@
+import shutil
+import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,7 +10,7 @@ from onoma.cli.job_options import job_options
 from onoma.cli.recovery_options import recovery_options
 from onoma.cli.speech_options import audio_options
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma_kws.formats.inputs import SpeechInputs
+from onoma_kws.formats.inputs import SpeechInputs, all_of
 
 if TYPE_CHECKING:
     from onoma.parallel import Jobs
@@ -16,7 +19,12 @@ if TYPE_CHECKING:
 @click.command("recover")
 @audio_options
 @recovery_options
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    required=True,
+    help="A directory; or - or a pipe, for one corrected transcript and nothing else.",
+)
 @click.option("--keep-lattices", is_flag=True, help="Also write the lattices with the hits.")
 @job_options
 def command(
@@ -36,7 +44,7 @@ def command(
     --transcript, it only tells whether a name was spoken. OUT receives:
 
     \b
-    transcripts/    each file of --transcript, with only its names changed;
+    transcripts/    the files and folders of --transcript, with only names changed;
                     or each recording of --audio, as .txt and .srt
     changes.tsv     each edit; mark it and feed it back with --corrections
     transcript.ctm  recording, channel, start, duration, word, confidence
@@ -45,25 +53,36 @@ def command(
     first-pass.ctm  the words before recovery
     decode/         the posteriors of --audio, so that a rerun does not listen again
 
-    The exit status is 1 if a segment failed; that segment keeps its first-pass words.
+    Of a folder of transcripts, a rerun does only the files that are new or changed. The exit
+    status is 1 if a file could not be read or a segment failed; the rest is still done.
     """
-    from onoma.batch.run import recover_all
-    from onoma.batch.task import RecoveryTask
-    from onoma_kws.speech.sources import open_inputs
+    from onoma.batch.provenance import Provenance
+    from onoma.batch.run import recover_inputs
+    from onoma_kws.transcripts.pipes import is_pipe
 
-    if audio:
-        from onoma.api.audio import recover_audio
-
-        summary = recover_audio(
-            audio, acoustic_model, inputs, sources, options, out, jobs, keep_lattices
-        )
-    elif acoustic_model:
+    if acoustic_model and not audio:
         raise click.UsageError("--acoustic-model needs --audio")
-    else:
-        out.mkdir(parents=True, exist_ok=True)
-        speech = open_inputs(inputs, scratch=out if jobs.scheduler else None)
-        task = RecoveryTask(speech, sources, options)
-        summary = recover_all(task, out, jobs, keep_lattices=keep_lattices)
+    given = all_of(inputs.transcript or inputs.ctm)
+    with ExitStack() as stack:
+        directory = out
+        if is_pipe(out):
+            if len(given) != 1 or given[0].is_dir() or jobs.scheduler:
+                raise click.UsageError(
+                    "a pipe takes one file of --transcript or --ctm, with no --scheduler"
+                )
+            directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".onoma-")))
+        if audio:
+            from onoma.api.audio import recover_audio
+
+            summary = recover_audio(
+                audio, acoustic_model, inputs, sources, options, directory, jobs, keep_lattices
+            )
+        else:
+            made = Provenance(inputs, sources, options, {})
+            summary = recover_inputs(made, directory, jobs, keep_lattices)
+        for path in summary.transcripts if directory != out else ():
+            with path.open("rb") as file, click.open_file(out, "wb") as pipe:
+                shutil.copyfileobj(file, pipe)
     names, edits, documents, segments = (
         f"{count} {noun}{'s' * (count != 1)}"
         for count, noun in (
@@ -77,4 +96,5 @@ def command(
         f"{names} and {edits} in {documents} ({segments}, {summary.empty} empty): {out}", err=True
     )
     if summary.failed:
-        raise click.ClickException(f"{len(summary.failed)} failed, and kept any first-pass words")
+        cause = f"{len(summary.failed)} failed, and the rest is done"
+        raise click.ClickException(f"{cause}. The first: {summary.failed[0]}")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -24,20 +24,42 @@ class DerivedList(list):
 
     origins: list[int]  # the index of the item that each was made from
 
+    @staticmethod
+    def of(pairs: Iterable[tuple[int, Any]]) -> "DerivedList":
+        """Make one from each item's origin and value."""
+        pairs = list(pairs)
+        made = DerivedList(item for _, item in pairs)
+        made.origins = [origin for origin, _ in pairs]
+        return made
 
-def parse_json(text: str, path: Path, line: int = 1) -> Any:
-    """The value of a text that begins at this line of a file."""
+
+def parse_records(source: str, path: Path) -> tuple[list[tuple[int, int, int]], list[Any]]:
+    """Read one value, a list of them, or several in a row, as in JSON Lines.
+
+    Returns:
+        The start, the stop and the line of each record; and the records.
+    """
+    spans, records, at, line, counted = [], list[Any](), _skip(source, 0), 1, 0
     try:
-        return _DECODER.decode(text.removeprefix("\ufeff"))
+        while True:
+            value, stop = _DECODER.raw_decode(source, at)
+            is_list = isinstance(value, list)
+            for start, end in _Rewriter(source, False).parts(at) if is_list else [(at, stop)]:
+                line, counted = line + source.count("\n", counted, start), start
+                spans.append((start, end, line))
+            records += value if is_list else [value]
+            if (at := _skip(source, stop)) == len(source):
+                return spans, records
     except json.JSONDecodeError as error:
-        raise InputError(path, f"not JSON ({error.msg})", line + error.lineno - 1) from error
+        raise InputError(path, f"not JSON ({error.msg})", error.lineno) from error
     except (RecursionError, ValueError) as error:
         raise InputError(path, f"not JSON ({error})", line) from error
 
 
 def rewrite_json(source: str, old: Any, new: Any) -> str:
-    """Make the text of `old` that of `new`: only strings, numbers and DerivedLists may differ."""
-    return _Rewriter(source).text(_skip(source, 0), old, new, 0, len(source))
+    """Make the text of `old` that of `new`, in which only DerivedLists have other lengths."""
+    is_ascii = source.isascii() and bool(_ESCAPED_LETTER.search(source))
+    return _Rewriter(source, is_ascii).text(0, old, new, 0, len(source))
 
 
 def _skip(source: str, at: int) -> int:
@@ -45,9 +67,8 @@ def _skip(source: str, at: int) -> int:
 
 
 class _Rewriter:
-    def __init__(self, source: str) -> None:
-        self.source = source
-        self.is_ascii = source.isascii() and bool(_ESCAPED_LETTER.search(source))
+    def __init__(self, source: str, is_ascii: bool) -> None:
+        self.source, self.is_ascii = source, is_ascii
 
     def text(self, at: int, old: Any, new: Any, start: int, stop: int) -> str:
         """The source from `start` to `stop`, with the value at `at` rewritten."""
@@ -57,7 +78,7 @@ class _Rewriter:
     def splices(self, at: int, old: Any, new: Any) -> Iterator[_Splice]:
         if new is old or new == old:
             return
-        if isinstance(old, dict):
+        if isinstance(old, dict) and old.keys() == new.keys():
             parts = self.parts(at)
             places = {
                 _DECODER.raw_decode(self.source, key)[0]: value
@@ -70,7 +91,7 @@ class _Rewriter:
         elif isinstance(old, list):
             for (place, _), before, after in zip(self.parts(at), old, new, strict=True):
                 yield from self.splices(place, before, after)
-        elif isinstance(old, str):
+        elif isinstance(old, str) and isinstance(new, str):
             raw = _CHARACTER.findall(self.source, at + 1, self.end(at) - 1)
             places_of = list(accumulate(map(len, raw), initial=at + 1))
             for each in Levenshtein.opcodes(old, new, score_hint=64):

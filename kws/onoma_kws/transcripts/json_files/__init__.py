@@ -1,0 +1,1 @@
+"""Transcripts in JSON. `layouts` says where each tool puts its words, and the rest is common."""
