@@ -82,7 +82,7 @@ def test_a_transcript_keeps_its_words_and_a_rerun_does_not_listen(recover, tmp_p
         ("--audio a.wav --names names.txt --posteriors .", "cannot be given with"),
         ("--audio a.wav --names names.txt --language fr", "know only English"),
         ("--ctm a.ctm --names names.txt --acoustic-model m", "needs --audio"),
-        ("--transcript a.srt b.srt --names names.txt", "b.srt"),
+        ("--transcript a.srt b.srt --names names.txt", "a.srt: No such file"),
     ],
 )
 def test_a_mistake_shows_before_the_long_wait(recover, tmp_path, arguments, message):

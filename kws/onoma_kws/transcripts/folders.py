@@ -43,6 +43,8 @@ def find_transcripts(paths: Path | Sequence[Path], ignored: Collection[Path] = (
     files: dict[str, tuple[Path, str]] = {}  # each path as given and its name, by absolute path
     skipped = set(map(os.path.realpath, ignored))
     for path in [paths] if isinstance(paths, Path) else paths:
+        if not path.exists():
+            raise InputError(path, "No such file or directory")
         held = [(path, path.name)]
         if path.is_dir():  # a folder that holds only onoma's outputs is meant
             held = list(_walk(path, "", skipped, True)) or list(_walk(path, "", skipped, False))

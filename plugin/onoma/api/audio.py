@@ -18,12 +18,14 @@ from onoma.recovery.options import RecoveryOptions, Sources
 from onoma_kws.errors import OnomaError
 from onoma_kws.files import file_stem, write_text
 from onoma_kws.formats.ctm import stream_ctm
-from onoma_kws.formats.inputs import SpeechInputs
+from onoma_kws.formats.inputs import SpeechInputs, all_of
 from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.outputs import claim
 from onoma_kws.speech.decode_dir import DecodeDir
 from onoma_kws.speech.sources import OpenSpeech
 from onoma_kws.transcripts.captions import plain_text, srt_text
+from onoma_kws.transcripts.folders import find_transcripts
+from onoma_kws.transcripts.pipes import is_pipe
 from onoma_kws.transcripts.writer import CTM_NAME, FOLDER
 
 DECODE = "decode"  # the folder that keeps the posteriors
@@ -54,6 +56,7 @@ def recover_audio(
     if isinstance(inputs.segments, tuple) or isinstance(inputs.documents, tuple):
         raise OnomaError("audio takes one --segments and one --documents; join the files")
     # What is wrong with the other inputs shows before the long wait.
+    find_transcripts([each for each in all_of(inputs.transcript) if not is_pipe(each)])
     recordings = [each.id for each in find_audio(audio, inputs.segments)[0]]
     engine = SpeechRecovery(RecoveryTask(OpenSpeech(inputs, {}), sources, options)).engine
     model = acoustic_model or default_model(engine.pronouncer.language)
