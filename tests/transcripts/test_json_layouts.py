@@ -212,6 +212,16 @@ def test_every_copy_is_edited(tmp_path, layout):
     assert transcript.apply(edits_of(transcript.utterances, names_for(layout))) == layout(MEANT)
 
 
+def test_a_numeral_takes_the_time_of_the_words_that_say_it():
+    words = [
+        {"word": w, "offsetInTicks": n * 1e7, "durationInTicks": 1e7}
+        for n, w in enumerate(["at", "six", "two"])
+    ]
+    result = {"recognizedPhrases": [{"nBest": [{"display": "At: 62.", "words": words}]}]}
+    (utterance,) = parse_transcript(result).utterances
+    assert [(each.start, each.end) for each in utterance.tokens] == [(0, 1), (1, 3)]
+
+
 def test_hugging_faces_tuples_stay_tuples_and_its_last_chunk_may_have_no_end():
     def result(name):
         return {

@@ -122,13 +122,20 @@ def tokens_of(
 
 
 def _match_letters(letters: str, copy: str) -> Sequence[int]:
-    """The index in `copy` of each of the letters, in either case, or -1."""
+    """The index in `copy` of each of the letters, in either case, or -1.
+
+    Where the copy has other words, as "six six" for "66", the letters are spread over those.
+    """
     if letters == copy:
         return range(len(letters))
     letters, copy = (each.replace("İ", "i").lower() for each in (letters, copy))
-    places = [-1] * len(letters)
+    places, done, used = [-1] * len(letters), 0, 0
     for block in Levenshtein.editops(letters, copy, score_hint=64).as_matching_blocks():
-        places[block.a : block.a + block.size] = range(block.b, block.b + block.size)
+        others = [at for at in range(done, block.a) if letters[at].isalnum()]
+        for count, at in enumerate(others if block.b > used else ()):
+            places[at] = used + count * (block.b - 1 - used) // max(len(others) - 1, 1)
+        done, used = block.a + block.size, block.b + block.size
+        places[block.a : done] = range(block.b, used)
     return places
 
 
