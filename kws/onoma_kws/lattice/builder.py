@@ -48,33 +48,17 @@ def build_lattice(loose: Lattice, finals: Finals, start: int = 0) -> Lattice:
     last_scores[0], last_scores[1] = finals.acoustic, finals.lm
     ids = np.array((loose.source, loose.target, loose.word), np.int32)
     values = np.array((loose.end, loose.acoustic, loose.lm), np.float32)
-    fault, time, arcs, ids, values = build_arrays(
-        np.array(loose.time, np.float32),
-        ids,
-        values,
-        last,
-        last_scores,
-        int(start),
-        len(loose.words),
-    )
+    given = np.array(loose.time, np.float32), ids, values, last, last_scores
+    fault, time, arcs, ids, values = build_arrays(*given, int(start), len(loose.words))
     if fault == _BAD_WORD:
         worst = loose.word.min() if loose.word.min() < 0 else loose.word.max()
         raise LatticeError(f"word id {worst} is not among the {len(loose.words)} words")
     raise_fault(fault)
-    stated = loose.confidence
-    return Lattice(
-        loose.words,
-        time,
-        ids[0],
-        ids[1],
-        ids[2],
-        values[0],
-        values[1],
-        values[2],
-        loose.acoustic_scale,
-        loose.lm_scale,
-        None if stated is None else np.append(stated, np.ones(len(last)))[arcs].astype(np.float32),
-    )
+    confidence = loose.confidence
+    if confidence is not None:
+        confidence = np.append(confidence, np.ones(len(last)))[arcs].astype(np.float32)
+    columns = ids[0], ids[1], ids[2], values[0], values[1], values[2]
+    return Lattice(loose.words, time, *columns, loose.acoustic_scale, loose.lm_scale, confidence)
 
 
 def raise_fault(fault: int) -> None:
@@ -156,24 +140,25 @@ def _find_fault(
     start: int,
     num_words: int,
 ) -> int:
-    fault = 0 if 0 <= start <= len(time) else _BAD_STATE
-    for each in time:
-        fault = fault if abs(each) < np.inf else _BAD_TIME
+    count = len(time)
     for arc in range(ids.shape[1]):
-        fault = (
-            fault if 0 <= ids[0, arc] < len(time) and 0 <= ids[1, arc] < len(time) else _BAD_STATE
-        )
-        fault = fault if 0 <= ids[2, arc] < num_words else _BAD_WORD
-        fault = fault if values[0, arc] == values[0, arc] else _BAD_TIME
-        fault = fault if values[1, arc] < np.inf and values[2, arc] < np.inf else _BAD_SCORE
+        if not (values[1, arc] < np.inf and values[2, arc] < np.inf):
+            return _BAD_SCORE
+        if not (0 <= ids[0, arc] < count and 0 <= ids[1, arc] < count):
+            return _BAD_STATE
+        if not 0 <= ids[2, arc] < num_words:
+            return _BAD_WORD
+        if values[0, arc] != values[0, arc]:
+            return _BAD_TIME
     for index in range(len(last)):
-        fault = fault if 0 <= last[index] < len(time) else _BAD_STATE
-        fault = (
-            fault
-            if last_scores[0, index] < np.inf and last_scores[1, index] < np.inf
-            else _BAD_SCORE
-        )
-    return fault
+        if not (last_scores[0, index] < np.inf and last_scores[1, index] < np.inf):
+            return _BAD_SCORE
+        if not 0 <= last[index] < count:
+            return _BAD_STATE
+    for each in time:
+        if not abs(each) < np.inf:
+            return _BAD_TIME
+    return 0 if 0 <= start <= count else _BAD_STATE
 
 
 @kernel

@@ -2,37 +2,28 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from onoma_kws.errors import InputError
 from onoma_kws.formats.fields import read_rows
 from onoma_kws.formats.symbols import read_symbols
-from onoma_kws.runtime.arrays import Ints, Ragged, offsets_of
+from onoma_kws.lattice.word_alignment import ANY_WORD, TokenTree
+from onoma_kws.lattice.word_lattice import EPSILON
 
-NONWORD, BEGIN, INTERNAL, END, SINGLETON, UNKNOWN = range(6)
+_ROOT, _INSIDE, _WORD, _SILENCE = range(4)
+# The edge that a phone of each position makes, in a tree that accepts any word.
 _POSITIONS = {
-    "nonword": NONWORD,
-    "begin": BEGIN,
-    "internal": INTERNAL,
-    "end": END,
-    "singleton": SINGLETON,
+    "nonword": (_ROOT, _SILENCE),
+    "begin": (_ROOT, _INSIDE),
+    "internal": (_INSIDE, _INSIDE),
+    "end": (_INSIDE, _WORD),
+    "singleton": (_ROOT, _WORD),
 }
-_SUFFIXES = {"_B": BEGIN, "_I": INTERNAL, "_E": END, "_S": SINGLETON}
-_NONE, _ZERO = np.zeros(0, np.int32), np.zeros(1, np.int64)
+_SUFFIXES = {"_B": "begin", "_I": "internal", "_E": "end", "_S": "singleton"}
 
 
-class WordShapes(NamedTuple):
-    """Either each phone's position in a word, or each word's pronunciations."""
-
-    position: Ints = _NONE  # [phone]
-    first_entry: Ints = _ZERO  # [word + 1]; word 0's entries are optional silence
-    first_phone: Ints = _ZERO  # [entry + 1]
-    phones: Ints = _NONE
-
-
-def read_positions(directory: Path) -> WordShapes | None:
+def read_positions(directory: Path) -> TokenTree | None:
     """From phones/word_boundary.int or else the suffixes in phones.txt, if there are any."""
     path = directory / "phones" / "word_boundary.int"
     if path.exists():
@@ -43,17 +34,20 @@ def read_positions(directory: Path) -> WordShapes | None:
                 raise InputError(
                     path, f"expected a phone id and one of {', '.join(_POSITIONS)}", line
                 )
-            stated[int(fields[0])] = _POSITIONS[fields[1]]
-        position = [stated.get(phone, UNKNOWN) for phone in range(max(stated, default=0) + 1)]
+            stated[int(fields[0])] = fields[1]
     elif (directory / "phones.txt").exists():
         phones = read_symbols(directory / "phones.txt")
-        position = [_SUFFIXES.get(phone[-2:], NONWORD) for phone in phones]
+        stated = dict(enumerate(_SUFFIXES.get(phone[-2:], "nonword") for phone in phones))
     else:
         return None
-    return WordShapes(np.array(position, np.int32)) if {BEGIN, END} <= set(position) else None
+    if not {"begin", "end"} <= set(stated.values()):
+        return None
+    parent, child = np.array([_POSITIONS[each] for each in stated.values()]).T
+    ending, silent = [[], [], [ANY_WORD], [EPSILON]], np.zeros(max(stated) + 1, bool)
+    return TokenTree.from_edges(parent, np.array(list(stated)), child, ending, silent)
 
 
-def read_pronunciations(directory: Path, words: Sequence[str]) -> WordShapes | None:
+def read_pronunciations(directory: Path, words: Sequence[str]) -> TokenTree | None:
     """From phones/align_lexicon.txt, if it is there, under the ids of `words`."""
     path, phones_path = directory / "phones" / "align_lexicon.txt", directory / "phones.txt"
     if not (path.exists() and phones_path.exists()):
@@ -67,9 +61,6 @@ def read_pronunciations(directory: Path, words: Sequence[str]) -> WordShapes | N
                 path, f"in another phone set: {foreign[0]} is not in {phones_path}", line
             )
         word = word_ids.get(fields[0])
-        if word or (word == 0 and fields[2:]):
+        if word is not None and fields[2:]:
             entries.add((word, tuple(phone_ids[phone] for phone in fields[2:])))
-    ordered = sorted(entries)
-    rows = Ragged.from_rows(phones for _, phones in ordered)
-    counts = np.bincount(np.array([word for word, _ in ordered], np.int64), minlength=len(words))
-    return WordShapes(_NONE, offsets_of(counts), rows.offsets, rows.values)
+    return TokenTree.from_entries(sorted(entries), np.zeros(len(phone_ids), bool))

@@ -8,7 +8,7 @@ import numpy as np
 
 from onoma_kws.errors import InputError
 from onoma_kws.formats.entry import Entry, scales_of
-from onoma_kws.formats.kaldi.lang import WordShapes, read_positions, read_pronunciations
+from onoma_kws.formats.kaldi.lang import read_positions, read_pronunciations
 from onoma_kws.formats.kaldi.lattice import (
     Built,
     KaldiLattice,
@@ -23,6 +23,7 @@ from onoma_kws.formats.kaldi.word_alignment import align_words
 from onoma_kws.formats.symbols import read_symbols
 from onoma_kws.lattice.builder import LatticeError, raise_fault
 from onoma_kws.lattice.paths import best_arcs
+from onoma_kws.lattice.word_alignment import TokenTree
 from onoma_kws.lattice.word_lattice import Lattice
 
 _TRIAL_LATTICES = 10  # the first ones, which show whether the model and the lexicon fit
@@ -94,26 +95,26 @@ class KaldiReader:
         is_aligned = self.system.is_aligned or stored.num_arcs == 0
         if is_aligned or holds_placeholders(raw.first, raw.length, raw.transitions):
             return stored
-        if self._transitions is None or self._shapes is None:
+        tree = self._transitions and (self._positions or self._lexicon)
+        if self._transitions is None or tree is None:
             if seems_aligned(raw):
                 return stored
             model, lang = (
                 "--kaldi-model final.mdl",
                 "a --lang-dir that has phones/align_lexicon.txt",
             )
-            missing = [model] * (self._transitions is None) + [lang] * (self._shapes is None)
+            missing = [model] * (self._transitions is None)
+            missing += [lang] * (not (self._positions or self._lexicon))
             raise InputError(path, f"not word-aligned, so word times need {' and '.join(missing)}")
-        settings = self._scales, self.system.frame_shift, len(self.words)
-        fits, built = align_words(raw, self._transitions, self._shapes, *settings)
-        raise_fault(built[0])
-        aligned = self._lattice(built) if fits else None
-        if aligned is None and len(self._shapes.position) and seems_aligned(raw):
+        settings = self._scales, self.system.frame_shift, self.words
+        aligned = align_words(raw, self._transitions, tree, *settings)
+        if aligned is None and self._positions and seems_aligned(raw):
             return stored  # such as one whose silences were given a label
         if len(self._fits_model) < _TRIAL_LATTICES and raw.word.any():
             self._fits_model.append(aligned is not None)
-            if aligned is not None and len(self._shapes.position) and self._lexicon is not None:
-                fits, _ = align_words(raw, self._transitions, self._lexicon, *settings)
-                self._fits_lexicon.append(fits)
+            if aligned is not None and self._positions and self._lexicon is not None:
+                by_lexicon = align_words(raw, self._transitions, self._lexicon, *settings)
+                self._fits_lexicon.append(by_lexicon is not None)
         return aligned
 
     @cached_property
@@ -121,9 +122,9 @@ class KaldiReader:
         return read_transitions(self.system.model) if self.system.model else None
 
     @cached_property
-    def _shapes(self) -> WordShapes | None:
-        return read_positions(self.system.lang_dir) or self._lexicon
+    def _positions(self) -> TokenTree | None:
+        return read_positions(self.system.lang_dir)
 
     @cached_property
-    def _lexicon(self) -> WordShapes | None:
+    def _lexicon(self) -> TokenTree | None:
         return read_pronunciations(self.system.lang_dir, self.words)
