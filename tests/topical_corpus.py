@@ -30,6 +30,7 @@ def corpus_of(articles):
         first_sentence=offsets_of([len(each) for each in articles]),
         ids=[str(number) for number in range(len(articles))],
         days=np.zeros(len(articles), np.int32),
+        arrivals=np.zeros(len(articles), np.int32),
         categories=[""] * len(articles),
     )
 

@@ -17,9 +17,11 @@ from onoma.ranking.combined.features import FeatureIndex
 from onoma.ranking.combined.ranker import SHORTLIST, RankerWeights, tail_context
 from onoma.ranking.embedding.network import Dcbow
 from onoma.ranking.lexical.matches import TRAITS
-from onoma.ranking.lexical.part import SHIPPED, LexicalPart, LexicalWeights, lexical_context
+from onoma.ranking.lexical.part import SHIPPED, LexicalWeights, lexical_context
 from onoma.ranking.lexical.profiles import NameProfiles
 from onoma.ranking.perceptron import Perceptron
+from onoma.ranking.ranker_options import RankerOptions
+from onoma.ranking.training import save_ranker
 from onoma_kws.runtime.arrays import Bools, Floats, Ints, runs
 from onoma_kws.threads import one_thread_process
 
@@ -238,8 +240,7 @@ def fit_ranker_weights(data: Path, work: Path, out: Path = SHIPPED) -> dict[str,
             [case for x in sets for case in softmax_cases(profiles[x.directory], x, random)]
         )
         for directory, own in profiles.items():
-            LexicalPart.from_profiles(own, lexical).save(directory)
-            FeatureIndex.build(own, directory)
+            save_ranker(own.data, RankerOptions(), None, directory, lexical)
         combined = fit_combined(sets, random)
     write_weights(out, lexical, combined)
     documents = sum(len(each.cases) for each in sets)

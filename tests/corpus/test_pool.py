@@ -1,12 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from onoma.corpus import word_ids
-from onoma.corpus.collection import Article
+from onoma.corpus.collection import Article, join_corpora, join_pools
 from onoma.corpus.storage import load_corpus, load_pool, save_corpus
 from onoma.corpus.terms import count_matrix, find_terms, term_names
 from onoma.corpus.text_options import TermOptions
-from onoma.corpus.updates import join_corpora, join_pools, unseen_articles
+from onoma.corpus.updates import ages, select_articles, without_copies
 from onoma.corpus.word_ids import encode_articles, encode_corpus
 from onoma_kws.errors import InputError, OnomaError
 
@@ -76,7 +78,58 @@ def test_joining_equals_reading_at_once():
     joined, pool = join_corpora(old, new), join_pools(old_pool, new_pool)
     assert (joined.words, texts(joined)) == (whole.words, texts(whole))
     assert entries(pool) == entries(whole_pool)
-    assert unseen_articles(new, whole) == [True, False, True, False]
+
+
+@pytest.mark.parametrize("kept", [[0], [2], [3], [0, 3], [1, 2, 3]])
+def test_dropping_articles_equals_never_reading_them(kept):
+    mask = np.isin(range(len(ARTICLES)), kept)
+    corpus, pool = select_articles(*encode_articles(ARTICLES, VOCABULARY), VOCABULARY, mask)
+    fresh, fresh_pool = encode_articles([ARTICLES[n] for n in kept if n != 1], VOCABULARY)
+    assert (texts(corpus), corpus.ids) == (texts(fresh), fresh.ids)
+    assert set(corpus.words) == set(fresh.words)
+    assert {w: e[1:3] for w, e in entries(pool).items()} == {
+        w: e[1:3] for w, e in entries(fresh_pool).items()
+    }
+    assert ("Macky Sall" in pool.phrases) == (0 in kept)
+
+
+STORY = [
+    "The president met Macky Sall in a cafe.",
+    "The president said Turkey fights against the vaccine.",
+    "A vaccine of Turkey fights the vaccines of Sall.",
+    "The cafe met the president in Turkey.",
+]
+
+
+def distinct(*articles):
+    encoded = encode_articles([Article("", " ".join(each)) for each in articles], VOCABULARY)
+    corpus, pool = without_copies(*encoded, VOCABULARY)
+    return list(map(len, texts(corpus))), {w: e[2] for w, e in entries(pool).items()}
+
+
+def test_copies_of_a_story_count_once():
+    trimmed, headed, edited = (
+        STORY[:2],
+        ["Sall met the president.", *STORY],
+        [*STORY[:3], "A cafe."],
+    )
+    assert distinct(STORY, STORY, trimmed, headed, edited) == ([4], {"macky": 1, "sall": 1})
+
+
+def test_a_copy_keeps_its_sentence_with_a_new_name():
+    longer = [*STORY, "The president met Sonko.", "Sall said."]
+    assert distinct(STORY, longer, longer) == ([4, 1], {"macky": 1, "sall": 1, "sonko": 1})
+
+
+def test_a_story_that_quotes_another_is_no_copy():
+    other = [STORY[0], "Turkey said the cafe fights against the president of the vaccines."]
+    assert distinct(STORY, other) == ([4, 2], {"macky": 2, "sall": 2})
+
+
+def test_ages_by_hand():
+    corpus, _ = encode_articles(ARTICLES, VOCABULARY)
+    days, arrivals = np.array([90, 95, 0, 5000]), np.array([100, 100, 100, 103])
+    assert ages(replace(corpus, days=days, arrivals=arrivals)).tolist() == [5, 0, 3, 0]
 
 
 def test_storage(tmp_path):

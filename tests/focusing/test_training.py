@@ -26,9 +26,9 @@ from onoma.focusing.text import decode_text
 from onoma.focusing.training import (
     build_model,
     fit_on_examples,
+    merge_focusing,
     refit_focusing,
     train_focusing,
-    update_focusing,
 )
 from onoma.model.store import read_parts, revise
 from onoma.stages.text_experiments import PerplexityOptions
@@ -79,12 +79,13 @@ def test_an_empty_corpus_is_refused():
 
 def test_an_update_is_found_at_once(model_dirs, tmp_path):
     old, news = topical_articles(), [["the", "zork", "of", "grue"], ["a", "zork", "in", "wbaq"]]
-    update_focusing(model_dirs["extended"], corpus_of([*old, news]), len(old), tmp_path)
+    kept = np.arange(len(old)) >= 100
+    merge_focusing(model_dirs["extended"], kept, corpus_of([*old[100:], news]), tmp_path)
     updated = FocusingModel.load(tmp_path)
     assert "grue" in updated.general.index
-    assert updated.focus([["zork"]]).selection.articles.tolist() == [len(old)]
-    with pytest.raises(OnomaError, match="another corpus"):
-        update_focusing(model_dirs["extended"], corpus_of(old[::-1]), len(old), tmp_path)
+    assert updated.focus([["zork"]]).selection.articles.tolist() == [len(old) - 100]
+    before = FocusingModel.load(model_dirs["extended"]).focus(old[101]).units[0]
+    assert updated.focus(old[101]).units[0] == before == updated.document_map.unit_of_article[1]
 
 
 @pytest.mark.parametrize("name", ["text/values", "classes/of_word", "document_map/code"])
@@ -114,9 +115,8 @@ def test_a_model_of_version_1_scores_as_it_did_and_takes_updates(model, tmp_path
     assert old.gate.limits.shape == (2, 22) and old.gate.output.shape[1] == 12
     save_as_version_1(old, tmp_path / "old")
     articles = topical_articles()
-    update_focusing(
-        tmp_path / "old", corpus_of([*articles, [["a"]]]), len(articles), tmp_path / "new"
-    )
+    kept = np.ones(len(articles), bool)
+    merge_focusing(tmp_path / "old", kept, corpus_of([*articles, [["a"]]]), tmp_path / "new")
     models = old, *(FocusingModel.load(tmp_path / name) for name in ("old", "new"))
     before, loaded, updated = (each.focus(text).score(0, *as_ids(text[:1])) for each in models)
     assert loaded == pytest.approx(before, abs=0.01)

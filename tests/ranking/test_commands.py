@@ -10,9 +10,6 @@ from news_articles import KEYS, NAMES, news_records, news_text, write_records, w
 from recipes.news.ranking.comparison import run_ranking
 
 from onoma.cli.main import main
-from onoma.corpus.storage import load_pool
-from onoma.corpus.text_options import CorpusOptions
-from onoma.model import training
 from onoma.model.store import read_parts
 from onoma.stages import text_experiments
 from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet
@@ -23,10 +20,6 @@ def onoma(*arguments, fails=False):
     result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
     assert (result.exit_code != 0) == fails, result.output
     return result.output
-
-
-def contents(directory):
-    return {path: path.read_bytes() for path in directory.rglob("[!.]*") if path.is_file()}
 
 
 @pytest.fixture
@@ -103,31 +96,12 @@ def test_corpus_then_train_then_update(tmp_path, today):
     )
 
 
-def test_an_update_adds_only_new_articles_and_keeps_old_names(model, today, text):
-    assert training.update(model, [today]) == 1
-    assert training.update(model, [today]) == 0
-    assert onoma("rank", "--model", model, "--text", text, "--top", 1).split()[1::2] == KEYS
-
-
-def test_an_interrupted_update_leaves_the_model(model, today, monkeypatch):
-    def interrupt(old, data, directory):
-        (directory / "half").write_text("written")
-        raise KeyboardInterrupt
-
-    before = contents(model)
-    monkeypatch.setattr(training, "update_ranker", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        training.update(model, [today])
-    assert contents(model) == before
-
-
 def test_refusals(model, today, tmp_path):
     nowhere, vocabulary = tmp_path / "nowhere", write_vocabulary(tmp_path / "words.txt")
     assert "not a model" in onoma(
         "train", "--update", "--corpus", today, "--out", nowhere, fails=True
     )
     assert not nowhere.exists()
-    assert "--vocabulary" in onoma("train", "--corpus", today, "--out", model, fails=True)
     again = ("--corpus", today, "--vocabulary", vocabulary, "--out", model)
     assert "trained on other text" in onoma("corpus", *again, fails=True)
 
@@ -150,15 +124,6 @@ def test_the_manual(tmp_path, text, today):
     printed = run_page("training.md", tmp_path, NEWS=news, WORDS=words, TEXT=text, TODAY=today)
     assert printed.startswith("story0 zorblat ")
     assert "Nyirenda\t2\t1" in (tmp_path / "names.tsv").read_text(encoding="utf-8")
-
-
-def test_an_update_leaves_titles_out_if_training_did(tmp_path):
-    words, model = write_vocabulary(tmp_path / "words.txt"), tmp_path / "model"
-    corpus = write_records(tmp_path / "old.jsonl", news_records(8))
-    training.train_corpus(model, [corpus], words, CorpusOptions(titles=False))
-    day = write_records(tmp_path / "day.jsonl", [{"title": "Zhao", "text": "said Wuhan"}])
-    assert training.update(model, [day]) == 1
-    assert {"zhao", "wuhan"} & set(load_pool(read_parts(model)["corpus"]).words) == {"wuhan"}
 
 
 def test_the_comparison_is_found_in_a_checkout_and_missed_clearly_elsewhere(tmp_path, monkeypatch):

@@ -5,12 +5,16 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.metadata import version
+from itertools import islice
 
-from onoma_kws.languages import Language
+from onoma_kws.errors import OnomaError
+from onoma_kws.languages import Language, load_language
 from onoma_kws.languages.numbers import NumberReader
 from onoma_kws.languages.spelling import lower
 from onoma_kws.storage.cache import cached
 from onoma_kws.storage.word_table import WordTable
+
+_COMMON_WORDS = 30_000  # as in the vocabularies that the shipped weights were fitted with
 
 
 @cache
@@ -66,6 +70,17 @@ def word_frequencies(language: str) -> Mapping[str, float]:
         return WordTable.from_mapping(wordfreq.get_frequency_dict(language) if is_counted else {})
 
     return cached(f"word-frequencies-1-{language}-{version('wordfreq')}", WordTable.load, build)
+
+
+def common_vocabulary(language: str) -> list[str]:
+    """Return the language's commonest words, which stand for a recogniser that has no list."""
+    import wordfreq
+
+    code = load_language(language).code
+    if code not in wordfreq.available_languages():
+        raise OnomaError(f"onoma has no list of common words in {code}; give a vocabulary")
+    words = (word for word in wordfreq.iter_wordlist(code) if not re.search(r"[\d._]", word))
+    return sorted(islice(filter(lambda word: word[0].isalpha(), words), _COMMON_WORDS))
 
 
 def stop_words(language: str) -> frozenset[str]:

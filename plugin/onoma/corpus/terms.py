@@ -1,16 +1,19 @@
 """Documents as counts of terms: lemmas, less stop words."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
-from onoma.corpus.collection import Corpus
+from onoma.corpus.collection import Corpus, Pool
 from onoma.corpus.lexical import lemma, minor_word_test, stop_words
 from onoma.corpus.text_options import TermOptions
 from onoma_kws.languages import load_language
 from onoma_kws.runtime.arrays import Bools, Ints
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 _BATCH_ARTICLES = 5_000
 
@@ -52,13 +55,20 @@ def find_terms(corpus: Corpus, options: TermOptions, usable: Bools | None = None
     return Terms([name for name, term in ids.items() if kept[term]], renumbered[of_word])
 
 
-def count_matrix(
-    corpus: Corpus, column_of_word: Ints, columns: int, first_article: int = 0
-) -> sparse.csr_matrix:
+def pool_words(corpus: Corpus, pool: Pool, vocabulary: Collection[str]) -> Ints:
+    """Return the pool word of each of the corpus's words, or -1."""
+    stem, known = load_language(corpus.language).stem, frozenset(vocabulary)
+    ids = dict(zip(pool.words, range(len(pool.words)), strict=True))
+    return np.array([-1 if x in known else ids.get(stem(x), -1) for x in corpus.words], np.int32)
+
+
+def count_matrix(corpus: Corpus, column_of_word: Ints, columns: int) -> "sparse.csr_matrix":
     """[article, column] float32 counts; words whose column is -1 are left out."""
-    bounds = corpus.sentences.offsets[corpus.first_sentence]
+    from scipy import sparse
+
+    bounds = corpus.article_offsets
     blocks = [sparse.csr_matrix((0, columns), dtype=np.float32)]
-    for first in range(first_article, len(corpus.ids), _BATCH_ARTICLES):
+    for first in range(0, len(corpus.ids), _BATCH_ARTICLES):
         own = bounds[first : first + _BATCH_ARTICLES + 1]
         column = column_of_word[corpus.sentences.values[own[0] : own[-1]]]
         row = np.repeat(np.arange(len(own) - 1, dtype=np.int32), np.diff(own))[column >= 0]

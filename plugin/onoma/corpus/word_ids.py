@@ -3,7 +3,8 @@
 Python code runs once a distinct chunk of text; each occurrence costs a look-up and array work.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+import datetime
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -22,16 +23,19 @@ _BATCH_CHUNKS = 1_000_000
 
 
 def encode_corpus(
-    paths: Iterable[Path], vocabulary: Collection[str], options: CorpusOptions | None = None
+    texts: Sequence[Path | Article],
+    vocabulary: Collection[str],
+    options: CorpusOptions | None = None,
 ) -> tuple[Corpus, Pool]:
-    paths = list(paths)
+    """As `encode_articles`, but also from files and folders. There must be some words."""
+    paths = [each for each in texts if not isinstance(each, Article)]
     for path in paths:  # before the long wait
         if not Path(path).exists():
             raise InputError(path, "No such file or directory")
-    articles = read_articles(paths, options.encoding if options else None)
+    articles = read_articles(texts, options.encoding if options else None)
     corpus, pool = encode_articles(articles, vocabulary, options)
     if not len(corpus.sentences):
-        raise OnomaError(f"{', '.join(map(str, paths))}: the corpus has no words")
+        raise OnomaError(f"{', '.join(map(str, paths))}: the corpus has no words".lstrip(": "))
     return corpus, pool
 
 
@@ -64,6 +68,7 @@ def encode_articles(
         first_sentence=offsets_of(np.concatenate(sentence_counts)),
         ids=ids,
         days=np.array(days, np.int32),
+        arrivals=np.full(len(ids), datetime.date.today().toordinal(), np.int32),
         categories=categories,
         language=forms.language.code,
         titles=options.titles,

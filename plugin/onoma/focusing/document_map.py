@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from onoma.corpus.collection import Corpus
+from onoma.corpus.terms import Terms, count_matrix
 from onoma.corpus.tfidf import damp, entropy_weights, idf, tf_idf, unit
 from onoma.focusing import som
 from onoma.focusing.lm_options import FocusingOptions
@@ -15,9 +17,6 @@ from onoma_kws.runtime.kernels import kernel
 
 if TYPE_CHECKING:
     from scipy import sparse
-
-    from onoma.corpus.collection import Corpus
-    from onoma.corpus.terms import Terms
 
 _FEWEST_ARTICLES_A_UNIT = 4
 _MOST_TRAINING_ARTICLES_A_UNIT = 16
@@ -113,8 +112,8 @@ class DocumentMap:
 
     def with_codebook(self, codebook: Floats | Ints) -> "DocumentMap":
         """The same articles, each in its best unit of another codebook."""
-        empty = replace(self, codebook=pack_codebook(codebook), unit_of_article=self.code[:0, 0])
-        return empty._with_all_placed()
+        changed = replace(self, codebook=pack_codebook(codebook))
+        return replace(changed, unit_of_article=changed.best_units(self.histograms))
 
     def with_trained_map(self, units: int, seed: int) -> "DocumentMap":
         articles = len(self.offsets) - 1
@@ -123,33 +122,14 @@ class DocumentMap:
         sample = np.sort(np.random.default_rng(seed).permutation(articles)[:most])
         return self.with_codebook(som.train_map(self.vectors(self.histograms[sample]), shape, seed))
 
-    def with_new_articles(self, corpus: "Corpus", terms: "Terms", seed: int) -> "DocumentMap":
-        """Place the articles that the corpus has gained. The map and the old weights stay."""
-        from onoma.corpus.terms import count_matrix
-
-        counts = count_matrix(corpus, terms.of_word, len(terms.names), len(self.offsets) - 1)
-        added = np.ones(len(terms.names) - len(self.term_weight), np.float32)
-        weights = np.concatenate([self.term_weight, added])
-        return replace(
-            self,
-            term_of_word=terms.of_word,
-            term_weight=weights,
-            code=random_code(len(weights), self.codebook.shape[2], seed),
-            entries=np.append(
-                self.entries, pack_entries(counts.indices, tf_idf(counts, weights).data)
-            ),
-            offsets=np.concatenate(
-                [self.offsets, self.offsets[-1] + counts.indptr[1:].astype(np.int64)]
-            ),
-        )._with_all_placed()
-
-    def _with_all_placed(self) -> "DocumentMap":
+    def best_units(self, histograms: "sparse.csr_matrix") -> Ints:
+        """Return the unit of each row."""
         codebook = self.codebook.reshape(-1, self.codebook.shape[2]).astype(np.float32)
-        placed, histograms = [self.unit_of_article], self.histograms
-        for first in range(len(self.unit_of_article), len(self.offsets) - 1, _BATCH_ARTICLES):
-            vectors = self.vectors(histograms[first : first + _BATCH_ARTICLES])
-            placed.append(som.winners(vectors, codebook))
-        return replace(self, unit_of_article=np.concatenate(placed))
+        units = np.empty(histograms.shape[0], np.int32)
+        for first in range(0, len(units), _BATCH_ARTICLES):
+            batch = slice(first, first + _BATCH_ARTICLES)
+            units[batch] = som.winners(self.vectors(histograms[batch]), codebook)
+        return units
 
 
 def pack_entries(terms: Ints, values: Floats) -> Ints:
@@ -183,9 +163,8 @@ def _multiply(
         products[index] = total
 
 
-def build_map(corpus: "Corpus", terms: "Terms", options: FocusingOptions) -> DocumentMap:
-    from onoma.corpus.terms import count_matrix
-
+def index_articles(corpus: Corpus, terms: Terms, options: FocusingOptions) -> DocumentMap:
+    """Return the articles' histograms, all in the one unit of a map that is yet to be trained."""
     counts = count_matrix(corpus, terms.of_word, len(terms.names))
     weights = idf(counts) if options.weighting == "idf" else entropy_weights(counts)
     weights /= np.log(len(corpus.ids) + 1)
@@ -197,26 +176,25 @@ def build_map(corpus: "Corpus", terms: "Terms", options: FocusingOptions) -> Doc
         offsets=counts.indptr.astype(np.int64),
         codebook=np.zeros((1, 1, options.dimensions), np.int16),
         unit_of_article=np.zeros(len(corpus.ids), np.int32),
-    ).with_trained_map(options.units, options.seed)
+    )
+
+
+def build_map(corpus: Corpus, terms: Terms, options: FocusingOptions) -> DocumentMap:
+    return index_articles(corpus, terms, options).with_trained_map(options.units, options.seed)
 
 
 def label_units(document_map: DocumentMap, names: Sequence[str], count: int = 4) -> list[list[str]]:
-    """The heaviest terms of each unit's articles."""
-    from scipy import sparse
-
-    members, histograms = document_map.articles, document_map.histograms
-    entries = (np.ones(len(members.values), np.float32), members.values, members.offsets)
-    sums = sparse.csr_matrix(entries, (len(members), histograms.shape[0])) @ histograms
-    rows = map(slice, sums.indptr[:-1], sums.indptr[1:])
-    return [
-        [names[term] for term in sums.indices[row][best_of(sums.data[row], count)]] for row in rows
-    ]
+    """Return the heaviest terms of each unit's articles."""
+    histograms, labels = Ragged(document_map.entries, document_map.offsets), []
+    for unit_number in range(len(document_map.articles)):
+        entries = histograms.take(document_map.articles[unit_number]).values
+        terms, inverse = np.unique(entries >> _VALUE_BITS, return_inverse=True)
+        sums = np.bincount(inverse, _VALUES[entries & _TOP_VALUE], len(terms))
+        labels.append([names[term] for term in terms[best_of(sums, count)]])
+    return labels
 
 
 def random_code(terms: int, dimensions: int, seed: int) -> Ints:
-    """[term, entry]: twice a dimension, plus one where the term's sign in it is minus.
-
-    The code of the first terms does not depend on how many follow.
-    """
+    """[term, entry]: twice a dimension, plus one where the term's sign in it is minus."""
     draws = np.random.default_rng(seed).random((terms, _ENTRIES_A_TERM))
     return (draws * 2 * dimensions).astype(np.int32)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from onoma.corpus.tables import base_of, load_array
 from onoma.corpus.text_options import TermOptions
 from onoma.focusing.background import Background
 from onoma.focusing.classes import WordClasses
@@ -16,7 +17,7 @@ from onoma.focusing.lm_options import FocusingOptions
 from onoma.focusing.text import encode_text
 from onoma_kws.errors import InputError
 from onoma_kws.ngram.packed import PackedTrigram
-from onoma_kws.runtime.arrays import Bools, Ragged, load_array, save_arrays
+from onoma_kws.runtime.arrays import Bools, Ragged, save_arrays
 from onoma_kws.storage.versions import read_versioned, write_versioned
 
 FORMAT_VERSION = 2  # 1 had wider arrays, no word classes, and articles' 1- to 3-grams
@@ -38,6 +39,7 @@ class FocusingTables:
     gate: Gate
     classes: WordClasses | None
     orders: tuple[int, int]  # the lowest and the highest of the articles' n-grams
+    is_refitted: bool = False  # whether the gate was fitted to the user's text, which updates keep
 
     @property
     def article_orders(self) -> range:
@@ -56,6 +58,7 @@ class FocusingTables:
         table = {
             "options": asdict(self.options),
             "orders": self.orders,
+            "is_refitted": self.is_refitted,
             "has_classes": self.classes is not None,
             "terms": self.term_names,
         }
@@ -63,30 +66,29 @@ class FocusingTables:
 
     @classmethod
     def load(cls: type[Tables], directory: Path) -> Tables:
-        path = directory / "focusing.json"
+        base = base_of(directory)
+        path = base / "focusing.json"
         with read_versioned(path, FORMAT_VERSION, kind="a language model") as table:
             terms, term_names = TermOptions(**table["options"]["terms"]), table["terms"]
             options = FocusingOptions(**table["options"] | {"terms": terms})
             lowest, highest = table.get("orders", (1, 3))
         given = _packed_version_1(directory) if table["format_version"] < 2 else {}
-        records = {
-            name: _load(directory / name, record, given.get(name, {}))
-            for name, record in _RECORDS.items()
-        }
+        records = {name: _load(directory, name, given.get(name, {})) for name in _RECORDS}
         classes = None
         if table.get("has_classes"):
-            of_word, frequency = (
-                load_array(directory / "classes", "of_word"),
-                records["background"].frequency,
+            of_word, trigram = (
+                load_array(base, "classes/of_word"),
+                PackedTrigram.load(base / "classes"),
             )
-            classes = WordClasses(of_word, frequency, PackedTrigram.load(directory / "classes"))
+            classes = WordClasses(of_word, records["background"].frequency, trigram)
         model = cls(
             options=options,
-            general=PackedTrigram.load(directory / "general"),
+            general=PackedTrigram.load(base / "general"),
             term_names=term_names,
             usable=np.ones(len(records["text"]), np.bool_),
             classes=classes,
             orders=(lowest, highest),
+            is_refitted=bool(table.get("is_refitted")),
             **records,
         )
         if not model._is_whole():
@@ -110,16 +112,14 @@ class FocusingTables:
         return all(len(each) == 1 for each in sizes)
 
 
-def _load(directory: Path, record: Any, given: dict[str, Any]) -> Any:
-    names = [field.name for field in fields(record)]
-    return record(
-        *(given[name] if name in given else load_array(directory, name) for name in names)
-    )
+def _load(directory: Path, record: str, given: dict[str, Any]) -> Any:
+    names = [field.name for field in fields(_RECORDS[record]) if field.name not in given]
+    return _RECORDS[record](**given, **{x: load_array(directory, f"{record}/{x}") for x in names})
 
 
 def _packed_version_1(directory: Path) -> dict[str, dict[str, Any]]:
     """By record, the arrays that version 1 stored in wider types."""
-    text = _load(directory / "text", Ragged, {})
+    text = _load(directory, "text", {})
     terms, values, codebook = (
         load_array(directory / "document_map", name) for name in ("terms", "values", "codebook")
     )

@@ -8,12 +8,20 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from onoma.corpus.collection import Corpus
-from onoma.corpus.terms import Terms, find_terms, term_names
+from onoma.corpus.collection import Corpus, places_in
+from onoma.corpus.tables import save_layer
+from onoma.corpus.terms import Terms, count_matrix, find_terms, term_names
+from onoma.corpus.tfidf import tf_idf
 from onoma.focusing.background import estimate_background
 from onoma.focusing.classes import estimate_classes
 from onoma.focusing.components import joined
-from onoma.focusing.document_map import DocumentMap, build_map
+from onoma.focusing.document_map import (
+    DocumentMap,
+    build_map,
+    index_articles,
+    pack_entries,
+    random_code,
+)
 from onoma.focusing.examples import Sentences, SplitText, interleaved, pooled, predict
 from onoma.focusing.gate import Gate, fit_gate
 from onoma.focusing.lexicon import with_ends
@@ -48,21 +56,67 @@ def build_model(corpus: Corpus, options: FocusingOptions) -> FocusingModel:
     return _assemble(corpus, terms, document_map, options, gate, everything)
 
 
-def update_focusing(old_dir: Path, corpus: Corpus, first_new_article: int, out_dir: Path) -> None:
-    """Put new articles on the old map and estimate the trigram again. The weights stay."""
+def merge_focusing(old_dir: Path, kept: Bools | None, corpus: Corpus, out_dir: Path) -> None:
+    """Build the model of a changed corpus, with the options of `old_dir`.
+
+    Args:
+        kept: whether each of the old articles is still in the corpus, ahead of the new ones. The
+            map and the mixture weights then stay. None trains them again.
+    """
     old = FocusingModel.load(old_dir)
-    known = len(old.document_map.term_of_word)
-    if first_new_article != len(old.text) or old.general.words[:known] != corpus.words[:known]:
-        raise OnomaError("the language model was trained on another corpus; train it again")
-    ids = {name: term for term, name in enumerate(old.term_names)}
-    names = term_names(corpus.words[known:], corpus.language, old.options.terms)
-    added = [-1 if name is None else ids.setdefault(name, len(ids)) for name in names]
-    terms = Terms(list(ids), np.append(old.document_map.term_of_word, np.array(added, np.int32)))
-    document_map = old.document_map.with_new_articles(corpus, terms, old.options.seed)
-    everything = np.ones(len(corpus.ids), np.bool_)
-    model = _assemble(corpus, terms, document_map, old.options, old.gate, everything)
-    # The old weights fit only the old model's distributions.
-    replace(model, orders=old.orders, classes=old.classes and model.classes).save(out_dir)
+    if kept is None:
+        model = build_model(corpus, old.options)
+    else:
+        terms, on_map = _carried_terms(old, corpus), old.document_map
+        new = index_articles(corpus, terms, old.options)
+        places = places_in(old.term_names, terms.names)
+        new.code[:] = random_code(len(places), old.options.dimensions, len(corpus.sentences.values))
+        new.code[places >= 0] = on_map.code[places[places >= 0]]
+        new, units = replace(new, codebook=on_map.codebook), on_map.unit_of_article
+        units = units[kept[: len(units)]]
+        units = np.append(units, new.best_units(new.histograms[len(units) :]))
+        everything = np.ones(len(corpus.ids), np.bool_)
+        new = replace(new, unit_of_article=units)
+        model = _assemble(corpus, terms, new, old.options, old.gate, everything)
+    if kept is not None or old.is_refitted:  # the old weights fit only the old distributions
+        kept_parts = {name: getattr(old, name) for name in ("gate", "orders", "is_refitted")}
+        model = replace(model, classes=old.classes and model.classes, **kept_parts)
+    model.save(out_dir)
+
+
+def layer_focusing(base: Path, recent: Corpus, out_dir: Path) -> None:
+    """Write a layer that puts the recent articles on the map. Their new words count as <unk>.
+
+    Args:
+        recent: the corpus, in which the base's articles have no sentences.
+    """
+    old = FocusingModel.load(base)
+    on_map, first, ids = old.document_map, len(old.text), old.general.ids(recent.words)
+    term = np.append(on_map.term_of_word, -1).take(ids, mode="clip")
+    counts = count_matrix(recent, term, len(old.term_names))[first:]
+    histograms = tf_idf(counts, on_map.term_weight)
+    sentences = Ragged(ids[recent.sentences.values], recent.sentences.offsets)
+    text = _article_text(sentences, recent.first_sentence[first:], old.general.end)
+    changes = {
+        "text/values": text.values,
+        "text/offsets": old.text.offsets[-1] + text.offsets[1:],
+        "document_map/entries": pack_entries(counts.indices, histograms.data),
+        "document_map/offsets": on_map.offsets[-1] + counts.indptr[1:].astype(np.int64),
+        "document_map/unit_of_article": on_map.best_units(histograms),
+    }
+    save_layer(out_dir, base, {name: (rows, None) for name, rows in changes.items()})
+
+
+def _carried_terms(old: FocusingModel, corpus: Corpus) -> Terms:
+    """The corpus's terms. Only its new words need the lemmatiser, which is slow."""
+    of_word = old.document_map.term_of_word
+    known = [old.term_names[term] if term >= 0 else None for term in of_word.tolist()]
+    names = dict(zip(old.general.words, known, strict=False))
+    new = [word for word in corpus.words if word not in names]
+    names.update(zip(new, term_names(new, corpus.language, old.options.terms), strict=True))
+    ids: dict[str, int] = {}
+    terms = [-1 if x is None else ids.setdefault(x, len(ids)) for x in map(names.get, corpus.words)]
+    return Terms(list(ids), np.array(terms, np.int32))
 
 
 def refit_focusing(old_dir: Path, documents: Sequence[Sentences], out_dir: Path) -> None:
@@ -70,7 +124,8 @@ def refit_focusing(old_dir: Path, documents: Sequence[Sentences], out_dir: Path)
     model = FocusingModel.load(old_dir)
     random = np.random.default_rng(model.options.seed)
     examples = [each for document in documents for each in interleaved(document, random)]
-    replace(model, gate=fit_on_examples(model, examples, model.gate)).save(out_dir)
+    gate = fit_on_examples(model, examples, model.gate)
+    replace(model, gate=gate, is_refitted=True).save(out_dir)
 
 
 def fit_on_examples(
@@ -100,7 +155,7 @@ def _fit_on_held_out(
 
 def _held_out(corpus: Corpus, most_words: int, random: np.random.Generator) -> Ints:
     """Articles drawn by the square root of their length, so that headlines do not crowd them."""
-    lengths = np.diff(corpus.sentences.offsets[corpus.first_sentence])
+    lengths = np.diff(corpus.article_offsets)
     order = np.argsort(random.exponential(size=len(lengths)) / np.sqrt(lengths + 1e-9))
     budget = min(most_words, _MOST_HELD_OUT_SHARE * lengths.sum())
     order = order[lengths[order] <= budget / 2][:_MOST_HELD_OUT_ARTICLES]
@@ -121,11 +176,14 @@ def _assemble(
         sentences = Ragged(sentences.values[np.repeat(kept, lengths)], offsets_of(lengths[kept]))
     topicality = np.append(document_map.term_weight, np.float32(0))[terms.of_word]
     general, background = estimate_background(sentences, corpus.words, topicality)
-    ended = with_ends(corpus.sentences, general.end)
-    text = encode_text(Ragged(ended.values, ended.offsets[corpus.first_sentence]))
-    del ended
+    text = _article_text(corpus.sentences, corpus.first_sentence, general.end)
     classes = None
     if options.form == "extended":
         classes = estimate_classes(sentences, general, background.frequency, options.seed)
     tables = general, background, document_map, terms.names, text
     return FocusingModel(options, *tables, usable, gate, classes, _ARTICLE_ORDERS)
+
+
+def _article_text(sentences: Ragged, first_sentence: Ints, end: int) -> Ragged:
+    ended = with_ends(sentences, end)
+    return encode_text(Ragged(ended.values, ended.offsets[first_sentence]))

@@ -1,32 +1,73 @@
 """A model directory whose parts change together or not at all.
 
 `model.json` names one subdirectory a part. A writer fills new subdirectories and then replaces
-that file, so a reader or a crash sees the old model or the new one.
+that file, so a reader or a crash sees the old model or the new one. No file is ever changed, so
+what a reader has loaded or mapped stays valid when the writer deletes it.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from onoma.corpus.tables import base_of
 from onoma.parallel.resume import locked
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_directory
-from onoma_kws.outputs import claim, claims, remove
+from onoma_kws.outputs import claim, claims, refuse_inputs, remove
 from onoma_kws.storage.versions import read_versioned, write_versioned
 
 MODEL_MANIFEST = "model.json"
+FORMAT_VERSION = 2  # adds layers
 _PART = re.compile(r"(corpus|ranker|sounds|lm|calibration)-(\d+)")
+
+Loaded = TypeVar("Loaded")
 
 
 def read_parts(directory: Path) -> dict[str, Path]:
-    """The directory of each part that the model has."""
-    with read_versioned(directory / MODEL_MANIFEST, kind="a model") as manifest:
-        if not all(map(_PART.fullmatch, manifest["parts"].values())):
-            raise ValueError("a part lies outside the model")
-        return {part: directory / name for part, name in manifest["parts"].items()}
+    """Return the directory of each part that the model has.
+
+    Args:
+        directory: the model.
+
+    Returns:
+        Paths under the keys "corpus", "ranker", "sounds" and "lm". An update deletes the parts
+        that it replaces, so use `read_model` where one may be running.
+    """
+    return {part: directory / name for part, name in _manifest(directory)["parts"].items()}
+
+
+def model_version(directory: Path) -> bytes:
+    """Return a value that differs after every change to a model. It reads one small file."""
+    path = directory / MODEL_MANIFEST
+    try:
+        return b"%d %b" % (path.stat().st_mtime_ns, path.read_bytes())
+    except OSError:
+        return b""
+
+
+def read_model(directory: Path, load: Callable[[dict[str, Path]], Loaded]) -> Loaded:
+    """Load from one version of a model, even while it is being updated.
+
+    Args:
+        directory: the model.
+        load: takes the result of `read_parts`. It is called again if the model changed meanwhile.
+
+    Returns:
+        What `load` returned.
+    """
+    while True:
+        version = model_version(directory)
+        try:
+            loaded = load(read_parts(directory))
+        except Exception:  # parts that vanish halfway can cause any error
+            if model_version(directory) == version:
+                raise
+        else:
+            if model_version(directory) == version:
+                return loaded
 
 
 @dataclass
@@ -34,11 +75,13 @@ class Revision:
     directory: Path
     old: dict[str, Path]
     parts: dict[str, Path]  # what the model will hold; delete a key to drop that part
+    keep_days: int  # the age at which articles expire, or 0 for never
+    untrained: int  # how many of the last articles came after the networks were trained
     _names: dict[Path, str]  # what each of those directories will be called
     _unfinished: ExitStack
 
     def new_part(self, part: str) -> Path:
-        """An empty directory that will replace the part."""
+        """Return an empty directory that will replace the part."""
         numbers = (_PART.fullmatch(path.name) for path in self.directory.iterdir())
         name = f"{part}-{max((int(each[2]) for each in numbers if each), default=0) + 1}"
         claim("train", [self.directory / name])
@@ -50,30 +93,48 @@ class Revision:
 @contextmanager
 def revise(directory: Path, inputs: Any = ()) -> Iterator[Revision]:
     """Change or create a model, from the paths in `inputs`. A second writer waits for the first."""
-    manifest = directory / MODEL_MANIFEST
-    if not manifest.exists():
+    path = directory / MODEL_MANIFEST
+    if not path.exists():
         ours = claims(directory)
-        if foreign := sorted(path for path in directory.glob("[!.]*") if path.name not in ours):
+        if foreign := sorted(each for each in directory.glob("[!.]*") if each.name not in ours):
             raise InputError(directory, f"holds {foreign[0].name}; give a new directory or a model")
-    claim("train", [manifest], inputs)
+    claim("train", [path], inputs)
     with locked(directory):
-        old = _sweep(directory)
-        claim("train", old.values(), inputs)
-        names = {path: path.name for path in old.values()}
+        before = _sweep(directory)
+        old = {part: directory / name for part, name in before["parts"].items()}
+        refuse_inputs([*old.values(), *map(base_of, old.values())], inputs)
+        names, settings = {each: each.name for each in old.values()}, before["settings"]
         try:
             with ExitStack() as unfinished:
-                revision = Revision(directory, old, dict(old), names, unfinished)
+                revision = Revision(directory, old, dict(old), *settings, names, unfinished)
                 yield revision
-            parts = {part: names[path] for part, path in sorted(revision.parts.items())}
-            write_versioned(manifest, {"parts": parts}, indent=1)
+            parts = {part: names[each] for part, each in sorted(revision.parts.items())}
+            bases = {base_of(directory / name).name for name in parts.values()} - {*parts.values()}
+            if parts != before["parts"] or (revision.keep_days, revision.untrained) != settings:
+                manifest = {"parts": parts, "bases": sorted(bases)}
+                manifest |= {"keep_days": revision.keep_days, "untrained": revision.untrained}
+                write_versioned(path, manifest, FORMAT_VERSION, indent=1)
         finally:
             _sweep(directory)
 
 
-def _sweep(directory: Path) -> dict[str, Path]:
-    """Delete the parts that the manifest no longer names, and return those that it does."""
-    parts = read_parts(directory) if (directory / MODEL_MANIFEST).exists() else {}
-    for name, command in claims(directory).items():
-        if command == "train" and _PART.fullmatch(name) and directory / name not in parts.values():
-            remove(directory / name)
-    return parts
+def _manifest(directory: Path) -> dict[str, Any]:
+    with read_versioned(directory / MODEL_MANIFEST, FORMAT_VERSION, kind="a model") as manifest:
+        used = {*manifest["parts"].values(), *manifest.get("bases", ())}
+        if not all(map(_PART.fullmatch, used)):
+            raise ValueError("a part lies outside the model")
+        settings = int(manifest.get("keep_days", 0)), int(manifest.get("untrained", 0))
+        return {"parts": manifest["parts"], "used": used, "settings": settings}
+
+
+def _sweep(directory: Path) -> dict[str, Any]:
+    """Delete the parts that the manifest no longer names, and return the manifest."""
+    manifest: dict[str, Any] = {"parts": {}, "used": (), "settings": (0, 0)}
+    if (directory / MODEL_MANIFEST).exists():
+        manifest = _manifest(directory)
+    owners = claims(directory)
+    for path in list(directory.iterdir()):
+        is_part = owners.get(path.name) == "train" and _PART.fullmatch(path.name)
+        if is_part and path.name not in manifest["used"]:
+            remove(path)
+    return manifest

@@ -4,6 +4,7 @@ import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from onoma.corpus.tables import base_of
 from onoma_kws.storage.versions import read_versioned
 
 if TYPE_CHECKING:
@@ -32,7 +33,8 @@ def ranker_class(kind: str) -> Any:
 
 def load_ranker(directory: Path) -> "Ranker":
     """Load a model's `ranker` part, whatever its kind."""
-    with read_versioned(directory / "ranker.json", FORMAT_VERSION, kind="a ranker") as table:
+    path = base_of(directory) / "ranker.json"
+    with read_versioned(path, FORMAT_VERSION, kind="a ranker") as table:
         kind, term_ids = table["kind"], table["term_ids"]
         if kind not in _CLASSES:
             raise ValueError(f"a ranker of unknown kind {kind!r}")

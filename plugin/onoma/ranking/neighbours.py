@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from onoma.corpus.tables import load_array
 from onoma.corpus.tfidf import damp, tf_idf, unit
 from onoma.ranking.postings import Postings, sum_rows
 from onoma.ranking.ranker import Ranker, TermCounts
-from onoma_kws.runtime.arrays import Floats, load_array, save_arrays
+from onoma_kws.runtime.arrays import Floats
 
 if TYPE_CHECKING:
     from onoma.ranking.training_set import TrainingSet
@@ -32,14 +33,15 @@ class ArticleIndex:
         self._by_term = Postings.load(directory, "articles")
 
     @staticmethod
-    def build(data: "TrainingSet", directory: Path, least_weight: float = 0.0) -> None:
+    def postings(data: "TrainingSet", least_weight: float = 0.0) -> dict[str, Postings]:
         """Terms under `least_weight` are left out: they add little to a cosine, and are many."""
         vectors = tf_idf(data.counts, data.idf).T.tocsr()
         vectors.data[vectors.data < least_weight] = 0
         vectors.eliminate_zeros()
-        save_arrays(directory, idf=data.idf)
-        Postings.from_matrix(vectors).save(directory, "articles")
-        Postings.from_matrix(data.mentions).save(directory, "mentions")
+        return {
+            "articles": Postings.from_matrix(vectors),
+            "mentions": Postings.from_matrix(data.mentions),
+        }
 
     def vector(self, query: TermCounts) -> Floats:
         return unit(damp(query.counts) * self.idf[query.terms])

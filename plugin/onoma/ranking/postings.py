@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from onoma_kws.runtime.arrays import Floats, Ints, load_array, save_arrays
+from onoma.corpus.tables import Insertion, load_array, row_insertions
+from onoma_kws.runtime.arrays import Floats, Ints, save_arrays
 from onoma_kws.runtime.kernels import kernel
 
 if TYPE_CHECKING:
@@ -26,6 +27,12 @@ class Postings(NamedTuple):
 
     def save(self, directory: Path, name: str) -> None:
         save_arrays(directory, **{f"{name}_{part}": x for part, x in self._asdict().items()})
+
+    def insertions(self, base: Path, name: str) -> dict[str, Ints | Insertion]:
+        """Return the changes of a layer that adds these entries to the base's postings."""
+        offsets, places = row_insertions(load_array(base, f"{name}_offsets"), self.offsets)
+        parts = offsets, (self.columns, places), (self.values, places)
+        return {f"{name}_{part}": x for part, x in zip(self._fields, parts, strict=True)}
 
     @staticmethod
     def load(directory: Path, name: str) -> "Postings":

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma_kws.runtime.arrays import Floats, Ints, load_array
+from onoma.corpus.tables import load_array
+from onoma_kws.runtime.arrays import Floats, Ints
 
 _NAMES_A_DOCUMENT = 2.0  # turns a distribution over names into chances of occurring
 _LEAST = 1e-30

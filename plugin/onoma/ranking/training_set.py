@@ -9,10 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from onoma.corpus.collection import NAME_SHARE, Corpus, Pool
-from onoma.corpus.terms import count_matrix, find_terms
+from onoma.corpus.terms import Terms, count_matrix, find_terms, pool_words
 from onoma.corpus.tfidf import idf
 from onoma.ranking.ranker_options import Preprocessing
-from onoma_kws.languages import load_language
 from onoma_kws.runtime.arrays import Floats, Ints
 
 _REACH = 15  # words either side of a mention, within its sentence
@@ -33,16 +32,18 @@ class TrainingSet:
     """Terms come from the recogniser's words only, since a first pass holds no others."""
 
     def __init__(
-        self, corpus: Corpus, pool: Pool, vocabulary: Collection[str], options: Preprocessing
+        self,
+        corpus: Corpus,
+        pool: Pool,
+        vocabulary: Collection[str],
+        options: Preprocessing,
+        terms: Terms | None = None,
     ) -> None:
         self.corpus, self.pool, self.options = corpus, pool, options
         known = frozenset(vocabulary)
         in_vocabulary = np.array([word in known for word in corpus.words], bool)
-        self.terms = find_terms(corpus, options.terms, in_vocabulary)
-        stem = load_language(corpus.language).stem
-        pool_ids = {word: index for index, word in enumerate(pool.words)}
-        stems = [pool_ids.get(stem(word), -1) for word in corpus.words]
-        self.pool_word = np.where(in_vocabulary, -1, stems).astype(np.int32)  # by corpus word
+        self.terms = terms or find_terms(corpus, options.terms, in_vocabulary)
+        self.pool_word = pool_words(corpus, pool, known)
         self.counts = count_matrix(corpus, self.terms.of_word, len(self.terms.names))
         self.name_counts = count_matrix(corpus, self.pool_word, len(pool.words))
         self.mentions = self.name_counts.sign()
@@ -55,6 +56,14 @@ class TrainingSet:
     @cached_property
     def term_articles(self) -> Floats:
         return self.counts.getnnz(axis=0).astype(np.float32)
+
+    @cached_property
+    def term_traits(self) -> Floats:
+        """[term, trait]: idf, repeats within an article, and how often it touches a name."""
+        occurrences = np.maximum(self.counts.sum(axis=0).A1, 1)
+        repeats = occurrences / np.maximum(self.term_articles, 1)
+        beside = self.pool.capitalised[self.contexts.word] @ self.contexts.beside / occurrences
+        return np.stack([self.idf, np.log(repeats), np.log(beside + 0.01)], 1)
 
     @cached_property
     def targets(self) -> Ints:

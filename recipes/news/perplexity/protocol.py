@@ -47,5 +47,6 @@ def closed_corpus(articles: Iterable[Article], vocabulary_size: int) -> Corpus:
         first_sentence=offsets_of(sizes),
         ids=ids,
         days=np.zeros(len(ids), np.int32),
+        arrivals=np.zeros(len(ids), np.int32),
         categories=categories,
     )

@@ -9,7 +9,7 @@ _PATH = click.Path(path_type=Path)
 
 @click.command("corpus", epilog=CORPUS_FORMATS)
 @corpus_options
-@click.option("--vocabulary", type=_PATH, help="The recogniser's words.")
+@click.option("--vocabulary", type=_PATH, help="The recogniser's words.  [default: the language's]")
 @click.option("--language", default="en", show_default=True, help="An ISO 639 code.")
 @click.option("--out", required=True, type=_PATH, help="The model directory.")
 @click.option("--list", "listed", is_flag=True, help="Print each name, its count and its articles.")
@@ -27,10 +27,10 @@ def command(
     from onoma.model.store import read_parts
     from onoma.model.training import train_corpus
 
-    if paths and vocabulary:
+    if paths:
         train_corpus(out, paths, vocabulary, CorpusOptions(language))
-    elif paths or vocabulary or not listed:
-        raise click.UsageError("give --corpus and --vocabulary")
+    elif vocabulary or not listed:
+        raise click.UsageError("give --corpus")
     if listed:
         pool = load_pool(read_parts(out)["corpus"])
         for word in (-pool.count).argsort(kind="stable"):

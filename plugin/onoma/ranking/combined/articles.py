@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from onoma.corpus.tables import load_array
 from onoma.ranking.neighbours import ArticleIndex
 from onoma.ranking.postings import Postings
 from onoma.ranking.ranker import TermCounts
-from onoma_kws.runtime.arrays import Floats, Ints, best_of, load_array, save_arrays
+from onoma_kws.runtime.arrays import Floats, Ints, best_of
 from onoma_kws.runtime.kernels import kernel
 
 if TYPE_CHECKING:
@@ -46,10 +47,9 @@ class DatedArticles:
         self._holder_words = np.repeat(np.arange(len(articles), dtype=np.uint32), articles)
 
     @staticmethod
-    def build(data: "TrainingSet", directory: Path) -> None:
-        ArticleIndex.build(data, directory, _LEAST_WEIGHT)
-        Postings.from_matrix(data.mentions.T).save(directory, "holders")
-        save_arrays(directory, days=data.corpus.days)
+    def postings(data: "TrainingSet") -> dict[str, Postings]:
+        holders = Postings.from_matrix(data.mentions.T)
+        return ArticleIndex.postings(data, _LEAST_WEIGHT) | {"holders": holders}
 
     def scores(self, query: TermCounts) -> ArticleScores:
         cosines = self.index.cosines(query)

@@ -2,19 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from onoma.corpus.tables import load_array
 from onoma.ranking.combined.articles import DETAILS, SHARED, SUMS, ArticleScores, DatedArticles
 from onoma.ranking.embedding.network import Dcbow
 from onoma.ranking.lexical.matches import MATCHES, TRAITS, ProfileIndex
 from onoma.ranking.lexical.part import LexicalPart
 from onoma.ranking.ranker import TermCounts, log_softmax
-from onoma_kws.runtime.arrays import Floats, Ints, load_array, save_arrays
-
-if TYPE_CHECKING:
-    from onoma.ranking.lexical.profiles import NameProfiles
+from onoma_kws.runtime.arrays import Floats, Ints
 
 BROAD = ("lexical", *SUMS)  # known for every pool word
 FINE = (  # known for the shortlist
@@ -37,13 +34,6 @@ class FeatureIndex:
         self._articles = DatedArticles(directory)
         self._network, self._lexical = Dcbow.load(directory), LexicalPart.load(directory)
         self._profiles, self._traits = ProfileIndex.load(directory), load_array(directory, "traits")
-
-    @staticmethod
-    def build(profiles: "NameProfiles", directory: Path) -> None:
-        """All but D-CBOW2+."""
-        DatedArticles.build(profiles.data, directory)
-        profiles.index.save(directory)
-        save_arrays(directory, traits=profiles.traits.astype(np.float16))
 
     def pool_features(self, query: TermCounts) -> PoolFeatures:
         articles = self._articles.scores(query)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from onoma.corpus.collection import places_in
 from onoma.corpus.tfidf import damp, unit, unit_rows
 from onoma.ranking.embedding.network import HALVES, Dcbow
 from onoma.ranking.training_set import TrainingSet
@@ -32,27 +33,37 @@ def centroids(
     return vectors.astype(np.float32), bias.astype(np.float32)
 
 
+def new_names(
+    network: Dcbow, data: TrainingSet, words: Ints, trained: Bools | slice = slice(None)
+) -> tuple[Floats, Floats]:
+    """Return centroids and biases for pool words, at the scale of the rare `trained` names."""
+    everything = np.arange(len(data.corpus.ids))
+    vectors, bias = centroids(data, network.word_vectors, network.kind, words, everything)
+    if len(network.bias[trained]):
+        others = network.name_vectors[trained]
+        vectors *= np.sqrt(np.median(np.einsum("ij,ij->i", others, others)))
+        bias += np.quantile(network.bias[trained], 0.25)
+    return vectors, bias
+
+
 def fill_names(network: Dcbow, data: TrainingSet, untrained: Bools) -> Dcbow:
-    """Give the untrained names their centroids, at the scale of the rare trained names."""
+    """Give the untrained names their centroids."""
     if not untrained.any():
         return network
-    words, everything = network.targets[untrained], np.arange(len(data.corpus.ids))
-    vectors, bias = centroids(data, network.word_vectors, network.kind, words, everything)
-    name_vectors, biases = network.name_vectors.copy(), network.bias.copy()
-    if not untrained.all():
-        vectors *= np.median(np.linalg.norm(name_vectors[~untrained], axis=1))
-        bias += np.quantile(biases[~untrained], 0.25)
-    name_vectors[untrained], biases[untrained] = vectors, bias
-    return replace(network, name_vectors=name_vectors, bias=biases)
+    vectors, bias = network.name_vectors.copy(), network.bias.copy()
+    words = network.targets[untrained]
+    vectors[untrained], bias[untrained] = new_names(network, data, words, ~untrained)
+    return replace(network, name_vectors=vectors, bias=bias)
 
 
-def extend(network: Dcbow, old_terms: Sequence[str], data: TrainingSet) -> Dcbow:
-    """The network for a corpus that has grown. New terms weigh nothing until it is retrained."""
-    old_ids = {term: index for index, term in enumerate(old_terms)}
-    term = np.array([old_ids.get(name, -1) for name in data.terms.names], np.int64)
-    rows = np.full(len(data.pool.words), -1)
-    rows[network.targets] = np.arange(len(network.targets))
-    name = rows[data.targets]
+def carry_over(
+    network: Dcbow, old_terms: Sequence[str], old_words: Sequence[str], data: TrainingSet
+) -> Dcbow:
+    """Return the network for a changed corpus. New terms weigh nothing until it is retrained."""
+    term = places_in(old_terms, data.terms.names)
+    name = places_in(
+        [old_words[each] for each in network.targets], [data.pool.words[x] for x in data.targets]
+    )
     moved = replace(
         network,
         word_vectors=_take(network.word_vectors, term),

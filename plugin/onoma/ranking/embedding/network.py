@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma.corpus.tables import load_table, save_table
+from onoma.corpus.tables import base_of, load_array, load_table, save_table
 from onoma.corpus.tfidf import damp, unit
 from onoma.ranking.lexical.part import LexicalPart
 from onoma.ranking.ranker import Ranker, TermCounts
-from onoma_kws.runtime.arrays import Bools, Floats, Ints, load_array, save_arrays
+from onoma_kws.runtime.arrays import Bools, Floats, Ints, save_arrays
 
 # The context vectors of each kind, side by side.
 HALVES = {"d-cbow": ("mean",), "d-cbow2": ("anchored",), "d-cbow2+": ("mean", "anchored")}
@@ -34,7 +34,7 @@ class Dcbow:
 
     @staticmethod
     def load(directory: Path) -> "Dcbow":
-        fields = load_table(directory, "network", "kind", "tuned")
+        fields = load_table(base_of(directory), "network", "kind", "tuned")
         fields.update({name: load_array(directory, name) for name in _ARRAYS})
         return Dcbow(**fields)
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from onoma.corpus.tables import load_array
 from onoma.ranking.postings import Postings
-from onoma_kws.runtime.arrays import Floats, Ints, load_array, save_arrays
+from onoma_kws.runtime.arrays import Floats, Ints
 from onoma_kws.runtime.kernels import kernel
 
 REACHES = ("article", "near", "beside")  # in one article, within 15 words, touching
@@ -28,10 +29,6 @@ class ProfileIndex:
     word_articles: Floats
     term_articles: Floats
     idf: Floats
-
-    def save(self, directory: Path) -> None:
-        """Beside a `LexicalPart`, whose entries are the same."""
-        save_arrays(directory, shares=self.postings.values, term_articles=self.term_articles)
 
     @staticmethod
     def load(directory: Path) -> "ProfileIndex":

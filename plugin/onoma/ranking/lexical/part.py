@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from onoma.corpus.collection import NAME_SHARE
-from onoma.corpus.tables import load_table, save_table
+from onoma.corpus.tables import base_of, load_array, load_table, save_table
 from onoma.corpus.tfidf import damp, unit
 from onoma.ranking.perceptron import Perceptron
 from onoma.ranking.postings import Postings
 from onoma.ranking.ranker import TermCounts
-from onoma_kws.runtime.arrays import Floats, Ints, load_array, save_arrays
+from onoma_kws.runtime.arrays import Floats, Ints, save_arrays
 from onoma_kws.runtime.kernels import kernel
 
 if TYPE_CHECKING:
@@ -64,14 +64,18 @@ class LexicalPart:
     dense: float
 
     @staticmethod
-    def from_profiles(profiles: "NameProfiles", weights: LexicalWeights) -> "LexicalPart":
+    def from_profiles(
+        profiles: "NameProfiles", weights: LexicalWeights, steps: Floats | None = None
+    ) -> "LexicalPart":
         values = np.zeros((len(profiles.term), 2), np.float32)
         for first in range(0, len(values), _BATCH_ENTRIES):
             batch = slice(first, first + _BATCH_ENTRIES)
             values[batch] = weights.entry(profiles.entry_features(batch))
-        steps = np.abs(values).max(axis=0, initial=1e-6) / _WEIGHT_STEPS
+        if steps is None:
+            steps = np.abs(values).max(axis=0, initial=1e-6) / _WEIGHT_STEPS
+        codes = np.rint(values / steps).clip(-_WEIGHT_STEPS, _WEIGHT_STEPS).astype(np.int8)
         return LexicalPart(
-            Postings(profiles.offsets, profiles.word, np.rint(values / steps).astype(np.int8)),
+            Postings(profiles.offsets, profiles.word, codes),
             steps.astype(np.float32),
             weights.bias(profiles.traits)[:, 0],
             profiles.data.idf,
@@ -86,7 +90,7 @@ class LexicalPart:
 
     @staticmethod
     def load(directory: Path) -> "LexicalPart":
-        table = load_table(directory, "lexical", "steps", "dense")
+        table = load_table(base_of(directory), "lexical", "steps", "dense")
         bias, idf, names = (load_array(directory, x) for x in ("lexical_bias", "idf", "names"))
         steps = np.array(table["steps"], np.float32)
         postings = Postings.load(directory, "lexical")

@@ -37,11 +37,13 @@ class NameProfiles:
     centroid_length: Floats  # [pool word] of the sum of its articles' unit vectors
 
     @staticmethod
-    def from_training_set(data: TrainingSet) -> "NameProfiles":
+    def from_training_set(data: TrainingSet, first_word: int = 0) -> "NameProfiles":
+        """The pool words before `first_word` get no entries."""
         holders, contexts = data.mentions.T.tocsr(), data.contexts
         near, beside = map(data.profiles, (contexts.near, contexts.beside))
         rows = (holders, tf_idf(data.counts, data.idf), near, beside)
         sizes = np.minimum(_TERMS * np.sqrt(np.diff(holders.indptr)), _MAX_TERMS).astype(np.int64)
+        sizes[:first_word] = 0
         term, word, values, lengths = _best_terms(
             *map(Postings.from_matrix, rows), data.idf, data.term_articles, sizes
         )
@@ -68,19 +70,10 @@ class NameProfiles:
             *counts / self.index.word_articles[word],
             *counts / (self.data.term_articles[term] + 2),
             self.weight[entries] / counts[0],
-            *self._term_traits[term].T,
+            *self.data.term_traits[term].T,
             *self.traits[word[:, None], _ENTRY_TRAITS].T,
         )
         return np.array(features, np.float32).T
-
-    @cached_property
-    def _term_traits(self) -> Floats:
-        """[term, trait]: idf, repeats within an article, and how often it touches a name."""
-        data, contexts = self.data, self.data.contexts
-        occurrences = np.maximum(data.counts.sum(axis=0).A1, 1)
-        repeats = occurrences / np.maximum(data.term_articles, 1)
-        beside_names = data.pool.capitalised[contexts.word] @ contexts.beside / occurrences
-        return np.stack([data.idf, np.log(repeats), np.log(beside_names + 0.01)], 1)
 
     @cached_property
     def traits(self) -> Floats:
@@ -125,7 +118,7 @@ def _best_terms(
     sums = np.zeros((len(idf), 4), np.float32)
     seen, worth = np.empty(len(idf) + 1, np.int32), np.empty(len(idf), np.float32)
     filled = 0
-    for word in range(len(sizes)):
+    for word in np.flatnonzero(sizes):
         found = 0
         for article in holders.columns[holders.offsets[word] : holders.offsets[word + 1]]:
             for entry in range(articles.offsets[article], articles.offsets[article + 1]):
