@@ -156,7 +156,8 @@ def test_a_model_that_is_mostly_new_is_trained_again_and_keeps_a_refit(model, tm
     gate = FocusingModel.load(read_parts(model)["lm"]).gate.output.copy()
     update(model, map(story, range(123, 160)), keep_days=14)
     fresh, vocabulary = tmp_path / "fresh", write_vocabulary(tmp_path / "words.txt")
-    train(fresh, [*map(story, range(120)), *TODAY, *map(story, range(123, 160))], vocabulary, OPTIONS, keep_days=14)  # fmt: skip
+    articles = [*map(story, range(120)), *TODAY, *map(story, range(123, 160))]
+    train(fresh, articles, vocabulary, OPTIONS, keep_days=14)
     assert priors(model, 1000) == pytest.approx(priors(fresh, 1000), abs=0.3)
     assert np.array_equal(FocusingModel.load(read_parts(model)["lm"]).gate.output, gate)
 

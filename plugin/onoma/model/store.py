@@ -39,6 +39,11 @@ def read_parts(directory: Path) -> dict[str, Path]:
     return {part: directory / name for part, name in _manifest(directory)["parts"].items()}
 
 
+def read_keep_days(directory: Path) -> int:
+    """Return the age in days at which a model's articles expire, or 0 if they never do."""
+    return _manifest(directory)["settings"][0]
+
+
 def model_version(directory: Path) -> bytes:
     """Return a value that differs after every change to a model. It reads one small file."""
     path = directory / MODEL_MANIFEST
