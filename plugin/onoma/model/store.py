@@ -96,8 +96,15 @@ class Revision:
 
 
 @contextmanager
-def revise(directory: Path, inputs: Any = ()) -> Iterator[Revision]:
-    """Change or create a model, from the paths in `inputs`. A second writer waits for the first."""
+def revise(directory: Path, inputs: Any = (), verify: bool = True) -> Iterator[Revision]:
+    """Change or create a model. A second writer waits for the first.
+
+    Args:
+        directory: the model.
+        inputs: paths that will be read, and so must not lie in a part.
+        verify: whether to read every file first, and refuse a model that was edited. Either way,
+            an edited file is never deleted.
+    """
     path = directory / MODEL_MANIFEST
     if not path.exists():
         ours = claims(directory)
@@ -107,7 +114,8 @@ def revise(directory: Path, inputs: Any = ()) -> Iterator[Revision]:
     with locked(directory):
         before = _sweep(directory)
         old = {part: directory / name for part, name in before["parts"].items()}
-        refuse_inputs([*old.values(), *map(base_of, old.values())], inputs)
+        used = [directory / name for name in before["used"]]
+        claim("train", used, inputs) if verify else refuse_inputs(used, inputs)
         names, settings = {each: each.name for each in old.values()}, before["settings"]
         try:
             with ExitStack() as unfinished:

@@ -48,7 +48,8 @@ def update(model_dir: Path, texts: Iterable[Path | Article], keep_days: int | No
     """
     read_parts(model_dir)  # an update never creates a model
     texts = list(texts)
-    with revise(model_dir, [each for each in texts if isinstance(each, Path)]) as revision:
+    paths = [each for each in texts if isinstance(each, Path)]
+    with revise(model_dir, paths, verify=False) as revision:
         revision.keep_days = revision.keep_days if keep_days is None else keep_days
         limit, layers = revision.keep_days or np.inf, storage.layers_of(revision.old["corpus"])
         corpora = list(map(storage.load_own_corpus, layers))
