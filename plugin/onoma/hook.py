@@ -43,8 +43,15 @@ FIRST_PASS, RECOVERED = "first-pass", "onoma"  # the names of the two settings i
 class NameRecovery:
     """Takes batches through `add`, and gives back their words with the names in them.
 
-    Give a trained `model`, a list of `names`, or both. Other keywords are those of `BatchReader`.
     Lattices and posteriors wait in a temporary file, so memory does not grow with the audio.
+
+    Args:
+        lang_dir: icefall's, with `tokens.txt`; for word lattices, `words.txt` and `lexicon.txt`.
+        model: a directory from `onoma train`. Give this, `names` or both.
+        names: a file of names.
+        language: of the speech, such as "fr". By default it is the model's, or English.
+        options: such as the threshold.
+        reading: the keywords of `BatchReader`: `frame_shift`, `document`, `rescore`, `lm_scale`.
     """
 
     def __init__(
@@ -109,16 +116,16 @@ class NameRecovery:
 
     @property
     def documents(self) -> list[RecoveredDocument]:
-        """Words with times and confidences, names as written, and hits, of the first setting."""
+        """The first setting's documents: words with times, names as written, and hits."""
         return self._whole_documents(next(iter(self._settings), UNNAMED))
 
     def hypotheses(self) -> dict[str, list[list[str]]]:
-        """As `decode_one_batch` returns, for the cuts added since the call before, in order."""
+        """Return each setting's words for the cuts added since the last call, in their order."""
         self._is_answered = True
         return self._words(self._recent)
 
     def results(self) -> dict[str, list[tuple[str, list[str], list[str]]]]:
-        """As `decode_dataset` returns: for each setting, (cut id, reference, hypothesis) a cut."""
+        """Return each setting's (cut id, reference, hypothesis) triples, like `decode_dataset`."""
         cuts = list(self._cuts.values())
         return {
             setting: [
@@ -192,7 +199,7 @@ class NameRecovery:
         return [case(part) for word in edit.new.split() for part in self._spelt(word, language)]
 
     def _spelt(self, word: str, language: str) -> list[str]:
-        """A word in the vocabulary's alphabet: as written, less its accents, or as it is said."""
+        """Return a word in the vocabulary's alphabet: as written, unaccented, or as it is said."""
         if set(lower(word)) <= self._alphabet:
             return [word]
         said = next(iter(spoken_forms(word, language)), ((word,), 1))[0]

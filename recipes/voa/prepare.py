@@ -6,7 +6,6 @@ Each --acoustic-model adds its posteriors, the segments that they were cut into,
 
 import csv
 import html
-import logging
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -18,10 +17,12 @@ from recipes.sources import Repository, download_option, write_file, write_rows
 from recipes.voa.news import build_news
 
 from onoma.corpus.spoken import Normaliser
+from onoma.first_pass.acoustic import model_tokens
 from onoma.first_pass.decode import DecodeInputs, decode
 from onoma.first_pass.decode_options import DecodeOptions
 from onoma.parallel import Jobs
 from onoma_kws.files import atomic_text, read_lines, write_text
+from onoma_kws.formats.tokens import write_tokens
 from onoma_kws.languages.spelling import fold, stem
 from onoma_kws.speech.decode_dir import POSTERIORS, SEGMENTS
 
@@ -113,7 +114,7 @@ def build_posteriors(model: str, out: Path, jobs: Jobs) -> None:
     if failed := decode(inputs, decoded, DecodeOptions(), jobs).failed:
         raise click.ClickException(failed[0])
     write_text(out / "segments", (decoded / SEGMENTS).read_text("utf-8"))
-    write_text(out.parent / f"{model}.tokens.txt", (decoded / "tokens.txt").read_text("utf-8"))
+    write_tokens(out.parent / f"{model}.tokens.txt", model_tokens(ACOUSTIC_MODELS[model]))
     (out / model).symlink_to(Path(decoded.name, POSTERIORS))
 
 
@@ -132,7 +133,6 @@ def build_posteriors(model: str, out: Path, jobs: Jobs) -> None:
 @click.option("--jobs", type=click.IntRange(1), default=1, help="Processes for the models.")
 @download_option
 def main(out, sets, models, stories, jobs, download):
-    logging.basicConfig(format="%(message)s", level=logging.INFO)
     build_news(download, out / "news-en")
     vocabulary = {word for _, word in read_lines(out / "news-en/vocabulary.txt")}
     for name in sets:

@@ -79,7 +79,7 @@ class _Exporter:
     def export(self, document: str) -> list[str]:
         job = self._job
         engine, hints = self._recovery.engine, self._recovery.hints(document)
-        recovered = engine.finish(document, *self._recovery.search(document, hints), hints)
+        recovered = self._recovery.recover(document)
         probabilities = top_names(recovered, engine, hints, job.options.top)
         names = [self._look_up(written, document) for written in probabilities]
         speller = self._speller(recovered)
@@ -179,7 +179,19 @@ def export_all(
     out_dir: Path,
     jobs: Jobs,
 ) -> list[str]:
-    """Write `out_dir/FORMAT/DOCUMENT.*`, and return what failed, a line each."""
+    """Write each document's top names as `out_dir/FORMAT/DOCUMENT.*`.
+
+    Args:
+        speech: the first pass's output, by document.
+        sources: where the names come from.
+        recovery: the options of the recovery whose hits rank the names.
+        options: the formats, and how many names to write.
+        out_dir: the directory to write in.
+        jobs: the processes to use.
+
+    Returns:
+        A line for each segment or document that failed.
+    """
     if "arpa" in options.formats:
         _language_model(sources)
     if "whisper" in options.formats:

@@ -11,12 +11,12 @@ WHISPER_TOKENS = 223  # half of the decoder's 448, less the token that opens a p
 
 
 def phrase_lines(names: Iterable[ListedName], speller: Speller) -> list[str]:
-    """A phrase a line, as sherpa-onnx, icefall and NeMo's boosting tree all take them."""
+    """Return a phrase a line, as sherpa-onnx, icefall and NeMo's boosting tree all take them."""
     return list(dict.fromkeys(each for name in names for each in speller.hotwords(name)[:1]))
 
 
 def spotter_lines(names: Iterable[ListedName], speller: Speller) -> Iterator[str]:
-    """For NeMo's CTC word spotter: what to write, then each spelling, joined by underscores."""
+    """Yield lines for NeMo's CTC word spotter: a name and its spellings, joined by underscores."""
     for name in names:
         if spellings := speller.hotwords(name):
             yield "_".join([name.written.replace("_", " "), *spellings])
@@ -33,10 +33,8 @@ def whisper_prompt(names: Sequence[str], count: Callable[[str], int]) -> tuple[s
 
 def token_counter(source: str) -> Callable[[str], int]:
     """Count a text's tokens by a tokenizer.json, or by that of a model on Hugging Face."""
-    try:
-        from tokenizers import Tokenizer
-    except ImportError as error:
-        raise OnomaError("Whisper's prompt needs: pip install 'onoma[huggingface]'") from error
+    from tokenizers import Tokenizer
+
     is_file = Path(source).is_file() or source.endswith(".json")
     try:
         tokenizer = Tokenizer.from_file(source) if is_file else Tokenizer.from_pretrained(source)

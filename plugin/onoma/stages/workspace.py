@@ -124,12 +124,11 @@ class SpeechSet:
 
     @property
     def evidence(self) -> Any:
-        """What to fingerprint for `speech`, without the cost of opening it."""
-        inputs, matches = self.inputs, []
-        if inputs.lattices and not inputs.lattices.exists():
-            pattern = inputs.lattices.relative_to(inputs.lattices.anchor)
-            matches = sorted(Path(inputs.lattices.anchor).glob(str(pattern)))
-        return inputs, matches, self.given.posteriors, self.given.dates
+        """Return what to fingerprint for `speech`, without the cost of opening it."""
+        lattices, matches = self.given.lattices, []
+        if lattices and not lattices.exists():  # a pattern
+            matches = sorted(Path(lattices.anchor).glob(str(lattices.relative_to(lattices.anchor))))
+        return self.inputs, matches, self.given.posteriors, self.given.dates
 
     @cached_property
     def speech(self) -> OpenSpeech:

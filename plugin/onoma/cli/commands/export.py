@@ -53,10 +53,10 @@ def command(
 
     \b
     sherpa-onnx   a phrase a line, for --hotwords-file
-    icefall       a phrase a line, for --context-file
+    icefall       a phrase a line, for ctc_decode.py's --context-file
     nemo          a phrase a line, for the boosting tree's key_phrases_file
     nemo-spotter  written_spelling_spelling, for the CTC word spotter's context_file
-    whisper       one line of names, for faster-whisper's hotwords or an initial prompt
+    whisper       one line of names, for faster-whisper's hotwords or a carried prompt
     kaldi         a word and its phones in --lexicon's set, to add to lexicon.txt
     arpa          the document's focused language model
     """

@@ -29,8 +29,20 @@ class _StageType(click.ParamType):
     help="Where CONF's relative paths start.  [default: CONF's folder]",
 )
 @click.option("--exp-dir", type=click.Path(file_okay=False, path_type=Path), required=True)
-@click.option("--stage", type=_StageType(), default=1, help="The first to run: a number or a name.")
-@click.option("--stop-stage", type=_StageType(), default=len(Stage), help="The last to run.")
+@click.option(
+    "--stage",
+    type=_StageType(),
+    default=1,
+    show_default=True,
+    help="The first to run: a number or a name.",
+)
+@click.option(
+    "--stop-stage",
+    type=_StageType(),
+    default=len(Stage),
+    show_default=True,
+    help="The last to run.",
+)
 @click.option(
     "--set",
     "overrides",
