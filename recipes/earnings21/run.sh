@@ -44,3 +44,4 @@ for system in ${SYSTEMS:-librispeech rev rev-espnet amazon google microsoft spee
     python -m recipes.earnings21.score_entities "$list" "$dir/text" "$before" \
         "$out"-{list,context}/$after --json "$out.json"
 done
+python -m recipes.earnings21.table "$dir"/recovered/*.json
