@@ -1,7 +1,7 @@
 """Write SCRIPT_onoma.py beside each of icefall's decoding scripts, with name recovery in it.
 
-It takes zipformer/decode.py and zipformer/ctc_decode.py of any of icefall's recipes that follow
-LibriSpeech's. The new script has the old one's options, with --names and --onoma-model.
+It takes LibriSpeech's zipformer/decode.py and zipformer/ctc_decode.py, and scripts like them, such
+as GigaSpeech's. The new script has the old one's options, with --names and --onoma-model.
 """
 
 import re
@@ -34,7 +34,8 @@ CTC_EVIDENCE = {
 }
 TRANSDUCER_EVIDENCE = {
     r"encoder_out, encoder_out_lens = model\.forward_encoder\(.*\)": [
-        'batch["ctc_output"] = model.ctc_output(encoder_out) if params.use_ctc else None'
+        'if getattr(params, "use_ctc", False):',
+        '    batch["ctc_output"] = model.ctc_output(encoder_out)',
     ],
 }
 RETURN = r"^    return results$", "    return recovery.results()  # onoma"

@@ -24,7 +24,7 @@ if runs_stage 2; then
 fi
 runs_stage 3 || exit 0
 
-for method in ${METHODS:-ctc-greedy-search 1best greedy_search modified_beam_search}; do
+for method in ${METHODS:-ctc-greedy-search 1best greedy_search modified_beam_search fast_beam_search}; do
     case $method in
         *_*) script=(decode_onoma.py) ;; # the transducer's methods are spelt with underscores
         *) script=(ctc_decode_onoma.py --hlg-scale 0.4) ;;

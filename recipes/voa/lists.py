@@ -83,7 +83,7 @@ def f1_by_length(data: Path, unsaid: list[str], scratch: Path) -> list[dict]:
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, path_type=Path), required=True)
+@click.option("--data", type=click.Path(exists=True, path_type=Path), default="data")
 @click.option("--model", type=click.Path(path_type=Path), default="exp/voa-parakeet/model")
 def main(data: Path, model: Path) -> None:
     stories = [json.loads(line) for _, line in read_lines(data / "voa/test/stories.jsonl")]

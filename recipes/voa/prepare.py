@@ -61,7 +61,9 @@ def plain(markup: str) -> str:
 
 def spoken_paragraphs(page: str) -> Iterator[str]:
     """Yield a page's paragraphs up to its credits."""
-    for markup in re.findall(r"<p>(.*?)</p>", page.partition('class="wsw"')[2], re.DOTALL):
+    for markup in re.findall(
+        r"<p(?: style[^>]*)?>(.*?)</p>", page.partition('class="wsw"')[2], re.DOTALL
+    ):
         if _CREDITS.search(text := plain(markup)):
             return
         if plain(_HEADING.sub("", markup)):
