@@ -354,3 +354,13 @@ def test_a_workbook_that_unpacks_to_too_much_is_refused(tmp_path):
         archive.writestr("xl/worksheets/sheet2.xml", b" " * 201_000_000)
     with pytest.raises(InputError, match="may unpack to 200 MB"):
         read_names(path)
+
+
+def test_a_map_from_names_to_their_aliases_is_told_from_names_under_headings(tmp_path):
+    listed = read(tmp_path, "CAPEX: [cap x, capecks]\nZorvex: [Sorvecks]\n", "a.yaml")
+    aliases = {name.written: name.aliases for name in listed.names}
+    assert aliases == {"CAPEX": ("cap x", "capecks"), "Zorvex": ("Sorvecks",)}
+    assert weights(read(tmp_path, "Zorvex: [Zorvecks]", "a.yaml")) == [("Zorvex", 1)]
+    assert weights(read(tmp_path, "people: [Pele, Sall]", "a.yaml")) == [("Pele", 1), ("Sall", 1)]
+    with pytest.raises(InputError, match="expected a list"):
+        read(tmp_path, "people: [Sall]\nplaces: [Dakar]", "a.yaml")

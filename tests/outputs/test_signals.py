@@ -14,12 +14,14 @@ def test_a_signal_leaves_none_of_a_transcripts_words_behind(tmp_path, sent):
     command = (
         f"-m onoma recover --transcript {tmp_path}/talk.txt --names {names} --out {tmp_path}/o"
     )
-    with subprocess.Popen(
-        [sys.executable, *command.split()],
-        env=os.environ | {"TMPDIR": str(temporary)},
-        preexec_fn=lambda: signal.signal(sent, signal.SIG_DFL),  # the tests may run under nohup
-    ) as run:
-        with names.open("w"):
-            run.send_signal(sent)
-            assert run.wait(60) == 128 + sent
+    with (
+        subprocess.Popen(
+            [sys.executable, *command.split()],
+            env=os.environ | {"TMPDIR": str(temporary)},
+            preexec_fn=lambda: signal.signal(sent, signal.SIG_DFL),  # the tests may run under nohup
+        ) as run,
+        names.open("w"),
+    ):
+        run.send_signal(sent)
+        assert run.wait(60) == 128 + sent
     assert list(temporary.iterdir()) == []

@@ -221,3 +221,12 @@ def test_a_french_model_pronounces_in_french(tmp_path, monkeypatch):
     stored = Pronouncer.load(read_parts(Path("fr"))["sounds"] / "pronouncer")
     assert say(stored, "Chalureau", 1) == ["SH AA L UW R OW"]
     assert "--lexicon" in CliRunner().invoke(main, [*command.split(), "fi", "--out", "fi"]).output
+
+
+def test_a_long_list_is_said_as_its_names_are_alone(english, monkeypatch):
+    names = ["Zorbenko", "Lee Porbenko", "Orbenko", "中", "Benko", "H&M", "Zorbenko", "Porbenko"]
+    monkeypatch.setattr("onoma_kws.pronounce.pronouncer._BATCH", 3)
+    together = english.pronounce(names, 3)
+    alone = [english.pronounce([each], 3) for each in names]
+    assert together.word.tolist() == [n for n, each in enumerate(alone) for _ in each.word]
+    assert together.phones.values.tolist() == [p for each in alone for p in each.phones.values]

@@ -20,12 +20,14 @@ _FLATTENING = 0.6
 class Beam(NamedTuple):
     """The kernels' working arrays, which are slow to compile if they make them themselves."""
 
-    node: Ints  # [letter + 1, path] of the n-gram's trie
+    node: Ints  # [letter + 1, path] of the n-gram's trie; row n is after a word's last n letters
     back: Ints  # [letter + 1, path] the path that it extends
     score: Floats  # [letter + 1, path]
+    size: Ints  # [letter + 1] the paths in each row
     seen: Ints  # [graphone] the last path that was extended by it
     paths: Ints  # [path, letter] graphones
     prob: Floats  # [path]
+    weight: Floats  # [path] its flattened probability
     codes: Ints  # [path] the hash of its phones
     chosen: Ints  # [path]
     nearest: Ints  # [path] its distance from the nearest of those
@@ -38,9 +40,11 @@ class Beam(NamedTuple):
             node=np.empty((rows, width), np.int64),
             back=np.empty((rows, width), np.int64),
             score=np.empty((rows, width)),
+            size=np.empty(rows, np.int64),
             seen=np.empty(graphones, np.int64),
             paths=np.empty((width, rows), np.int64),
             prob=np.empty(width),
+            weight=np.empty(width),
             codes=np.empty(width, np.uint64),
             chosen=np.empty(width, np.int64),
             nearest=np.empty(width, np.int64),
@@ -63,24 +67,30 @@ def search_words(
     """Find up to `count` pronunciations of each word, and return how many there are in all.
 
     Args:
-        choices: by letter, the range of graphones that may write it. Words are read from their end.
+        choices: by letter, the range of graphones that may write it. Words are read from their end,
+            so the search of an ending serves the next word too, if that has the same.
         found: is filled with the phones, their offsets, and the word and the log probability of
             each pronunciation; and by word, the log probability of its best path.
     """
     phones, offsets, word_of, log_prob, best = found
-    node, back, score, _, paths, prob, codes, chosen, _, _ = beam
-    rows = 0
+    node, back, score, paths = beam.node, beam.back, beam.score, beam.paths
+    prob, codes, chosen = beam.prob, beam.codes, beam.chosen
+    node[0, 0], score[0, 0], beam.size[0], rows, letters = start, 0.0, 1, 0, 0
     for word in range(len(letter_at) - 1):
-        letters = letter_at[word + 1] - letter_at[word]
-        node[letters, 0], score[letters, 0], size, top = start, 0.0, np.int64(1), -np.inf
-        for at in range(letters - 1, -1, -1):
-            letter = letter_at[word] + at
-            size = _extend(trie, beam, at, size, choices[letter, 0], choices[letter, 1])
+        first, last, shared = letter_at[word], letter_at[word + 1] - 1, 0
+        most, letters = min(letters, last + 1 - first), last + 1 - first
+        while shared < most and choices[last - shared, 0] == choices[first - 1 - shared, 0]:
+            shared += 1
+        for at in range(shared, letters):
+            _extend(trie, beam, at + 1, choices[last - at, 0], choices[last - at, 1])
+        size, top = beam.size[letters], -np.inf
         for path in range(size):
-            prob[path] = score[0, path] + longest_match(trie, _state(trie, node[0, path]), end)[0]
+            history = _state(trie, node[letters, path])
+            prob[path] = score[letters, path] + longest_match(trie, history, end)[0]
             top, slot = max(top, prob[path]), path
             for at in range(letters):
-                paths[path, at], slot = trie.word[node[at, slot]], back[at, slot]
+                paths[path, at] = trie.word[node[letters - at, slot]]
+                slot = back[letters - at, slot]
         best[word], total = top, 0.0
         # The first of the paths that sound the same takes their probability. Silence has none.
         for path in range(size if count else 0):
@@ -103,8 +113,8 @@ def _state(trie: NgramTrie, node: int) -> np.int64:
 
 
 @kernel
-def _extend(trie: NgramTrie, beam: Beam, at: int, size: int, low: int, high: int) -> int:
-    """Fill row `at`, best first, from the row after it, and return its size.
+def _extend(trie: NgramTrie, beam: Beam, at: int, low: int, high: int) -> None:
+    """Fill row `at`, best first, from the row before it.
 
     A letter's graphones lie together among a history's children, so one walk down the back-off
     chain scores them all, and it stops once the back-off weights alone leave the beam.
@@ -113,8 +123,8 @@ def _extend(trie: NgramTrie, beam: Beam, at: int, size: int, low: int, high: int
     width, kept, floor = node.shape[1], 0, -np.inf
     for graphone in range(low, high):
         seen[graphone] = -1
-    for source in range(size):
-        history, base = _state(trie, node[at + 1, source]), score[at + 1, source]
+    for source in range(beam.size[at - 1]):
+        history, base = _state(trie, node[at - 1, source]), score[at - 1, source]
         while base > floor:
             child, stop = np.int64(trie.first_child[history]), trie.first_child[history + 1]
             top = np.int64(stop)
@@ -141,7 +151,7 @@ def _extend(trie: NgramTrie, beam: Beam, at: int, size: int, low: int, high: int
                 break
             base += trie.backoff[history]
             history = np.int64(trie.suffix[history])
-    return kept
+    beam.size[at] = kept
 
 
 @kernel
@@ -161,8 +171,7 @@ def _choose_diverse(beam: Beam, size: int, letters: int, count: int) -> int:
 
     After the likeliest path, each is the one that most cuts the expected distance to the nearest.
     """
-    _, _, score, _, paths, prob, _, chosen, nearest, distance = beam
-    weight = score[0]
+    _, _, _, _, _, paths, prob, weight, _, chosen, nearest, distance = beam
     for one in range(size if count > 1 else 0):
         weight[one], nearest[one] = prob[one] ** _FLATTENING, letters + 1
         for other in range(one + 1):

@@ -192,11 +192,11 @@ class Pronouncer:
         """
         if len(words) <= _BATCH:
             return self._pronounce_batch(words, count)
-        starts = range(0, len(words), _BATCH)
-        batches = [
-            (self._pronounce_batch(words[start : start + _BATCH], count), start + np.arange(_BATCH))
-            for start in tqdm(starts, "pronouncing", disable=None, leave=False)
-        ]
+        # Neighbours that end alike share G2P's search, and often a surname.
+        order, batches = sorted(range(len(words)), key=lambda each: words[each][::-1]), []
+        for start in tqdm(range(0, len(words), _BATCH), "pronouncing", disable=None, leave=False):
+            own = order[start : start + _BATCH]
+            batches.append((self._pronounce_batch([words[n] for n in own], count), np.array(own)))
         return Pronunciations.merge(batches)
 
     def _pronounce_batch(self, words: Sequence[str], count: int) -> Pronunciations:

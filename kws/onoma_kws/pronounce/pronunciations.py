@@ -22,10 +22,10 @@ class Pronunciations:
 
     @staticmethod
     def merge(parts: Sequence[tuple["Pronunciations", Ints]]) -> "Pronunciations":
-        """Join parts, each with the new index of each of its words, ascending."""
+        """Join parts, each with the new index of each of its words."""
         parts = [each for each in parts if len(each[0].word)] or parts[:1]
         word = np.concatenate([index[part.word] for part, index in parts]).astype(np.int32)
-        if len(parts) == 1:  # already in order, as indexes ascend
+        if len(parts) == 1 and (word[:-1] <= word[1:]).all():
             return replace(parts[0][0], word=word)
         order = np.argsort(word, kind="stable")
         return Pronunciations(

@@ -89,7 +89,7 @@ def read_aloud(
     """
     rules = load_language(language)
     words = written.split()
-    if words and all(is_plain(word) and word not in rules.abbreviations for word in words):
+    if words and all(_has_one_reading(word, rules) for word in words):
         return [(tuple(written.lower().split()), 1.0)]
     written = unicodedata.normalize("NFC", written).replace("’", "'")
     readings: list[Reading] = [((), 1.0)]
@@ -106,6 +106,14 @@ def read_aloud(
                 for parts, share in choices
             )
     return _likeliest(reading for reading in readings if reading[0])
+
+
+@lru_cache(maxsize=100_000)
+def _has_one_reading(word: str, rules: Language) -> bool:
+    """Whether it is read as itself inside a phrase, where a short name such as Kim also is."""
+    is_short_name = len(word) in (2, 3) and word.isascii() and word.isalpha() and word.istitle()
+    is_word = is_plain(word) or (is_short_name and not _NOT_PLAIN(word.lower()))
+    return is_word and word not in rules.abbreviations and word not in rules.final_abbreviations
 
 
 def _likeliest(readings: Iterable[Reading]) -> list[Reading]:

@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 
 from onoma.corpus.dates import parse_date
 from onoma.names.context import Context, read_context
-from onoma.names.lists import NameList, parse_names
+from onoma.names.lists import ListedName, NameList, Unusable, parse_names
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.priors.listed import NameLists
 from onoma.recovery.results import RecoveredDocument
@@ -19,13 +19,15 @@ from onoma.review.corrections import Corrections, Review
 from onoma_kws.errors import OnomaError
 from onoma_kws.utterance import Utterance
 
+_KEPT_LISTS = 8  # callers often give the same names again
 
-@dataclass(frozen=True, eq=False)
+
 class Loaded:
     """All that a `Recoverer` has read from its files."""
 
-    engine: Engine
-    corrections: Corrections
+    def __init__(self, engine: Engine, corrections: Corrections) -> None:
+        self.engine, self.corrections = engine, corrections
+        self.indexed = lru_cache(_KEPT_LISTS)(partial(indexed, engine))
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,11 @@ class Recording:
         script = Context.from_text(texts, engine.pronouncer.language) if texts else None
         return Recording(document, _date(date), parse_names(names), script)
 
-    def hints(self, engine: Engine) -> tuple[Hints, list[str]]:
+    def hints(self, loaded: Loaded) -> tuple[Hints, list[str]]:
         """Return what the engine is to seek, and a warning for each name that it cannot."""
-        lists = indexed(self.names, engine)
+        lists = loaded.indexed(tuple(self.names.names), tuple(self.names.unusable))
         hints = Hints(self.date, lists.keywords(self.document))
-        hints = engine.with_context(hints, self.context, None) if self.context else hints
+        hints = loaded.engine.with_context(hints, self.context, None) if self.context else hints
         return hints, list(map(str, lists.unusable))
 
 
@@ -73,14 +75,15 @@ class LiveRecording:
         return review.apply(loaded.engine.recover(self.document, utterances, hints))
 
     def _prepare(self, loaded: Loaded) -> tuple[Hints, Review, list[str]]:
-        hints, warnings = self._recording.hints(loaded.engine)
+        hints, warnings = self._recording.hints(loaded)
         review = loaded.corrections.review("", (), hints.names)  # a stream has no places to redo
         return review.added_to(hints), review, warnings
 
 
-def indexed(listed: NameList, engine: Engine) -> NameLists:
-    lists = NameLists.from_names(listed.names, engine.pronouncer, engine.vocabulary)
-    return replace(lists, unusable=sorted([*listed.unusable, *lists.unusable]))
+def indexed(engine: Engine, names: Sequence[ListedName], bad: Sequence[Unusable]) -> NameLists:
+    """Return names made searchable, with all that is wrong with their list."""
+    lists = NameLists.from_names(names, engine.pronouncer, engine.vocabulary)
+    return replace(lists, unusable=sorted([*bad, *lists.unusable]))
 
 
 def _date(given: Any) -> datetime.date | None:

@@ -157,7 +157,7 @@ def _load(
 ) -> Loaded:
     engine = Engine(sources, options, vocabulary)
     if names is not None:
-        engine.lists = indexed(names, engine)
+        engine.lists = indexed(engine, names.names, names.unusable)
     for warning in engine.lists.unusable:
         logger.warning("%s", warning)
     loaded = Loaded(engine, Corrections.read(sources, engine))
@@ -171,7 +171,7 @@ def _recover(
     loaded: Loaded, recogniser: Recogniser, recording: Recording, speech: Any, posteriors: Any
 ) -> Result:
     engine, document, transcript = loaded.engine, recording.document, None
-    hints, warnings = recording.hints(engine)
+    hints, warnings = recording.hints(loaded)
     heard = None if posteriors is None else recogniser.posteriors(posteriors)
     if is_fsa(speech):
         utterances = [recogniser.from_fsa(speech, document, heard)]

@@ -6,7 +6,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,6 @@ class Context:
             document: [_WRAPPED.sub(r"\1 ", text) for text in own]
             for document, own in texts.items()
         }
-        self._shared_names: list[ListedName] | None = None
 
     @staticmethod
     def from_text(text: str | Iterable[str], language: str = "en") -> "Context":
@@ -52,16 +51,17 @@ class Context:
 
         Each one's `weight` is the estimated odds that it is said in the recording.
         """
-        if document is not None and document in self._texts:
-            return self._names(document)
-        if self._shared_names is None:
-            self._shared_names = self._names(None)
-        return list(self._shared_names)
+        is_own = document is not None and document in self._texts
+        return self._names(document) if is_own else list(self._shared_names)
 
     def sentences(self, document: str | None = None) -> list[list[str]]:
         """Return a document's text as it would be said, in lower-case words."""
         text, _ = split_respellings("\n".join(self.texts(document)))
         return [list(map(lower, each)) for each in Normaliser(self.language).sentences(text)]
+
+    @cached_property
+    def _shared_names(self) -> list[ListedName]:
+        return self._names(None)
 
     def _names(self, document: str | None) -> list[ListedName]:
         parts = list(map(split_respellings, self.texts(document)))

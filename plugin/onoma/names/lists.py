@@ -31,6 +31,9 @@ _GROUPING = re.compile(r",(?=[\d,]+\.)|\.(?=[\d.]+,)|(?<=\d) (?=\d{3})")
 _CONTROL = re.compile("[\x00-\x1f\ufffd]")
 _DECIMAL = re.compile(r"(?:[\d.,]*\d)?([.,])(?:\d\d?|\d{4,}|(?<=^0.)\d+)")
 _ASIDE_SIGN = re.compile(r"[(\[/]| .*-")
+# Most rows of a long list are of these forms, which need no other check.
+_PLAIN_NAME = re.compile(r"[A-Za-z]{1,40}(?: [A-Za-z]{1,30}){0,4}")
+_PLAIN_WEIGHT = re.compile(r"[1-9]\d?(?:\.\d\d?)?")
 _YEAR = re.compile(r"(1[89]|20)\d\d")
 
 
@@ -193,6 +196,8 @@ class _RowParser:
         self._is_literal = bool(table.header and table.header.is_literal)
         self._name = table.columns.get("name", -1)
         self._is_whole = self._name >= 0 and not {"first", "last"} & table.columns.keys()
+        self._is_plain = self._is_whole and self._name == 0
+        self._is_weighted = table.columns.get("weight") == 1 < table.width
         self._has_weights = any(column_of(each) == "weight" for each in self._headings or ())
         weights = (self._cell(cells, "weight").strip() for _, cells in sample)
         sure = (each for each in weights if not THOUSANDS_OR_DECIMAL.fullmatch(each))
@@ -222,6 +227,10 @@ class _RowParser:
 
     def parse(self, cells: list[str], line: int) -> list[ListedName]:
         """One name for each of the row's documents."""
+        if _PLAIN_NAME.fullmatch(cells[0]) and self._is_plain and cells != self._headings:
+            weight = cells[1] if len(cells) == 2 else ""
+            if len(cells) == 1 or (self._is_weighted and _PLAIN_WEIGHT.fullmatch(weight)):
+                return [ListedName(cells[0], float(weight or 1), (), (), None, line, self._source)]
         if not self.is_row(cells):
             return []
         if len(cells) == 1:

@@ -8,6 +8,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from rapidfuzz import fuzz
+
 from onoma.corpus.documents import kind_of, read_document, text_lines
 from onoma.corpus.spreadsheets import (
     HEADER_LINES,
@@ -138,7 +140,9 @@ def _record_lines(path: Path, data: Any) -> Iterator[Line]:
     if isinstance(data, dict):
         lists = [key for key, value in data.items() if isinstance(value, list)]
         named = [key for key in lists if column_of(key) in ("name", "phrase")]
-        if len(named) == 1 or len(lists) == len(data) == 1:
+        if not named and len(lists) == len(data) and _are_aliases(data):
+            data = [{"name": name, "aliases": aliases} for name, aliases in data.items()]
+        elif len(named) == 1 or len(lists) == len(data) == 1:
             data = data[(named or lists)[0]]
         elif any(column_of(key) in ("name", "phrase") for key in data):
             data = [data]
@@ -148,7 +152,8 @@ def _record_lines(path: Path, data: Any) -> Iterator[Line]:
                 for name, value in data.items()
             ]
     if not isinstance(data, list):
-        raise InputError(path, 'expected a list of names, or of objects with a "name"')
+        cause = 'expected a list of names, or of objects such as {"name": ..., "aliases": [...]}'
+        raise InputError(path, cause)
     given = (item for item in data if isinstance(item, dict))
     keys = list(dict.fromkeys(key for item in given for key in item))
     keys = keys or [*COLUMNS[: max((len(i) for i in data if isinstance(i, list)), default=1)]]
@@ -158,6 +163,13 @@ def _record_lines(path: Path, data: Any) -> Iterator[Line]:
         if not isinstance(item, list):
             item = map((item if isinstance(item, dict) else {name: item}).get, keys)
         yield number, join_cells(map(_flatten, item))
+
+
+def _are_aliases(lists: dict[Any, list[Any]]) -> bool:
+    """Whether the items are spelt much like their keys, and so are not names under headings."""
+    pairs = ((str(key), str(each)) for key, items in lists.items() for each in items)
+    alike = [fuzz.ratio(*pair, processor=str.lower) >= 50 for pair in islice(pairs, HEADER_LINES)]
+    return 2 * sum(alike) > len(alike)
 
 
 def _flatten(value: Any) -> Any:
