@@ -1,11 +1,14 @@
 """Each ranker on VOA's test stories: MAP on references and on the first pass, and F1 against N.
 
-The rankers are those of a run of conf/news-en.yaml, which have not seen the text of 2021.
+The rankers are those of `recipes/news/run.sh en`, which have not seen the text of 2021.
 """
 
 import argparse
 import shutil
 from pathlib import Path
+
+from recipes.news.ranking.comparison import run_ranking
+from recipes.news.ranking.tasks import RankingSet
 
 from onoma.batch.run import recover_all
 from onoma.batch.task import RecoveryTask
@@ -15,7 +18,6 @@ from onoma.model.store import read_parts, revise
 from onoma.model.training import train_sounds
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.scoring.list_sizes import f1_against_n, plot_f1_against_n
-from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet, load_comparison
 from onoma_kws.speech.decode_dir import DecodeDir
 
 RANKERS = (
@@ -38,7 +40,7 @@ def recover(model, speech, size, out_dir):
 def main(arguments):
     out, rankers = arguments.out, arguments.news / "rankers"
     model, references = out / "model", arguments.data / "voa/test/stories.jsonl"
-    put(model, "corpus", read_parts(arguments.news / "model")["corpus"])
+    put(model, "corpus", arguments.news / "corpus")
     train_sounds(model, SoundOptions())
     vocabulary = load_vocabulary(read_parts(model)["corpus"])
     speech, table = DecodeDir.open(arguments.decode, use_posteriors=False), {}
@@ -57,9 +59,7 @@ def main(arguments):
         "first-pass": RankingSet(references=references, queries=first_pass),
     }
     names = arguments.data / "news-en/names.txt"
-    load_comparison("ranking").run_ranking(
-        model, sets, RankingExperimentOptions(names, rankers=tuple(table)), out
-    )
+    run_ranking(arguments.news / "corpus", sets, tuple(table), out, names)
 
 
 if __name__ == "__main__":

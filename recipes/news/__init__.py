@@ -1,1 +1,1 @@
-"""Experiments on news text. `onoma run conf/news-en.yaml` runs them."""
+"""Experiments on news text. run.sh runs them."""

@@ -66,7 +66,7 @@ class TrainedPerceptron(torch.nn.Sequential):
         slopes, bias, output, offset = (each.detach().numpy() for each in self.parameters())
         slopes = slopes / self._spread
         hidden = np.vstack([slopes.T, bias - slopes @ self._mean])
-        return Perceptron(self._limits, hidden, np.vstack([output.T, offset]))
+        return Perceptron(hidden, np.vstack([output.T, offset]), self._limits)
 
 
 def fit_lexical(cases: Sequence[SoftmaxCase], epochs: int = 6) -> LexicalWeights:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+from recipes.news.ranking.presets import train_rankers
 from tabulate import tabulate
 
 from onoma.batch.provenance import Provenance
@@ -15,7 +16,6 @@ from onoma.batch.references import scoring_vocabulary
 from onoma.model.experiment import Experiment
 from onoma.model.store import read_parts
 from onoma.ranking import load_ranker
-from onoma.ranking.presets import train_rankers
 from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import RecoveryOptions, Sources

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from recipes.news.perplexity.comparison import run_perplexity
-from recipes.news.perplexity.protocol import sentences_of
+from recipes.news.perplexity.protocol import PerplexityOptions, sentences_of
 from recipes.news.perplexity.topic_mixture import fit_mixture
 from topical_corpus import TOPICS, article, corpus_of, topical_articles
 
@@ -31,7 +31,6 @@ from onoma.focusing.training import (
     train_focusing,
 )
 from onoma.model.store import read_parts, revise
-from onoma.stages.text_experiments import PerplexityOptions
 from onoma_kws.errors import OnomaError
 from onoma_kws.ngram import read_arpa
 from onoma_kws.runtime.arrays import save_arrays

@@ -1,4 +1,5 @@
 import json
+import lzma
 import shutil
 import subprocess
 import sys
@@ -7,13 +8,10 @@ import pytest
 from click.testing import CliRunner
 from doc_pages import run_page
 from news_articles import KEYS, NAMES, news_records, news_text, write_records, write_vocabulary
-from recipes.news.ranking.comparison import run_ranking
+from recipes.news.__main__ import main as recipe
 
 from onoma.cli.main import main
 from onoma.model.store import read_parts
-from onoma.stages import text_experiments
-from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet
-from onoma_kws.errors import OnomaError
 
 
 def onoma(*arguments, fails=False):
@@ -71,7 +69,7 @@ def test_a_short_story_is_not_lost_in_a_long_bulletin(news_model, tmp_path):
 def test_ranking_imports_no_trainer(news_model, text):
     code = (
         "import sys; from onoma.cli.main import main; main(sys.argv[1:], standalone_mode=False);"
-        "assert not {'torch', 'gensim', 'sklearn', 'simplemma'} & set(sys.modules)"
+        "assert not {'torch', 'gensim', 'sklearn', 'scipy.sparse', 'simplemma'} & set(sys.modules)"
     )
     subprocess.run(
         [sys.executable, "-c", code, "rank", "--model", news_model, "--text", text], check=True
@@ -106,16 +104,32 @@ def test_refusals(model, today, tmp_path):
     assert "trained on other text" in onoma("corpus", *again, fails=True)
 
 
-def test_the_comparison(news_model, tmp_path):
-    sets = {"dev": RankingSet(write_records(tmp_path / "dev.jsonl", news_records(128)[120:]))}
-    options = RankingExperimentOptions(rankers=("frequency", "combined"))
-    results = run_ranking(news_model, sets, options, tmp_path)
-    scores = results["sets"]["dev"]["rankers"]
+def test_the_recipe_compares_rankers(tmp_path):
+    (news := tmp_path / "news-en").mkdir()
+    write_vocabulary(news / "vocabulary.txt")
+    records = news_records(128)
+    for name, own in {
+        "recent": records[:120],
+        "npr-dev": records[120:],
+        "npr-test": records[120:],
+    }.items():
+        with lzma.open(news / f"{name}.jsonl.xz", "wt") as lines:
+            lines.writelines(json.dumps(record) + "\n" for record in own)
+    arguments = (
+        f"ranking --data {tmp_path} --exp-dir {tmp_path} --ranker frequency --ranker combined"
+    )
+
+    def run():
+        assert CliRunner().invoke(recipe, arguments.split(), catch_exceptions=False).exit_code == 0
+        return json.loads((tmp_path / "ranking.json").read_text())
+
+    results = run()
+    scores = results["sets"]["npr-dev"]["rankers"]
     assert scores["combined"]["map"][-1] == 1
     assert scores["frequency"]["map"][-1] == pytest.approx((1 + 1 / 2 + 1 / 3 + 1 / 4) / 4)
-    assert (tmp_path / "dev.ranked").read_text().startswith("n120 zorblat ")
+    assert (tmp_path / "npr-dev.ranked").read_text().startswith("n120 zorblat ")
     assert "| combined | 1.000 |" in (tmp_path / "ranking.md").read_text()
-    assert run_ranking(news_model, sets, options, tmp_path)["training"] == results["training"]
+    assert run()["training"] == results["training"]
 
 
 def test_the_manual(tmp_path, text, today):
@@ -124,10 +138,3 @@ def test_the_manual(tmp_path, text, today):
     printed = run_page("training.md", tmp_path, NEWS=news, WORDS=words, TEXT=text, TODAY=today)
     assert printed.startswith("story0 zorblat ")
     assert "Nyirenda\t2\t1" in (tmp_path / "names.tsv").read_text(encoding="utf-8")
-
-
-def test_the_comparison_is_found_in_a_checkout_and_missed_clearly_elsewhere(tmp_path, monkeypatch):
-    assert text_experiments.load_comparison("ranking").run_ranking is run_ranking
-    monkeypatch.setattr(text_experiments, "_CHECKOUT", tmp_path)
-    with pytest.raises(OnomaError, match="pip install -e"):
-        text_experiments.load_comparison("ranking")

@@ -7,19 +7,22 @@ from typing import get_args
 import numpy as np
 import pytest
 from news_articles import KEYS, VOCABULARY, news_records, news_text
+from recipes.news.ranking import baselines as gensim_training
+from recipes.news.ranking.presets import train_ranker
+from scipy.special import log_softmax
 from topical_corpus import TOPICS, article
 
 from onoma.corpus.collection import Article
-from onoma.corpus.tfidf import tf_idf
+from onoma.corpus.tfidf import tf_idf, unit
 from onoma.corpus.word_ids import encode_articles
 from onoma.ranking import load_ranker
 from onoma.ranking.embedding import baselines, phases
+from onoma.ranking.embedding.examples import Minibatches
 from onoma.ranking.embedding.network import HALVES
 from onoma.ranking.embedding.trainer import DcbowTrainer
 from onoma.ranking.postings import Postings
 from onoma.ranking.ranker import TermCounts
 from onoma.ranking.ranker_options import Kind, NetworkOptions, Preprocessing, RankerOptions
-from onoma.ranking.training import build_ranker
 from onoma.ranking.training_set import TrainingSet
 from onoma.ranking.version1.ridge import local_ridge
 
@@ -35,19 +38,20 @@ def training_set(articles, vocabulary=VOCABULARY):
 
 
 def trained(data, directory, **options):
-    build_ranker(data, RankerOptions(**{"dimensions": 16} | options), directory)
+    train_ranker(data, RankerOptions(**{"dimensions": 16} | options), directory)
     return load_ranker(directory)
 
 
 @pytest.mark.parametrize(
     "options",
-    [{"kind": kind} for kind in get_args(Kind) if kind not in ("frequency", "doc2vec")]
+    [{"kind": kind} for kind in (*get_args(Kind), "average-vec", "lda") if kind != "frequency"]
     + [{"kind": kind, "network": PAPER} for kind in HALVES]
     + [{"kind": "doc2vec", "passes": 50}],
     ids=lambda options: f"{options['kind']}{'-paper' * ('network' in options)}",
 )
 def test_each_topic_brings_its_name(news, tmp_path, options, monkeypatch):
-    monkeypatch.setattr(baselines, "SUBSAMPLING", 0)  # each of a hundred words is too frequent
+    for module in (baselines, gensim_training):
+        monkeypatch.setattr(module, "SUBSAMPLING", 0)  # each of a hundred words is too frequent
     ranker = trained(news, tmp_path, **options)
     best = [news.pool.words[ranker.log_priors(unseen(topic)).argmax()] for topic in range(TOPICS)]
     assert best == KEYS
@@ -107,13 +111,32 @@ def test_local_ridge_is_ridge_on_those_articles(news, tmp_path):
 
 @pytest.mark.parametrize("form", ["tuned", "paper"])
 @pytest.mark.parametrize("stable", [True, False])
-def test_numpy_and_torch_give_one_context(news, form, stable):
+def test_gradients_are_those_of_the_networks_loss(news, form, stable):
     options = RankerOptions(dimensions=8, network=NetworkOptions(form, second_epochs=0))
-    start = next(phases.train_phases(news, options, "d-cbow2+"))
-    trainer = DcbowTrainer(start, np.linspace(-1, 1, 8, dtype=np.float32), stable)
-    network, row = trainer.snapshot()[0], news.counts[5]
-    expected = trainer.contexts(row).detach().cpu().numpy()[0]
-    assert network.context(TermCounts(row.indices, row.data)) == pytest.approx(expected, abs=1e-5)
+    start, batch = (
+        next(phases.train_phases(news, options, "d-cbow2+")),
+        next(Minibatches(news, form == "tuned", 0).epoch()),
+    )
+    random = np.random.default_rng(0)
+    names = 0.05 * random.standard_normal(start.name_vectors.shape, np.float32)
+    start, anchor = replace(start, name_vectors=names), np.linspace(-1, 1, 8, dtype=np.float32)
+    found = DcbowTrainer(start, anchor, stable).gradients(batch)
+    weights = batch.present / np.sqrt(batch.present.sum(1, keepdims=True))
+
+    def loss(words, names, bias, anchor):
+        seen = unit(start.word_vectors) if stable else words
+        network = replace(
+            start, word_vectors=words, salience=seen @ anchor, name_vectors=names, bias=bias
+        )
+        logits = [network.logits(TermCounts(x.indices, x.data), batch.names) for x in batch.counts]
+        return -(weights * log_softmax(logits - batch.log_chance * (1 - batch.present), 1)).sum()
+
+    values = {"words": start.word_vectors, "names": names, "bias": start.bias, "anchor": anchor}
+    values = {name: each.astype(np.float64) for name, each in values.items()}
+    for name, rows in zip(values, (found.terms, batch.names, batch.names, ...), strict=True):
+        step = 1e-6 * random.standard_normal(values[name].shape)
+        change = loss(**values | {name: values[name] + step}) - loss(**values)
+        assert change == pytest.approx((step[rows] * getattr(found, name)).sum(), rel=0.01)
 
 
 def test_word_vectors_move_only_in_the_second_phase(news):

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from recipes.news.ranking.measures import measure_lists
 from topical_corpus import article
 
-from onoma.ranking.measures import measure_lists, ranks_of
+from onoma.ranking.embedding.phases import ranks_of
 from onoma.ranking.windows import story_windows
 from onoma_kws.runtime.arrays import best_of
 

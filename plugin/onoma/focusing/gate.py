@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from onoma.focusing.components import Components
+from onoma.ranking.perceptron import Adam, Perceptron
 from onoma_kws.runtime.arrays import Floats
 from onoma_kws.runtime.kernels import kernel
 
@@ -21,38 +22,29 @@ _CHECKED_SHARE = 0.1
 class Gate:
     limits: Floats  # [2, feature]: the range that it was fitted on, to which features are held
     standard: Floats  # [2, feature]: mean and deviation
-    hidden: Floats  # [feature + 1, unit], the last row being the bias; may have no units
-    output: Floats  # [feature + unit + 1, distribution]
+    hidden: Floats  # of a `Perceptron` from the standardised features to each distribution's logit
+    output: Floats
 
     def weights(self, components: Components) -> Floats:
         """[distribution, query]: each column sums to one over the distributions that are there."""
-        return self._forward(self._inputs(components.features), components.probs)[1]
+        _, logits = Perceptron(self.hidden, self.output).forward(self._inputs(components.features))
+        return _softmax(logits, components.probs)
 
     def mix(self, components: Components) -> Floats:
         return np.einsum("ij,ij->j", self.weights(components), components.probs)
 
     def _inputs(self, features: Floats) -> Floats:
-        """The standardised features, and a row of ones."""
-        inputs = np.empty((len(features) + 1, features.shape[1]), np.float32)
+        inputs = np.empty(features.shape, np.float32)
         _standardise(np.ascontiguousarray(features), self.limits, self.standard, inputs)
         return inputs
 
-    def _forward(self, inputs: Floats, probs: Floats) -> tuple[Floats, Floats]:
-        units, direct = self.hidden.T @ inputs, len(inputs) - 1
-        np.maximum(units, 0, out=units)
-        weights = np.vstack([self.output[:direct], self.output[-1]]).T @ inputs
-        weights += self.output[direct:-1].T @ units
-        np.exp(np.clip(weights, -30, 30, out=weights), out=weights)
-        weights *= probs >= 0
-        weights *= 1 / weights.sum(0)
-        return units, weights
 
-    def _gradients(self, inputs: Floats, probs: Floats) -> tuple[Floats, Floats]:
-        units, weights = self._forward(inputs, probs)
-        shares = weights * probs
-        error = (weights - shares / (shares.sum(0) + 1e-37)) / inputs.shape[1]
-        unit_error = self.output[len(inputs) - 1 : -1] @ error * (units > 0)
-        return inputs @ unit_error.T, np.vstack([inputs[:-1], units, inputs[-1]]) @ error.T
+def _softmax(logits: Floats, probs: Floats) -> Floats:
+    """In place, over the distributions that are there."""
+    np.exp(np.clip(logits, -30, 30, out=logits), out=logits)
+    logits *= probs >= 0
+    logits *= 1 / logits.sum(0)
+    return logits
 
 
 @kernel(fastmath=True)
@@ -62,8 +54,6 @@ def _standardise(features: Floats, limits: Floats, standard: Floats, inputs: Flo
         scale = np.float32(1) / standard[1, row]
         for query in range(features.shape[1]):
             inputs[row, query] = (min(max(features[row, query], low), high) - mean) * scale
-    for query in range(features.shape[1]):
-        inputs[-1, query] = 1
 
 
 def fit_gate(components: Components, linear: bool, seed: int, start: Gate | None = None) -> Gate:
@@ -79,24 +69,24 @@ def fit_gate(components: Components, linear: bool, seed: int, start: Gate | None
     inputs, probs = gate._inputs(components.features).T.copy(), components.probs.T.copy()
     checked = Components(*(rows[:, fitted:] for rows in components))
     best = _likelihood(gate, checked), gate
-    parameters = [gate.hidden.copy(), gate.output.copy()]
-    means, squares = ([np.zeros_like(each) for each in parameters] for _ in range(2))
-    batches, step = fitted // _BATCH + 1, 0
-    for _ in range(_EPOCHS):
-        gate = replace(gate, hidden=parameters[0], output=parameters[1])
-        for rows in np.array_split(random.permutation(fitted), batches):
-            rate = _RATE * (1 if start is None else 0.3) * (1 - step / (batches * _EPOCHS))
-            step += 1
-            gradients = gate._gradients(inputs[rows].T, probs[rows].T.copy())
-            for value, gradient, mean, square in zip(
-                parameters, gradients, means, squares, strict=True
-            ):
-                mean += 0.1 * (gradient - mean)
-                square += 0.01 * (gradient**2 - square)
-                value -= rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
-                value[:-1] *= 1 - rate * _DECAY
+    network = Perceptron(gate.hidden.copy(), gate.output.copy())
+    optimisers, batches = (Adam(network.hidden), Adam(network.output)), fitted // _BATCH + 1
+    rates = np.linspace(_RATE * (1 if start is None else 0.3), 0, _EPOCHS * batches, endpoint=False)
+    for own_rates in rates.reshape(_EPOCHS, batches).tolist():
+        order = np.array_split(random.permutation(fitted), batches)
+        for rate, rows in zip(own_rates, order, strict=True):
+            batch, shares = inputs[rows].T, probs[rows].T.copy()
+            units, logits = network.forward(batch)
+            weights = _softmax(logits, shares)
+            shares *= weights
+            errors = (weights - shares / (shares.sum(0) + 1e-37)) / len(rows)
+            gradients = network.gradients(batch, units, errors)
+            for optimiser, gradient in zip(optimisers, gradients, strict=True):
+                optimiser.step(gradient, rate)
+                optimiser.values[:-1] *= 1 - rate * _DECAY
+        gate = replace(gate, hidden=network.hidden.copy(), output=network.output.copy())
         if (likelihood := _likelihood(gate, checked)) > best[0]:
-            best = likelihood, replace(gate, hidden=gate.hidden.copy(), output=gate.output.copy())
+            best = likelihood, gate
     return best[1]
 
 

@@ -2,7 +2,7 @@
 
 import importlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from onoma.corpus.tables import base_of
 from onoma_kws.storage.versions import read_versioned
@@ -25,12 +25,6 @@ _CLASSES = {
 }
 
 
-def ranker_class(kind: str) -> Any:
-    """The class of a kind of ranker. Its module is imported only now."""
-    module, _, name = _CLASSES[kind].rpartition(".")
-    return getattr(importlib.import_module(f"{__package__}.{module}"), name)
-
-
 def load_ranker(directory: Path) -> "Ranker":
     """Load a model's `ranker` part, whatever its kind."""
     path = base_of(directory) / "ranker.json"
@@ -42,4 +36,5 @@ def load_ranker(directory: Path) -> "Ranker":
         from onoma.ranking.version1.ranker import Version1Ranker
 
         return Version1Ranker(directory, term_ids)
-    return ranker_class(kind)(directory, term_ids)
+    module, _, name = _CLASSES[kind].rpartition(".")
+    return getattr(importlib.import_module(f"{__package__}.{module}"), name)(directory, term_ids)

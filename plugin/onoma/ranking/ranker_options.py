@@ -1,22 +1,12 @@
 """Which ranker to train, and on what."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Literal
 
 from onoma.corpus.text_options import TermOptions
 from onoma_kws.errors import OnomaError
 
-Kind = Literal[
-    "combined",
-    "neighbours",
-    "frequency",
-    "d-cbow",
-    "d-cbow2",
-    "d-cbow2+",
-    "average-vec",
-    "doc2vec",
-    "lda",
-]
+Kind = Literal["combined", "neighbours", "frequency", "d-cbow", "d-cbow2", "d-cbow2+"]
 MAX_DIMENSIONS = 2048
 
 
@@ -50,10 +40,10 @@ class NetworkOptions:
 @dataclass(frozen=True)
 class RankerOptions:
     kind: Kind = "combined"
-    dimensions: int = 128  # of word vectors, or LDA's topics
+    dimensions: int = 128  # of word vectors
     preprocessing: Preprocessing = field(default_factory=Preprocessing)
     network: NetworkOptions = field(default_factory=NetworkOptions)
-    passes: int | None = None  # over the corpus; by default skip-gram 2, Doc2Vec 5, LDA 10
+    passes: int | None = None  # of skip-gram over the corpus; by default 2, or more if it is small
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -78,33 +68,3 @@ def paper_options(kind: Kind = "d-cbow2+") -> RankerOptions:
         ),
         network=NetworkOptions("paper", "skip-gram", first_epochs=10, second_epochs=6),
     )
-
-
-def _changed(options: RankerOptions, **network: Any) -> RankerOptions:
-    return replace(options, network=replace(options.network, **network))
-
-
-_TUNED_AT_PAPER_SIZE = replace(paper_options(), network=NetworkOptions(lexical=False))
-
-# The settings that experiments compare, by name.
-RANKERS = {
-    "frequency": RankerOptions("frequency"),
-    "neighbours": RankerOptions("neighbours"),
-    "combined": RankerOptions(),
-    "d-cbow2+-tuned": RankerOptions("d-cbow2+"),
-    "d-cbow2+-tuned-dense": _changed(
-        RankerOptions("d-cbow2+", 384), second_epochs=6, lexical=False
-    ),
-    "average-vec": paper_options("average-vec"),
-    "d-cbow": paper_options("d-cbow"),
-    "d-cbow2": paper_options("d-cbow2"),
-    "d-cbow2+": paper_options("d-cbow2+"),
-    "d-cbow-plain": _changed(paper_options("d-cbow"), stable=False),
-    "d-cbow2-plain": _changed(paper_options("d-cbow2"), stable=False),
-    "d-cbow2+-plain": _changed(paper_options("d-cbow2+"), stable=False),
-    "d-cbow-one-phase": _changed(paper_options("d-cbow"), first_epochs=0, second_epochs=16),
-    "d-cbow2+-tuned-100-lsa": _TUNED_AT_PAPER_SIZE,
-    "d-cbow2+-tuned-100-skip-gram": _changed(_TUNED_AT_PAPER_SIZE, start="skip-gram"),
-    "doc2vec": paper_options("doc2vec"),
-    "lda": paper_options("lda"),
-}

@@ -3,28 +3,27 @@
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from onoma.corpus.collection import Corpus, Pool
 from onoma.corpus.tables import base_of, load_array, load_table, save_layer, save_table
 from onoma.corpus.terms import Terms
-from onoma.ranking import FORMAT_VERSION, ranker_class
+from onoma.ranking import FORMAT_VERSION
 from onoma.ranking.combined.articles import DatedArticles
 from onoma.ranking.embedding.centroids import carry_over, new_names
 from onoma.ranking.embedding.network import HALVES, Dcbow
 from onoma.ranking.lexical.part import LexicalPart, LexicalWeights
 from onoma.ranking.lexical.profiles import NameProfiles
 from onoma.ranking.neighbours import ArticleIndex
-from onoma.ranking.ranker_options import Preprocessing, RankerOptions
+from onoma.ranking.ranker_options import Kind, Preprocessing, RankerOptions
 from onoma.ranking.training_set import TrainingSet
 from onoma_kws.errors import OnomaError
 from onoma_kws.runtime.arrays import save_arrays
 from onoma_kws.storage.versions import read_versioned, write_versioned
 
 _NETWORKS = {"combined": "d-cbow2+", **{kind: kind for kind in HALVES}}
-_FROM_GENSIM = ("average-vec", "doc2vec", "lda")
 
 
 def build_ranker(data: TrainingSet, options: RankerOptions, directory: Path) -> None:
@@ -33,10 +32,6 @@ def build_ranker(data: TrainingSet, options: RankerOptions, directory: Path) -> 
         from onoma.ranking.embedding.phases import train_phases
 
         *_, network = train_phases(data, options, _NETWORKS[options.kind])
-    elif options.kind in _FROM_GENSIM:
-        if not len(data.articles):
-            raise OnomaError("no article has enough of the vocabulary's words to learn from")
-        ranker_class(options.kind).build(data, options, directory)
     save_ranker(data, options, network, directory)
 
 
@@ -89,7 +84,7 @@ def merge_ranker(
     from pydantic import TypeAdapter
 
     stored = load_table(base_of(old), "training", "options", "terms")
-    if (kind := stored["options"]["kind"]) in _FROM_GENSIM:
+    if (kind := stored["options"]["kind"]) not in get_args(Kind):
         raise OnomaError(f"a ranker of kind {kind} cannot be updated; train the model again")
     options = TypeAdapter(RankerOptions).validate_python(stored["options"])
     data = TrainingSet(corpus, pool, vocabulary, options.preprocessing)

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -47,7 +46,7 @@ class TrainingSet:
         self.counts = count_matrix(corpus, self.terms.of_word, len(self.terms.names))
         self.name_counts = count_matrix(corpus, self.pool_word, len(pool.words))
         self.mentions = self.name_counts.sign()
-        self.vector_cache: Path | None = None  # where rankers that are compared share skip-gram
+        self.skip_grams: dict[tuple[int | None, ...], Floats] = {}  # by their options
 
     @cached_property
     def idf(self) -> Floats:

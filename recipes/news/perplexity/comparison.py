@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from recipes.news.perplexity.paper import paper_rows
-from recipes.news.perplexity.protocol import closed_corpus, sentences_of
+from recipes.news.perplexity.protocol import PerplexityOptions, closed_corpus, sentences_of
 from recipes.news.perplexity.summary import plot_rows, write_table
 from recipes.news.perplexity.trial import (
     LabelledText,
@@ -24,7 +24,6 @@ from onoma.focusing.components import Components
 from onoma.focusing.examples import halves, predict
 from onoma.focusing.model import FocusingModel
 from onoma.focusing.training import build_model
-from onoma.stages.text_experiments import PerplexityOptions
 from onoma_kws.errors import InputError
 from onoma_kws.ngram import UNKNOWN
 

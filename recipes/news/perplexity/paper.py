@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from recipes.news.perplexity.protocol import PerplexityOptions
 from recipes.news.perplexity.topic_mixture import fit_mixture, train_topics
 from recipes.news.perplexity.trial import (
     LabelledText,
@@ -25,7 +26,6 @@ from onoma.focusing.examples import predict
 from onoma.focusing.model import FocusingModel
 from onoma.focusing.selection import select_evenly
 from onoma.focusing.text import decode_text
-from onoma.stages.text_experiments import PerplexityOptions
 
 _K_MEANS_ITERATIONS = 20
 

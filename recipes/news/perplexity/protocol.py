@@ -8,17 +8,29 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
 
 from onoma.corpus.collection import Article, Corpus
+from onoma.focusing.lm_options import FocusingOptions
 from onoma_kws.languages.spelling import lower
 from onoma_kws.ngram import UNKNOWN
 from onoma_kws.runtime.arrays import Ragged, offsets_of
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
+
+
+@dataclass(frozen=True)
+class PerplexityOptions:
+    focusing: FocusingOptions = field(default_factory=FocusingOptions)
+    vocabulary_size: int = 50_000
+    comparisons: bool = True  # the paper's models and rivals, and our model less each part
+    map_sizes: tuple[int, ...] = (192, 2560)
+    topics: int = 50  # of the EM topic mixture
+    topic_iterations: int = 50
 
 
 def sentences_of(text: str) -> list[list[str]]:

@@ -1,26 +1,24 @@
 """Every ranker on every set: recall and MAP against N, convergence, and the anchor's words."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from recipes.news.ranking.measures import LIST_SIZES, MAX_RANK, measure_lists
+from recipes.news.ranking.presets import FIRST_PHASE, train_rankers, training_record
 from recipes.news.ranking.summary import write_summary
-from recipes.news.ranking.tasks import RetrievalTask, ranked_words, read_task
+from recipes.news.ranking.tasks import RankingSet, RetrievalTask, ranked_words, read_task
 from tqdm import tqdm
 
 from onoma.corpus.collection import Pool
 from onoma.corpus.storage import load_pool
 from onoma.corpus.tables import load_table
-from onoma.model.store import read_parts
 from onoma.ranking import load_ranker
 from onoma.ranking.documents import DocumentReader
 from onoma.ranking.embedding.network import DcbowRanker
-from onoma.ranking.measures import LIST_SIZES, MAX_RANK, measure_lists
-from onoma.ranking.presets import FIRST_PHASE, train_rankers, training_record
 from onoma.ranking.ranker import Ranker
-from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet
 from onoma_kws.files import atomic_text
 from onoma_kws.runtime.arrays import Bools, best_of
 
@@ -29,18 +27,18 @@ _ANCHOR_WORDS, _EXAMPLES = 15, 4
 
 
 def run_ranking(
-    model_dir: Path,
+    corpus_dir: Path,
     sets: Mapping[str, RankingSet],
-    options: RankingExperimentOptions,
+    rankers: Sequence[str],
     out_dir: Path,
+    names: Path | None = None,
 ) -> dict[str, Any]:
     """Write SET.ranked (by the default ranker, else the last), ranking.md and plots."""
-    corpus_dir = read_parts(model_dir)["corpus"]
     pool, reader = load_pool(corpus_dir), DocumentReader.for_corpus(corpus_dir)
-    allowed = ranked_words(pool, reader, options)
+    allowed = ranked_words(pool, reader, names)
     tasks = {name: read_task(files, reader, pool, allowed) for name, files in sets.items()}
-    directories = train_rankers(corpus_dir, options.rankers, out_dir / "rankers")
-    written = DEFAULT if DEFAULT in directories else options.rankers[-1]
+    directories = train_rankers(corpus_dir, rankers, out_dir / "rankers")
+    written = DEFAULT if DEFAULT in directories else rankers[-1]
     results: dict[str, Any] = {
         "names": int(allowed.sum()),
         "list_sizes": LIST_SIZES,

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
+from recipes.news.ranking.presets import FIRST_PHASE
 
-from onoma.ranking.presets import FIRST_PHASE
 from onoma_kws.files import atomic_path, atomic_text
 
 _RECALL_SIZES = (8, 128)

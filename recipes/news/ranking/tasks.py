@@ -9,10 +9,17 @@ from onoma.api.rank import listed_words
 from onoma.corpus.collection import Pool
 from onoma.ranking.documents import DocumentReader, SpokenDocument
 from onoma.scoring.references import read_references
-from onoma.stages.text_experiments import RankingExperimentOptions, RankingSet
 from onoma_kws.errors import OnomaError
 from onoma_kws.formats.fields import read_rows
 from onoma_kws.runtime.arrays import Bools
+
+
+@dataclass(frozen=True)
+class RankingSet:
+    articles: Path | None = None  # JSON Lines: dates, and queries and targets where none are given
+    queries: Path | None = None  # Kaldi text or a CTM: a first pass, for instance
+    targets: Path | None = None  # a document's id and its names on each line
+    references: Path | None = None  # of speech, as `onoma score` reads them, in place of articles
 
 
 @dataclass(frozen=True)
@@ -21,10 +28,11 @@ class RetrievalTask:
     targets: list[frozenset[str]]
 
 
-def ranked_words(pool: Pool, reader: DocumentReader, options: RankingExperimentOptions) -> Bools:
-    if options.names:
-        return listed_words(options.names, pool, reader)
-    return (pool.count >= options.min_count) & (pool.capitalised >= options.min_capitalised)
+def ranked_words(pool: Pool, reader: DocumentReader, names: Path | None) -> Bools:
+    """Return which pool words are ranked: those of a list, or else the names seen three times."""
+    if names:
+        return listed_words(names, pool, reader)
+    return (pool.count >= 3) & (pool.capitalised >= 0.8)
 
 
 def read_task(

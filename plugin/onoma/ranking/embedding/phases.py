@@ -13,13 +13,14 @@ from onoma.ranking.embedding.examples import Minibatches
 from onoma.ranking.embedding.network import HALVES, SCALE, Dcbow
 from onoma.ranking.embedding.trainer import DcbowTrainer
 from onoma.ranking.embedding.word_vectors import centred, lsa, skip_gram
-from onoma.ranking.measures import average_precision, ranks_of
 from onoma.ranking.ranker import TermCounts
 from onoma.ranking.ranker_options import RankerOptions
 from onoma.ranking.training_set import TrainingSet
-from onoma_kws.runtime.arrays import Floats
+from onoma_kws.runtime.arrays import Floats, Ints
 
 log = logging.getLogger(__name__)
+
+MAX_RANK = 1024  # the names that MAP counts
 
 
 @dataclass(frozen=True)
@@ -102,3 +103,17 @@ def _validate(network: Dcbow, data: TrainingSet, examples: Minibatches, phase: i
         map=float(np.mean([average_precision(each, len(each)) for each in ranks])),
         attended_words=float(np.median([np.exp(-w @ np.log(w + 1e-30)) for w in weights])),
     )
+
+
+def ranks_of(scores: Floats, wanted: Ints) -> Ints:
+    """The ranks of some entries, from 1 and ascending. A tie counts against them."""
+    own = np.sort(scores[wanted])[::-1]
+    others = np.delete(scores, wanted)
+    others = np.sort(others[others >= own[-1]])
+    return len(others) - np.searchsorted(others, own) + np.arange(1, len(own) + 1)
+
+
+def average_precision(ranks: Ints, wanted: int, size: int = MAX_RANK) -> float:
+    """`ranks` ascend; a wanted name that is not among the first `size` adds nothing."""
+    found = ranks[ranks <= size]
+    return float((np.arange(1, len(found) + 1) / found).sum() / wanted)

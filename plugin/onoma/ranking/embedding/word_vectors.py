@@ -6,15 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from onoma.corpus.tfidf import tf_idf
+from onoma.ranking.embedding.baselines import SUBSAMPLING, WINDOW
 from onoma.ranking.ranker_options import RankerOptions
 from onoma.ranking.training_set import TrainingSet
-from onoma_kws.files import atomic_directory
-from onoma_kws.runtime.arrays import Floats, load_array, save_arrays
+from onoma_kws.runtime.arrays import Floats
 
 log = logging.getLogger(__name__)
 
-WINDOW = 15
-SUBSAMPLING = 1e-4
 _SKIP_GRAM_PASSES = 2
 _MIN_SKIP_GRAM_WORDS = 3_000_000  # a small corpus is passed over until this many are seen
 _MAX_PASSES = 30
@@ -51,14 +49,11 @@ class GensimTexts:
 
 
 def skip_gram(data: TrainingSet, options: RankerOptions) -> Floats:
-    """[term, then target name; dimension]"""
-    if data.vector_cache is None:
-        return _train_skip_gram(data, options)
-    directory = data.vector_cache / f"{options.dimensions}-{options.passes}-{options.seed}"
-    if not directory.exists():
-        with atomic_directory(directory) as partial:
-            save_arrays(partial, vectors=_train_skip_gram(data, options))
-    return load_array(directory, "vectors")
+    """Return [term, then target name; dimension]. Rankers of one training set share them."""
+    key = options.dimensions, options.passes, options.seed
+    if key not in data.skip_grams:
+        data.skip_grams[key] = _train_skip_gram(data, options)
+    return data.skip_grams[key]
 
 
 def _train_skip_gram(data: TrainingSet, options: RankerOptions) -> Floats:
@@ -90,11 +85,18 @@ def centred(vectors: Floats, data: TrainingSet) -> Floats:
 
 def lsa(data: TrainingSet, options: RankerOptions) -> Floats:
     """[term, dimension]: half-whitened topics, plus a random code for what topics leave out."""
-    from sklearn.utils.extmath import randomized_svd
+    from gensim.models.lsimodel import stochastic_svd
 
     articles = tf_idf(data.counts[data.articles], data.idf)
     rank = min(options.dimensions, *articles.shape)
-    _, values, axes = randomized_svd(articles, rank, n_iter=1, random_state=options.seed)
+    settings = {
+        "extra_dims": 10,
+        "power_iters": 1,
+        "dtype": np.float32,
+        "random_seed": options.seed,
+    }
+    axes, values = stochastic_svd(articles.T, rank, articles.shape[1], **settings)
+    axes, rank = axes.T, len(values)  # fewer, if the articles span fewer
     values = np.maximum(values, 1)  # below 1, an axis holds less than one article
     shape = (articles.shape[1], options.dimensions)
     codes = np.random.default_rng(options.seed).standard_normal(shape, np.float32)

@@ -8,6 +8,7 @@ import numpy as np
 
 from onoma.ranking.combined.articles import SHARED, ArticleScores, DatedArticles
 from onoma.ranking.embedding.network import Dcbow
+from onoma.ranking.perceptron import Perceptron
 from onoma.ranking.postings import Postings, sum_rows
 from onoma.ranking.ranker import Ranker, TermCounts, from_log_odds, log_softmax
 from onoma.ranking.version1.ridge import local_ridge
@@ -26,9 +27,10 @@ class Version1Ranker(Ranker):
         )
         self._traits = load_array(directory, "traits")
         fields = json.loads(Path(__file__).with_name("first_weights.json").read_bytes())
-        self._screen, self._tail, self._hidden, self._output = (
+        self._screen, self._tail, hidden, output = (
             np.array(fields[name], np.float32) for name in ("screen", "tail", "hidden", "output")
         )
+        self._head = Perceptron(hidden, output[:, None])
 
     def score(self, query: TermCounts) -> Floats:
         if not (size := len(self.article_count)):
@@ -43,8 +45,7 @@ class Version1Ranker(Ranker):
         own, shared = np.split(self._tail, [len(broad)])
         odds = own @ broad + shared[:-1] @ scores.shared[_TAIL_CONTEXT] + shared[-1]
         fine = np.vstack([broad[:, words], *self._fine_features(query, scores, near, words)])
-        units = np.maximum(fine.T @ self._hidden[:-1] + self._hidden[-1], 0)
-        odds[words] = units @ self._output[:-1] + self._output[-1]
+        odds[words] = self._head(fine.T)[:, 0]
         return from_log_odds(odds)
 
     def _fine_features(

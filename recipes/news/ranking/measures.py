@@ -4,24 +4,9 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from onoma_kws.runtime.arrays import Floats, Ints
+from onoma.ranking.embedding.phases import MAX_RANK, average_precision
 
-LIST_SIZES = tuple(2**power for power in range(11))
-MAX_RANK = LIST_SIZES[-1]
-
-
-def ranks_of(scores: Floats, wanted: Ints) -> Ints:
-    """The ranks of some entries, from 1 and ascending. A tie counts against them."""
-    own = np.sort(scores[wanted])[::-1]
-    others = np.delete(scores, wanted)
-    others = np.sort(others[others >= own[-1]])
-    return len(others) - np.searchsorted(others, own) + np.arange(1, len(own) + 1)
-
-
-def average_precision(ranks: Ints, wanted: int, size: int = MAX_RANK) -> float:
-    """`ranks` ascend; a wanted name that is not among the first `size` adds nothing."""
-    found = ranks[ranks <= size]
-    return float((np.arange(1, len(found) + 1) / found).sum() / wanted)
+LIST_SIZES = tuple(2**power for power in range(MAX_RANK.bit_length()))
 
 
 def measure_lists(
