@@ -140,6 +140,14 @@ def test_repeated_options_are_all_used_or_refused():
     assert "--tokens can be given only once" in recover(*options, "--tokens", "x", status=2).output
 
 
+def test_several_files_of_lattices():
+    for name in "ab":
+        slf = "VERSION=1.0\nN=2 L=1\nI=0 t=0\nI=1 t=1\nJ=0 S=0 E=1 W=navalnee a=-1 l=-1\n"
+        save(Path(f"{name}.slf"), slf)
+    recover("--lattices", "a.slf", "--lattices", "b.slf")
+    assert Path("out/text").read_text().split()[::2] == ["a", "b"]
+
+
 def test_a_latin_1_name_and_a_cp1252_file():
     name = os.fsdecode(b"\xe9t\xe9/caf\xe9.srt")
     path = save(Path("in", name), HEARD.encode("cp1252"))

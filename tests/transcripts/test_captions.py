@@ -7,7 +7,8 @@ from transcripts.transcript_files import edited, edits_of, save, texts, utteranc
 
 from onoma_kws.errors import InputError
 from onoma_kws.speech.sources import open_speech
-from onoma_kws.transcripts.memory import parse_transcript
+from onoma_kws.transcripts.memory import parse_transcript, read_tokens
+from onoma_kws.transcripts.plain import LABEL
 from onoma_kws.transcripts.writer import write_edited
 
 NAMES = {"astra zeneca": "AstraZeneca", "Navalnee": "Navalny"}
@@ -66,6 +67,11 @@ def test_words_that_are_said_twice_are_read_twice():
 )
 def test_labels_name_the_speaker_and_are_not_speech(text, turns):
     assert said(text) == turns
+
+
+def test_a_streams_chunk_keeps_its_labels():
+    tokens = read_tokens("ANNA LEE: Hi", "chunk")
+    assert [(t.text, t.speaker) for t in tokens] == [("ANNA", LABEL), ("LEE:", LABEL), ("Hi", None)]
 
 
 def test_a_label_is_never_edited(tmp_path):

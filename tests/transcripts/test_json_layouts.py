@@ -250,6 +250,11 @@ def test_sherpas_parallel_lists_keep_one_length(tmp_path):
     assert round(first.tokens[0].confidence, 2) == 0.61
 
 
+def test_sherpas_streaming_times_count_from_the_segment():
+    result = {"text": " A B", "tokens": [" A", " B"], "timestamps": [1, 2], "start_time": 30}
+    assert parse_transcript(result).utterances[0].segment.start == 31
+
+
 def test_a_copy_in_another_order_is_edited_only_where_the_transcript_is():
     def result(first, second):
         words = [

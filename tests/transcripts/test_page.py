@@ -2,8 +2,8 @@ from doc_pages import code_blocks, run_page
 
 
 def test_the_commands_of_the_page(tmp_path):
-    printed = run_page("transcripts.md#whispers-json-subtitles-and-text", tmp_path)
-    assert "They asked about <i>Navalny</i>,\nthen left.\n" in printed
+    printed = run_page("transcripts.md#formats", tmp_path)
+    assert printed.count("They asked about <i>Navalny</i>,\nthen left.\n") == 2
 
 
 def test_the_python_of_the_page(capsys):

@@ -1,17 +1,14 @@
 """A transcript's file: its text, and its format as its name and its first lines tell it."""
 
-import lzma
 import re
-import zlib
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
-from xopen import xopen
-
 from onoma_kws.errors import InputError
+from onoma_kws.formats.binary import open_window
 from onoma_kws.formats.manifests import is_manifest
 from onoma_kws.transcripts import ctm, kaldi_text, plain, recogs, subtitles, ttml
 from onoma_kws.transcripts.edits import Replacement
@@ -64,11 +61,11 @@ class TranscriptFile:
         """
         if is_ctm and is_manifest(path):
             return TranscriptFile(path, ctm.ctm_of_manifest(path), "utf-8", ctm)
+        with open_window(path) as window:
+            data = window.peek(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise InputError(path, f"a transcript of over {MAX_BYTES:,} bytes; split it")
         try:
-            with xopen(path, "rb", threads=0) as file:
-                data = file.read(MAX_BYTES + 1)
-            if len(data) > MAX_BYTES:
-                raise InputError(path, f"a transcript of over {MAX_BYTES:,} bytes; split it")
             stated = _XML_ENCODING.match(data)
             used = _BYTE_ORDERS.get(data[:2], stated[1].decode() if stated else "utf-8")
             source = data.decode(used, "surrogateescape")
@@ -77,8 +74,8 @@ class TranscriptFile:
             is_cut = format is json_files and '"transcription"' in source
             if encoding and not is_cut and _NOT_TEXT.search(source):
                 used, source = encoding, data.decode(encoding, "surrogateescape")
-        except (OSError, EOFError, UnicodeError, LookupError, lzma.LZMAError, zlib.error) as error:
-            raise InputError(path, getattr(error, "strerror", None) or str(error)) from error
+        except (UnicodeError, LookupError) as error:
+            raise InputError(path, str(error)) from error
         if not is_cut and (bad := _NOT_TEXT.search(source)):
             cause = f"not {encoding} text" if encoding else NOT_UTF8
             raise InputError(path, cause, source.count("\n", 0, bad.start()) + 1)

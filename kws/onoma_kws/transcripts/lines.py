@@ -63,7 +63,7 @@ class Caption:
 
 def read_captions(captions: Sequence[Caption]) -> list[Track]:
     """Return the one track of some captions. With no times, each is a turn of its own."""
-    _mark(captions)
+    mark_lines(captions)
     cues, speaker = list[Cue](), None
     for caption in captions:
         parts, voice = [Cue("", caption.start, opens_turn=caption.start is None)], None
@@ -99,7 +99,7 @@ def edit_captions(
     escape: Callable[[str, int], str],
 ) -> str:
     """Return the file with its edits. `escape` is given new text, and where in the file it goes."""
-    _mark(captions)
+    mark_lines(captions)
     said = [line for each in captions for line in each.lines if not line.repeats]
     found = patch_strings([line.text[line.label :] for line in said], replacements)
     patches = {id(said[index]): each for index, each in found.items()}
@@ -136,7 +136,8 @@ def _splices(
         at += len(text)
 
 
-def _mark(captions: Sequence[Caption]) -> None:
+def mark_lines(captions: Sequence[Caption]) -> None:
+    """Set each line's `repeats`, `label` and `speaker`."""
     _mark_repeats(captions)
     _mark_labels([[line for line in each.lines if not line.repeats] for each in captions])
 

@@ -11,6 +11,7 @@ from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.transcripts.edits import Replacement, split_edit
 from onoma_kws.transcripts.files import format_of_text
 from onoma_kws.transcripts.json_files.transcript import edit_records, read_records
+from onoma_kws.transcripts.plain import tokens_with_labels
 from onoma_kws.transcripts.segmentation import SegmentTokens, cut_track
 from onoma_kws.transcripts.token_times import retime
 from onoma_kws.transcripts.tracks import FileToken, reporting
@@ -24,7 +25,7 @@ class ParsedTranscript:
 
     def __init__(self, value: Any, document: str, posteriors: Posteriors | None) -> None:
         self._value = value = list(value) if isinstance(value, Iterator) else value
-        tokens = read_tokens(value, document)
+        tokens = _tokens(value, document)
         if posteriors is not None:
             whole = Segment(
                 document, document, 0.0, len(posteriors.log_probs) * posteriors.frame_shift
@@ -65,7 +66,11 @@ def parse_transcript(
 
 
 def read_tokens(value: Any, document: str) -> list[FileToken]:
-    """Return the tokens of what `parse_transcript` takes."""
+    """Return the tokens of a chunk of a stream. A string is plain text, and loses no word."""
+    return tokens_with_labels(value) if isinstance(value, str) else _tokens(value, document)
+
+
+def _tokens(value: Any, document: str) -> list[FileToken]:
     if isinstance(value, str):
         tracks = format_of_text(value, Path(document)).read(value, Path(document))
     else:

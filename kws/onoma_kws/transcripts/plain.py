@@ -5,9 +5,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from onoma_kws.transcripts.edits import Replacement
-from onoma_kws.transcripts.lines import Caption, Line, Piece, edit_captions, read_captions
-from onoma_kws.transcripts.tracks import Track
+from onoma_kws.transcripts.lines import (
+    Caption,
+    Line,
+    Piece,
+    edit_captions,
+    mark_lines,
+    read_captions,
+)
+from onoma_kws.transcripts.tracks import Cue, FileToken, Track, tokens_of
 
+LABEL = "<label>"
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _WRITTEN = re.compile(r"[^\s\ufeff](?:[^\r\n]*\S)?")
 
@@ -21,6 +29,18 @@ def lines_of(source: str) -> Iterator[tuple[int, re.Match[str]]]:
 
 def read(source: str, path: Path) -> list[Track]:
     return read_captions(_paragraphs(source))
+
+
+def tokens_with_labels(source: str) -> list[FileToken]:
+    """Return every word of a text. Those of a label have the speaker `LABEL`."""
+    mark_lines(paragraphs := _paragraphs(source))
+    cues = []
+    for paragraph in paragraphs:
+        for line in paragraph.lines:
+            opens_turn = line is paragraph.lines[0]
+            cues.append(Cue(line.text[: line.label], speaker=LABEL, opens_turn=opens_turn))
+            cues.append(Cue(f"{line.text[line.label :]} "))
+    return tokens_of(cues)
 
 
 def edit(source: str, replacements: Sequence[Replacement]) -> str:

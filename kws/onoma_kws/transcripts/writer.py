@@ -14,6 +14,7 @@ from onoma_kws.transcripts import ctm, kaldi_text
 from onoma_kws.transcripts.edits import Replacement, split_edit
 from onoma_kws.transcripts.files import TranscriptFile
 from onoma_kws.transcripts.store import StoredFile, TranscriptStore, checksum
+from onoma_kws.transcripts.tracks import reporting
 from onoma_kws.utterance import Edit
 
 CTM_NAME, FOLDER = "transcript.ctm", "transcripts"
@@ -57,8 +58,10 @@ def _write(stored: StoredFile, replacements: Sequence[Replacement], target: Path
             shutil.copyfile(stored.path, partial)
             return
         file = _reopen(stored, is_ctm=False)
+        with reporting(stored.path, "a transcript that can be edited"):
+            text = file.format.edit(file.source, replacements)
         with xopen(partial, "wb", threads=0) as written:
-            written.write(file.encode(file.format.edit(file.source, replacements)))
+            written.write(file.encode(text))
 
 
 def _write_ctm(

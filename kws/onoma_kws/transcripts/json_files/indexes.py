@@ -14,27 +14,28 @@ def renumber_aws(new: Any, old: Any) -> None:
     results = new["results"]
     if not isinstance(items := results.get("items"), DerivedList):
         return
-    by_id, by_start, by_channel = defaultdict(list), defaultdict(list), defaultdict(list)
+    by_id, by_time, by_channel = defaultdict(list), defaultdict(list), defaultdict(list)
     for number, (item, origin) in enumerate(zip(items, items.origins, strict=True)):
         before = old["results"]["items"][origin]
         by_id[before.get("id", origin)].append(number)
         by_channel[item.get("channel_label")].append(number)
-        by_start[before.get("start_time")].append(item)
+        by_time[before.get("start_time"), before.get("end_time")].append(item)
         _update(item, id=number)
     for segment in results.get("audio_segments") or ():
-        segment["items"] = _derived(by_id[each] for each in segment["items"])
+        _update(segment, items=_derived(by_id[each] for each in segment.get("items", ())))
     for channel in field(results, "channel_labels.channels") or ():
         for item, number in zip(channel["items"], by_channel[channel["channel_label"]]):  # noqa: B905
             _update(item, id=number)
     for segment in field(results, "speaker_labels.segments") or ():
-        segment["items"] = _derived(
+        successors = (
             [
                 each | {"start_time": item["start_time"], "end_time": item["end_time"]}
-                for item in by_start[each["start_time"]]
-                if item.get("speaker_label") in (None, each["speaker_label"])
+                for item in by_time[each["start_time"], each["end_time"]]
+                if item.get("speaker_label") in (None, each.get("speaker_label"))
             ]
-            for each in segment["items"]
+            for each in segment.get("items", ())
         )
+        _update(segment, items=_derived(successors))
 
 
 def renumber_deepgram(new: Any, old: Any) -> None:

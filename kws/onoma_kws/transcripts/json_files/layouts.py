@@ -35,9 +35,11 @@ class Layout:
     times: tuple[Times, ...] = (Times("start", "end"),)
     unless: str = ""  # paths that overrule `mark`; PATH:float is one that holds a fraction
     turns: str = ""  # the speakers' names, where they are listed by time and not with the words
+    origin: str = ""  # the key of a record that gives the time from which its words count
     cuts_words: bool = False  # a text may end inside a word
     renumber: Callable[[Any, Any], None] | None = None  # mends indexes, given the old record
     # For a manifest: where each of a record's texts lies, and the time from which its words count.
+    # Its `mark` and `unless` are keys of the first record.
     locate: Callable[[Any], list[tuple[Segment, float]]] | None = None
 
 
@@ -67,8 +69,8 @@ LAYOUTS = (
     ),
     Layout(
         "lhotse",
-        mark="recording_id supervisions tracks[].cut",
-        unless="segments words",
+        mark="recording_id supervisions tracks",
+        unless="segments words chunks results",
         text="..supervisions[].text text",
         words="..alignment.word[].0 ..alignment.word[].symbol",
         copies="",
@@ -100,7 +102,7 @@ LAYOUTS = (
         mark="results[].alternatives.0.content metadata.transcription_config",
         text="results[].alternatives.0.content",
         words="results[].alternatives.0.content ..*_form[].alternatives.0.content",
-        copies="..content ..text ..summary ..title",
+        copies="..content ..transcript ..text ..summary ..title",
         times=(Times("start_time", "end_time"),),
     ),
     Layout(
@@ -153,7 +155,7 @@ LAYOUTS = (
     Layout(
         "AssemblyAI",
         mark="..words[].confidence acoustic_model",
-        unless="segments ..words[].word ..words[].start:float",
+        unless="segments ..words[].word ..words[].start:float ..words[].end:float",
         text="words[].text ..words[].text text",
         words="..*words[].text",
         copies="..text unredacted_text ..summary ..headline ..gist",
@@ -165,6 +167,7 @@ LAYOUTS = (
         text="chunks[].text text",
         words="chunks[].text speakers[].text",
         times=(Times("timestamp.0", "timestamp.1"),),
+        turns="speakers[].speaker",
     ),
     Layout(
         "Vosk",
@@ -180,6 +183,7 @@ LAYOUTS = (
         words="tokens[]",
         copies="segment_texts[]",
         times=(Times("timestamps", duration="durations"),),
+        origin="start_time",
     ),
     Layout(
         "whisper.cpp",
@@ -197,7 +201,7 @@ LAYOUTS = (
         "Whisper",
         mark="segments text",
         text="segments[].text text",
-        words="..word*[].word ..words[].text ..words[].2 ..chars[].char tokens[]",
+        words="..word*[].word ..words[].text ..words[].2 ..chars[].char tokens[] logprobs[].token",
         times=(Times("start", "end"), Times("0", "1")),  # faster-whisper's words were tuples
     ),
 )

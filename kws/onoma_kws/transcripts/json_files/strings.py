@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from onoma_kws.transcripts.json_files.layouts import RANKED
 
-_SPECIAL_TOKEN = re.compile(r"\[_\w+\]")  # whisper.cpp's [_BEG_] and [_TT_150]
+_NUMBERS = (int, float)
 _CLOSING, _OPENING = re.compile(r"[.,?!:;…%)\]”’。、？！]+"), re.compile(r"[¿¡(\[“]+")
 
 
@@ -45,21 +45,26 @@ class Strings:
 
     def _walk(self, value: Any, path: str, nodes: tuple, keys: tuple, depth: int) -> None:
         self.paths.add(path)
-        if isinstance(value, float):
-            self.paths.add(f"{path}:float")
-        elif isinstance(value, str) and not _SPECIAL_TOKEN.fullmatch(value):
-            self.by_path[path].append(String(value.replace("▁", " "), nodes, keys, depth))
+        if isinstance(value, str):
+            if not (value.startswith("[_") and value.endswith("]")):  # whisper.cpp's [_BEG_]
+                self.by_path[path].append(String(value.replace("▁", " "), nodes, keys, depth))
         elif isinstance(value, list) and not (keys[-1] in RANKED or path.endswith("[]")):
-            is_ids = value and isinstance(value[0], int | float)
+            is_ids = value and isinstance(value[0], _NUMBERS)
             for index, each in enumerate(value[:1] if is_ids else value):
                 self._walk(each, f"{path}[]", (*nodes, value), (*keys, index), len(nodes))
         elif isinstance(value, dict | list):
             for key, each in value.items() if isinstance(value, dict) else enumerate(value):
                 own = f"{path}.{key}" if path else str(key)
-                self._walk(each, own, (*nodes, value), (*keys, key), depth)
+                if not isinstance(each, _NUMBERS):
+                    self._walk(each, own, (*nodes, value), (*keys, key), depth)
+                else:
+                    self.paths.update((own, f"{own}:float") if each % 1 else (own,))
 
     def has(self, patterns: str) -> bool:
         return any(map(_compiled(patterns).fullmatch, self.paths))
+
+    def at(self, paths: Iterable[str]) -> list[String]:
+        return [each for path in paths for each in self.by_path[path]]
 
     def matching(self, patterns: str) -> list[str]:
         """The paths of strings that match, in the order of the patterns."""

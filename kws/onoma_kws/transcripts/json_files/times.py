@@ -23,7 +23,8 @@ class Times:
 
     def read(self, item: Any) -> tuple[float | None, float | None]:
         """Return the start and the end in seconds, or in frames if there is no unit."""
-        start, end = (parse_time(field(item, key), self.unit) for key in (self.start, self.end))
+        start = parse_time(field(item, self.start), self.unit)
+        end = parse_time(field(item, self.end), self.unit)
         if start is not None and self.duration:
             duration = parse_time(field(item, self.duration), self.unit)
             end = None if duration is None else start + duration
@@ -44,9 +45,9 @@ class Times:
                     holder[int(key) if key.isdigit() else key] = _written(value, like, self.unit)
 
 
-def field(item: Any, path: str | int) -> Any:
+def field(item: Any, path: str) -> Any:
     """Return what an object or a tuple has under some keys, or None."""
-    for key in str(path).split("."):
+    for key in path.split("."):
         if isinstance(item, list) and key.isdigit() and int(key) < len(item):
             item = item[int(key)]
         else:
