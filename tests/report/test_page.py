@@ -3,7 +3,10 @@ import html
 import io
 import json
 import re
+import shlex
 import shutil
+from itertools import combinations
+from math import dist
 
 import numpy as np
 import pytest
@@ -13,12 +16,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onoma.cli.main import main
-from onoma.model.experiment import Experiment
-from onoma.report.changes import find_changes
+from onoma.model.experiment import Experiment, ExperimentSet
 from onoma.report.clips import attach_clips
 from onoma.report.page import write_report
-from onoma.report.stories import Mark, judged, paragraphs, unjudged
-from onoma.scoring.hits import ScoredHit, assess
+from onoma.report.places import differences, find_places
+from onoma.report.rerun import rerun_command
+from onoma.report.runs import Run
+from onoma.report.stories import Story, mark_names, read_stories
+from onoma.report.topics import TopicMap
+from onoma.scoring.hits import ScoredHit
 from onoma.scoring.judging import Reference, Scored, judge
 from onoma.scoring.words import KnownWords
 from onoma_kws.errors import InputError
@@ -31,8 +37,14 @@ def timed(words, step):
     return [TimedWord(word, step * index, step * index + 0.1) for index, word in enumerate(words)]
 
 
-def no_cause(name, gap):
-    return "", ""
+def places_of(before, after=None, hits=()):
+    rows = list(differences("r", before, before if after is None else after, []))
+    return [place for _, place in find_places("r", before, rows, hits)]
+
+
+def rows_in(directory):
+    places = (each for s in read_stories(Run(ExperimentSet(directory), None)) for each in s.places)
+    return [each.row for each in places if each.row]
 
 
 def run(*arguments):
@@ -46,35 +58,73 @@ def text_of(page):
 
 
 @given(WORDS, WORDS)
-def test_the_changes_turn_the_first_pass_into_the_transcript(before, after):
-    old, new = timed(before, 0.9), timed(after, 1)
-    changes, words = find_changes(old, new, []), list(before)
-    for each in reversed(changes):
-        words[each.before.start : each.before.stop] = each.new.split()
-    assert words == after
-    cut = paragraphs(old, new, changes, unjudged(new, changes))
-    assert [mark.change for each in cut for mark in each.marks] == changes
-    assert [change for each in cut for change in each.changes] == changes
+def test_the_places_hold_the_first_pass_and_the_transcript(before, after):
+    cut = Story("d", places_of(timed(before, 0.9), timed(after, 1))).paragraphs
+    assert " ".join(each.old for places in cut for each in places).split() == before
+    assert " ".join(each.final for places in cut for each in places).split() == after
 
 
-@given(st.lists(st.sampled_from(["a", "b", "li", "wu", "jae", "in"]), max_size=60), WORDS, WORDS)
-def test_the_marks_are_the_scorers_counts_and_no_word_is_lost(said, before, after):
-    known = KnownWords(["a", "b", "in"])
-    reference = Reference(
-        "d", said, [index for index, word in enumerate(said) if word not in known]
-    )
-    judgement = judge(reference, after, known)
-    old, new = timed(before, 0.9), timed(after, 1)
-    changes = find_changes(old, new, [])
-    cut = paragraphs(old, new, changes, judged(Scored(new, judgement), changes, no_cause))
-    items = [item for each in cut for item in each.after]
-    kinds, counts = [item.kind for item in items if isinstance(item, Mark)], judgement.counts
+@given(st.lists(st.sampled_from(["a", "b", "li", "wu", "jae", "in"]), max_size=60), WORDS)
+def test_the_marks_are_the_scorers_counts_and_quote_the_transcript(said, after):
+    known, after = KnownWords(["a", "b", "in"]), [*after, "a"]
+    names = [index for index, word in enumerate(said) if word not in known]
+    judgement, places = judge(Reference("d", said, names), after, known), places_of(timed(after, 1))
+    mark_names(places, Scored(timed(after, 1), judgement))
+    marks, counts = [(each, mark) for each in places for mark in each.marks], judgement.counts
+    kinds = [mark.kind for _, mark in marks]
     assert kinds.count("hit") == counts.hits
     assert kinds.count("miss") == counts.names - counts.hits
     assert kinds.count("false-alarm") == counts.false_alarms
-    assert " ".join(text for each in cut for text, _ in each.before).split() == before
-    written = [getattr(each, "text", each) for each in items if getattr(each, "kind", "") != "miss"]
-    assert "-".join(written) == "-".join(after)
+    spoken = " ".join(each for each in after if each != "<unk>")
+    for place, mark in marks:
+        assert mark.instead in spoken if mark.kind == "miss" else mark.text in place.final
+
+
+def test_the_best_unwritten_hit_of_a_place_is_suggested():
+    words = [TimedWord(w, n, n + 1) for n, w in enumerate(["(anti-Navel", "knee),", "a", "b", "c"])]
+    hits = [
+        ScoredHit("Navarro", 0.4, 1, 0.1, False, "Navel"),
+        ScoredHit("Navalny", 0.4, 2, 0.2, False, "Navel knee"),
+        ScoredHit("Ay", 2, 3, 0.01, False, "a"),
+        ScoredHit("Bee", 3, 4, 0.3, False, "b"),
+        ScoredHit("Sea", 4, 5, 0.3, False, "see"),
+    ]
+    after = [*words[:3], TimedWord("be", 3, 4), words[4]]
+    places = [each for each in places_of(words, after, hits) if each.row]
+    assert [(each.row.new, each.final) for each in places] == [
+        ("(anti-Navalny),", "(anti-Navel knee),"),
+        ("be", "be"),
+        ("Sea", "c"),
+    ]
+
+
+def test_neighbouring_edits_have_a_row_each(tmp_path):
+    (tmp_path / "my talk.txt").write_text("We saw Lukashenka. Navalnee said so.")
+    (tmp_path / "names.txt").write_text("Lukashenko\nNavalny\n")
+    inputs = ["--transcript", tmp_path / "my talk.txt", "--names", tmp_path / "names.txt"]
+    run("recover", *inputs, "--out", tmp_path / "out")
+    assert [each.new for each in rows_in(tmp_path / "out")] == ["Lukashenko.", "Navalny"]
+
+
+def test_the_command_has_the_runs_options(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, text in (("a b.txt", "Navalnee."), ("1.txt", "Navalny"), ("2.txt", "Sobol")):
+        (tmp_path / name).write_text(text)
+    given = ["--transcript", str(tmp_path / "a b.txt"), "--share", "1/1"]
+    given += [word for name in "12" for word in ("--names", str(tmp_path / f"{name}.txt"))]
+    given += ["--encoding", "cp1252", "--no-unlisted", "--threshold", "0.4"]
+    run("recover", *given, "--out", "out")
+    command = shlex.split(rerun_command(Run(ExperimentSet(tmp_path / "out"), None), False))
+    assert command[-4:] == ["--out", str(tmp_path / "out"), "--corrections", "out-verdicts.tsv"]
+    assert sorted(command[2:-4]) == sorted(given)
+
+
+@pytest.mark.parametrize("count", [40, 600])
+def test_the_maps_dots_do_not_cover_each_other(count):
+    topics = TopicMap((4, 5), [["word"]] * 20, [1] * 20)
+    dots = list(topics.dots([Story(str(n), [], units=[n % 2]) for n in range(count)]))
+    assert len(dots) == count
+    assert all(dist((a.x, a.y), (b.x, b.y)) > 2 * a.radius for a, b in combinations(dots, 2))
 
 
 def tones_in(clip):
@@ -98,29 +148,10 @@ def test_a_clip_holds_its_name(experiment, said, heard, places):
     words = [TimedWord(w, k / 2, k / 2 + 0.5) for k, w in enumerate(heard.split()) if w != "-"]
     reference = Reference("one", said.split(), [said.split().index("li")])
     judgement = judge(reference, [each.word for each in words], None)
-    shown = judged(Scored(words, judgement), [], no_cause)
-    (mark,) = (item for word in shown for item in word if isinstance(item, Mark))
+    mark_names(shown := places_of(words), Scored(words, judgement))
+    (mark,) = (mark for each in shown for mark in each.marks)
     clips = attach_clips({experiment / "one.wav": [mark]})
     assert tones_in(clips[mark.clip]) == set(range(places[0] - 2, places[-1] + 3))
-
-
-def test_the_threshold_curve_passes_through_the_runs_own_figures():
-    known, reference = KnownWords(["a", "b"]), Reference("d", ["li", "a", "wu", "xi"], [0, 2, 3])
-    before, after = (
-        Scored(timed(words, 1), judge(reference, words, known))
-        for words in (["li", "b", "b", "b"], ["li", "b", "wu", "b"])
-    )
-    hits = [
-        ScoredHit("li", 0, 0.1, 0.6, True),  # the first pass had it too
-        ScoredHit("ng", 1, 1.1, 0.5, False),  # rescoring rejected this one, and took the next
-        ScoredHit("wu", 2, 2.1, 0.2, True),
-        ScoredHit("xi", 3, 3.1, 0.1, False),
-    ]
-    rows = assess([after], {"d": hits}, known, [before], 0.33)["thresholds"]
-    f1 = {row["threshold"]: row["f1"] for row in rows}
-    assert [f1[each] for each in (0.1, 0.3, 0.33, 0.35, 0.9)] == pytest.approx(
-        [1, 0.8, 0.8, 0.5, 0.5]
-    )
 
 
 def test_subtitles_and_a_list_with_and_without_references(tmp_path, caplog):
@@ -136,17 +167,17 @@ def test_subtitles_and_a_list_with_and_without_references(tmp_path, caplog):
     inputs = ["--transcript", tmp_path / "talk.srt", "--names", tmp_path / "names.txt"]
     run("recover", *inputs, "--out", out)
     run("report", out)
-    assert re.search(r"talk, 0:1\d.\d Luca Shenko, Lukashenko, \d.\d\d listed name", text_of(page))
+    assert "They met Luca Shenko, Lukashenko, in 2020." in text_of(page)
     run("report", out, "--reference", tmp_path / "said")
     threshold = json.loads((out / "recovery.json").read_text())["threshold"]
     assert f"This run: F1 0.667 at {threshold:g}." in text_of(page)
     assert "Names found 2 of 3 1 false alarm" in text_of(page)
     assert "WER % 18.18" in text_of(page)  # "Vill News" alone: 2020 is spelt out
-    assert "novogrudok miss: not in the list" in text_of(page)
+    assert "novogrudok missed, recognised as “Vill News.”: not in the list" in text_of(page)
     (tmp_path / "talk.srt").unlink()
     run("report", out, "--reference", tmp_path / "said")
     assert "Names found 2 of 3" in text_of(page)
-    assert "misses have no causes" in caplog.text
+    assert "misses have no cause" in caplog.text
 
 
 def test_a_directory_with_only_the_first_releases_results(tmp_path):
@@ -155,16 +186,9 @@ def test_a_directory_with_only_the_first_releases_results(tmp_path):
     hit = {"recording": "r", "start": 0, "end": 1, "name": "Li", "origin": "pool"}
     (tmp_path / "hits.jsonl").write_text(json.dumps(hit | {"confidence": 0.7, "accepted": True}))
     run("report", tmp_path)
-    assert "r, 0:00.0 lee Li 0.70 name in the news r, 0:02.0 there their 0.60 rescoring" in text_of(
-        tmp_path / "report.html"
-    )
-
-
-def test_changes_at_the_same_time_keep_their_own_reasons():
-    before, after = (timed(words, 0) for words in (["lee", "a", "woo"], ["Li", "a", "Wu"]))
-    hits = [ScoredHit("Li", 0, 0.1, 0.4, True, "list"), ScoredHit("Wu", 0, 0.1, 1, True, "editor")]
-    found = [(each.probability, each.reason) for each in find_changes(before, after, hits)]
-    assert found == [(0.4, "listed name"), (1, "editor")]
+    assert "lee Li a there their" in text_of(tmp_path / "report.html")
+    rows = [(each.new, each.probability, each.reason) for each in rows_in(tmp_path)]
+    assert rows == [("Li", 0.7, "name"), ("their", None, "rescoring")]
 
 
 def test_an_editor_can_hear_a_change(experiment, tmp_path):
@@ -189,10 +213,7 @@ def test_no_audio_is_put_in_unless_wanted_or_readable(experiment, tmp_path, capl
         assert 'id="clips">[]<' in (tmp_path / name).read_text("utf-8")
 
 
-def test_an_experiment_on_text_shows_its_figures(tmp_path):
+def test_an_unfinished_experiment_is_refused(tmp_path):
     Experiment(tmp_path).save()
-    with pytest.raises(InputError, match="no transcript and no result"):
+    with pytest.raises(InputError, match="no transcript yet"):
         write_report(tmp_path, tmp_path / "report.html")
-    (tmp_path / "results.json").write_text(json.dumps({"perplexity": {"focused": 111.25}}))
-    write_report(tmp_path, tmp_path / "report.html")
-    assert "<td>focused</td><td>111.25</td>" in (tmp_path / "report.html").read_text("utf-8")

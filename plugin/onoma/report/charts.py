@@ -95,7 +95,7 @@ def _against_threshold(scores: Mapping[str, Any]) -> Chart:
     caption = f"This run: F1 {scores['f1']:.3f} at {own:g}."
     best = max(rows, key=lambda row: row["f1"])
     if best["f1"] > scores["f1"] + 0.001:
-        caption += f" At {best['threshold']:g} it would be about {best['f1']:.3f}."
+        caption += f" At {best['threshold']:g} it would be {best['f1']:.3f}."
     point = _point(own, scores["f1"])
     return Chart("F1 against threshold", caption, "Threshold", _unit_ticks(), lines, point)
 

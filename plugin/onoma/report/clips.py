@@ -7,11 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-import soundfile
 from tqdm import tqdm
 
-from onoma.first_pass.audio import Audio, AudioReader
-from onoma.report.stories import Mark
+from onoma.report.places import Mark, Place
 from onoma_kws.errors import InputError
 from onoma_kws.runtime.arrays import Floats
 
@@ -24,8 +22,10 @@ _RATE = 16_000
 logger = logging.getLogger(__name__)
 
 
-def attach_clips(marks: Mapping[Path, Sequence[Mark]]) -> list[str]:
+def attach_clips(marks: Mapping[Path, Sequence[Mark | Place]]) -> list[str]:
     """Give the marks of each recording the numbers of their clips, and return those in base64."""
+    from onoma.first_pass.audio import Audio, AudioReader
+
     clips: list[str] = []
     for path, own in tqdm(marks.items(), "audio", unit="recording", disable=None, leave=False):
         try:
@@ -47,8 +47,8 @@ def attach_clips(marks: Mapping[Path, Sequence[Mark]]) -> list[str]:
     return clips
 
 
-def _nearby(marks: Sequence[Mark]) -> Iterator[list[Mark]]:
-    group: list[Mark] = []
+def _nearby(marks: Sequence[Mark | Place]) -> Iterator[list[Mark | Place]]:
+    group: list[Mark | Place] = []
     for mark in sorted(marks, key=lambda each: each.start):
         if group and (mark.start > group[-1].end + _CONTEXT or mark.end - group[0].start > _SHARED):
             yield group
@@ -59,6 +59,8 @@ def _nearby(marks: Sequence[Mark]) -> Iterator[list[Mark]]:
 
 
 def _encode(samples: Floats) -> str:
+    import soundfile
+
     encoded = io.BytesIO()
     soundfile.write(encoded, np.clip(samples, -1, 1), _RATE, format="MP3", compression_level=0.8)
     return base64.b64encode(encoded.getvalue()).decode()

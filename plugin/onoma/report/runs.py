@@ -1,25 +1,29 @@
 """The recoveries that a directory holds, and how each was run."""
 
 import logging
-import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from onoma.batch.provenance import PROVENANCE, Provenance, threshold_of
+from onoma.batch.task import RecoveryTask, SpeechRecovery
 from onoma.corpus.lexical import word_frequencies
 from onoma.model.experiment import MANIFEST, Experiment, ExperimentSet
-from onoma.recovery.options import RecoveryOptions, Weights
-from onoma.recovery.priors.vocabulary import RARE
-from onoma.report.explanation import Explainer
-from onoma.review.changes import WRONG, read_changes
+from onoma.recovery.options import RecoveryOptions, Sources
+from onoma.review.changes import CHANGES, Change, read_changes
+from onoma.review.memory import RARE
+from onoma.scoring.files import judge_files
 from onoma.scoring.hits import ScoredHit, read_hits
-from onoma.scoring.words import CommonWords, KnownWords
+from onoma.scoring.judging import Scored
+from onoma.scoring.words import CommonWords, KnownWords, name_parts
 from onoma_kws.errors import InputError, OnomaError
+from onoma_kws.formats.inputs import all_of
 from onoma_kws.formats.symbols import read_vocabulary
+from onoma_kws.languages.spelling import fold
 from onoma_kws.speech.decode_dir import is_decode_dir
+from onoma_kws.speech.sources import open_inputs
 
 BEFORE, AFTER, HITS = "first-pass.ctm", "transcript.ctm", "hits.jsonl"
 
@@ -40,73 +44,117 @@ def open_experiment(directory: Path, reference: Path | None, vocabulary: Path | 
             directory, f"not an experiment or the output of recovery: it has no {AFTER}"
         )
     files = ExperimentSet(directory, reference)
-    made = Run(files, vocabulary).made
-    model, segments = (made.sources.model, made.inputs.segments) if made else (None, None)
-    if made and made.inputs.lattices:
-        segments = segments or made.inputs.lattices / "segments"
-    model, segments = (each if each and each.exists() else None for each in (model, segments))
-    sets = {directory.resolve().name: replace(files, segments=segments)}
+    model, segments = None, []
+    if made := Run(files, vocabulary).made:
+        model = made.sources.model if made.sources.model and made.sources.model.exists() else None
+        stated = (
+            *all_of(made.inputs.segments),
+            *(x / "segments" for x in all_of(made.inputs.lattices)),
+        )
+        segments = [each for each in stated if each.exists()]
+    sets = {directory.resolve().name: replace(files, segments=segments[0] if segments else None)}
     return Experiment(directory, model, vocabulary, sets)
 
 
 class Run:
-    """One output of recovery. Its own files are enough; its inputs add the causes of misses."""
+    """One output of recovery. Its own files are enough; its inputs say which names it sought."""
 
     def __init__(self, files: ExperimentSet, vocabulary: Path | None) -> None:
         self.files, self._vocabulary = files, vocabulary
         is_stated = (files.directory / PROVENANCE).exists()
         self.made = Provenance.load(files.directory) if is_stated else None
         self.options = self.made.options if self.made else RecoveryOptions()
-        self.is_written_text = bool(self.made and self.made.inputs.transcript)
+        lists = [*files.directory.glob(CHANGES), *files.directory.glob("changes-[0-9]*.tsv")]
+        self.changes = max(lists, key=lambda each: each.stat().st_mtime, default=None)
+        self.listed = cache(self._listed)
 
     @cached_property
-    def explainer(self) -> Explainer | None:
+    def hits(self) -> Mapping[str, list[ScoredHit]]:
+        """By recording."""
+        return read_hits(self.files.directory / HITS)
+
+    @cached_property
+    def rows(self) -> Mapping[str, list[Change]] | None:
+        """By recording, the edits in the latest changes.tsv. onoma 0.1 wrote none."""
+        if self.changes is None:
+            return None
+        rows = defaultdict(list)
+        for row in read_changes(self.changes):
+            rows[row.recording or row.document] += [row] * bool(row.place)
+        return rows
+
+    @cached_property
+    def judged(self) -> list[list[Scored]] | None:
+        """The documents of the transcript, and those of the first pass, if there are references."""
+        files, is_written = self.files, bool(self.made and self.made.inputs.transcript)
+        if files.references is None:
+            return None
+        paths = [files.directory / AFTER, files.directory / BEFORE]
+        language = self.language
+        return judge_files(
+            files.references, paths, self.known, files.segments, language, is_written
+        )
+
+    @cached_property
+    def recovery(self) -> SpeechRecovery | None:
         try:
-            return Explainer(self.files.directory)
+            made = self.made or Provenance.load(self.files.directory)
+            speech = open_inputs(made.inputs)
+            return SpeechRecovery(RecoveryTask(speech, made.sources, made.options, made.dates))
         except OnomaError as error:
-            logger.warning("The recovery cannot be repeated, so misses have no causes: %s", error)
+            logger.warning("The inputs cannot be opened, so some misses have no cause: %s", error)
             return None
 
     @cached_property
-    def edits(self) -> Mapping[str, Sequence[ScoredHit]]:
-        """By recording: the rows of the latest changes.tsv, or else the accepted hits."""
-        edits = defaultdict(list)
-        if paths := list(self.files.directory.glob("changes*.tsv")):
-            for row in read_changes(max(paths, key=lambda each: each.stat().st_mtime)):
-                if row.verdict != WRONG and row.start is not None and row.end is not None:
-                    chance = 1.0 if row.probability is None else row.probability
-                    edit = ScoredHit(row.new, row.start, row.end, chance, True, row.reason)
-                    edits[row.recording or row.document].append(edit)
-            return edits
-        return read_hits(self.files.directory / HITS)
+    def documents(self) -> Mapping[str, str]:
+        """The document of each recording."""
+        documents = self.recovery.task.speech.documents if self.recovery else {}
+        return {each.recording: id for id, segments in documents.items() for each in segments}
+
+    @cached_property
+    def pool(self) -> Mapping[str, int]:
+        """The index of each word of the model's pool, in scored form."""
+        ranked = self.recovery.engine.pool if self.recovery else None
+        return {fold(word): index for index, word in enumerate(ranked.pool.words if ranked else ())}
+
+    def _listed(self, recording: str) -> set[str]:
+        """The words of the names in a recording's list, context and corrections, in scored form."""
+        if not (self.recovery and (document := self.documents.get(recording))):
+            return set()
+        lists = [
+            *self.recovery.hints(document).names,
+            *self.recovery.engine.lists.keywords(document),
+        ]
+        return {word for each in lists for name in each.written for word in name_parts(name)}
 
     @property
     def language(self) -> str:
         stated = self.made and self.made.sources.language
-        return stated or (self.explainer.engine.pronouncer.language if self.explainer else "en")
+        return stated or (self.recovery.engine.pronouncer.language if self.recovery else "en")
 
     @cached_property
     def known(self) -> KnownWords:
         """The words that do not count as names."""
         if self._vocabulary:
             return KnownWords(read_vocabulary(self._vocabulary))
-        engine = self.explainer.engine if self.explainer else None
-        if engine and engine.vocabulary.is_closed:
+        engine = self.recovery.engine if self.recovery else None
+        if engine and engine.vocabulary.words:
             return KnownWords(engine.vocabulary.words)
-        counts = word_frequencies(self.language)
-        common = (word for word, frequency in counts.items() if frequency > math.exp(RARE))
-        lists = engine.lists.by_document.values() if engine else ()
-        return CommonWords(common, (name for each in lists for name in each.written))
+        common = (word for word, share in word_frequencies(self.language).items() if share > RARE)
+        documents = set(self.documents.values())
+        own = (each for d in documents for each in engine.lists.keywords(d)) if engine else ()
+        lists = {id(each): each for each in own}  # most documents share one
+        return CommonWords(common, (name for each in lists.values() for name in each.written))
 
-    @property
+    @cached_property
     def threshold(self) -> float:
         if (made := self.made) is None:
-            return Weights().threshold
+            return threshold_of(Sources(), self.options)
         if stated := made.threshold or made.options.threshold:
             return stated
         if made.sources.calibration and made.sources.calibration.exists():
             return threshold_of(made.sources, made.options)
         # The first release had one for each kind of input.
         inputs = made.inputs
-        is_decode = inputs.lattices and inputs.use_posteriors and is_decode_dir(inputs.lattices)
+        is_decode = inputs.use_posteriors and any(map(is_decode_dir, all_of(inputs.lattices)))
         return 0.35 if inputs.posteriors or is_decode else 0.15 if inputs.ctm else 0.3

@@ -1,155 +1,126 @@
-"""A story's transcript before and after recovery, cut into paragraphs, with its names marked."""
+"""The stories of a run: their places in paragraphs, with the names that the references mark."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
-from typing import Literal
 
 import numpy as np
 
-from onoma.report.changes import ChangedSpan, error_runs
-from onoma.scoring.alignment import ABSENT
+from onoma.report.places import Mark, Place, differences, find_places
+from onoma.report.runs import AFTER, BEFORE, Run
+from onoma.scoring.alignment import ABSENT, align
 from onoma.scoring.judging import Scored
-from onoma.scoring.words import scored_parts, stem, written_parts
+from onoma.scoring.measures import totals
+from onoma.scoring.transcripts import Sides
+from onoma.scoring.words import stem, written_parts
+from onoma_kws.formats.ctm import Channel, stream_ctm
 from onoma_kws.lattice.word_lattice import TimedWord
 
-Kind = Literal["hit", "miss", "false-alarm", "change"]  # a change has no reference to judge it
-# Gives the cause of a miss and its details, from the name and the seconds between which it lies.
-Cause = Callable[[str, tuple[float, float]], tuple[str, str]]
-
 _PAUSE = 0.6  # seconds that end a paragraph
-_FEWEST_WORDS, _MOST_WORDS = 14, 45
-
-
-@dataclass
-class Mark:
-    kind: Kind
-    name: str  # in scored form, without a possessive ending
-    text: str
-    start: float  # seconds in the recording
-    end: float
-    change: ChangedSpan | None = None  # that wrote it
-    said: str = ""  # the reference's words for a false alarm
-    cause: str = ""  # of a miss
-    detail: str = ""
-    clip: int | None = None
-
-
-@dataclass(frozen=True)
-class Paragraph:
-    start: float
-    before: list[tuple[str, bool]]  # runs of words, and whether recovery changed them
-    after: list[str | Mark]
-    changes: list[ChangedSpan]
-
-    @property
-    def marks(self) -> list[Mark]:
-        return [each for each in self.after if isinstance(each, Mark)]
+_FEWEST_WORDS, _MOST_WORDS = 25, 70
 
 
 @dataclass
 class Story:
     id: str
-    title: str
-    paragraphs: list[Paragraph]
+    places: list[Place]
+    title: str = ""
     wer: tuple[float, float] | None = None  # before and after
     units: list[int] = field(default_factory=list)  # on the map, best first
 
     @property
     def marks(self) -> list[Mark]:
-        return [mark for paragraph in self.paragraphs for mark in paragraph.marks]
+        return [mark for place in self.places for mark in place.marks]
 
-    def count(self, kind: Kind) -> int:
-        return sum(mark.kind == kind for mark in self.marks)
-
-
-Shown = list[list[str | Mark]]  # what stands for each word of the transcript
-
-
-def unjudged(words: Sequence[TimedWord], changes: Sequence[ChangedSpan]) -> Shown:
-    """Each change is one mark. That of a deletion has no text."""
-    shown: Shown = [[each.word] for each in words] or [[]]
-    for each in changes:
-        name = " ".join(map(stem, scored_parts(each.new)))
-        mark = Mark("change", name, each.new, each.start, each.end, each)
-        for index in each.after:
-            shown[index] = []
-        shown[_place(each)].append(mark)
-    return shown
+    @property
+    def paragraphs(self) -> list[list[Place]]:
+        """Cut at the end of a sentence or at a pause, and between recordings."""
+        cut: list[list[Place]] = []
+        for last, place in zip([None, *self.places], self.places, strict=False):
+            if last and last.recording == place.recording:
+                has_ended = place.start - last.end >= _PAUSE or last.old.endswith(("?", "."))
+                if len(cut[-1]) < (_FEWEST_WORDS if has_ended else _MOST_WORDS):
+                    cut[-1].append(place)
+                    continue
+            cut.append([place])
+        return cut
 
 
-def judged(document: Scored, changes: Sequence[ChangedSpan], cause: Cause) -> Shown:
-    """Hits and false alarms take their word's place. A miss follows the words recognised for it."""
-    judgement, words = document.judgement, document.words
-    steps, reference = judgement.alignment, judgement.reference
-    shown: Shown = [[each.word] for each in words] or [[]]
-    change_of = {index: each for each in changes for index in each.after}
-    said = {
-        part: " ".join(reference.words[old.start : old.stop])
-        for old, new in error_runs(steps)
-        for part in new
-    }
-    parts: dict[int, list[int]] = defaultdict(list)
-    for part, index in enumerate(judgement.origin.tolist()):
-        parts[index].append(part)
-    # The parts of a word such as Jae-in are judged, and so marked, one by one.
-    for index in set(judgement.origin[judgement.hit | judgement.false_alarm].tolist()):
-        word, shown[index] = words[index], []
-        for part, text in zip(parts[index], written_parts(word.word), strict=True):
-            kind: Kind = "hit" if judgement.hit[part] else "false-alarm"
-            name, change = stem(judgement.words[part]), change_of.get(index)
-            mark = Mark(kind, name, text, word.start, word.end, change, said.get(part, ""))
-            shown[index].append(mark if kind == "hit" or judgement.false_alarm[part] else text)
-
-    origin = np.append(judgement.origin, 0)[np.maximum.accumulate(steps.hypothesis)]
-    step = np.append(np.flatnonzero(steps.reference != ABSENT), len(origin))
-    missed = [index for index in reference.names if not judgement.found[index]]
-    for index, gap in zip(missed, document.gaps(missed), strict=True):
-        # Words inserted after the name's own step most likely stand for it too.
-        place, name = int(origin[step[index + 1] - 1]), reference.words[index]
-        # It was said somewhere between two right words, and its clip must hold it.
-        end = gap[1] if np.isfinite(gap[1]) else max([gap[0], *(w.end for w in words[-1:])])
-        mark = Mark("miss", stem(name), name, min(gap[0], end), end)
-        mark.cause, mark.detail = cause(mark.name, gap)
-        shown[place].append(mark)
-    return shown
-
-
-def paragraphs(
-    before: Sequence[TimedWord],
-    after: Sequence[TimedWord],
-    changes: Sequence[ChangedSpan],
-    shown: Shown,
-) -> list[Paragraph]:
-    """Both sides are cut at the same word, and never inside a change."""
-    changed = {index for each in changes for index in each.before}
-    new = sorted(set(range(len(after))) - {index for each in changes for index in each.after})
-    same = dict(zip(new, sorted(set(range(len(before))) - changed), strict=True))
-    cuts = list(_cuts(after, new))
-    old = pairwise([0, *(same[cut] for cut in cuts), len(before)])
+def read_stories(run: Run) -> list[Story]:
+    """Return a story for each reference, or with none for each channel of a recording."""
+    channels = dict(_channels(run))
+    if run.judged is None:
+        sides = Sides(channels)
+        return [Story(sides.document(*key), places) for key, places in channels.items()]
+    stories = {each.judgement.reference.id: list[Place]() for each in run.judged[0]}
+    for (recording, channel), places in sorted(
+        channels.items(), key=lambda c: (len(c[0][0]), c[0])
+    ):
+        # A reference is a recording, a channel ID:CHANNEL of one, or the recordings ID-PART.
+        ids = recording, Sides([]).document(recording, channel), recording.rpartition("-")[0]
+        next((stories[id] for id in ids if id in stories), []).extend(places)
     result = []
-    for (first, stop), (low, high) in zip(pairwise([0, *cuts, len(shown)]), old, strict=True):
-        runs = groupby(range(low, high), key=changed.__contains__)
-        result.append(
-            Paragraph(
-                after[first].start if after else 0.0,
-                [(" ".join(before[index].word for index in run), flag) for flag, run in runs],
-                [item for word in shown[first:stop] for item in word],
-                [each for each in changes if first <= _place(each) < stop],
-            )
-        )
+    for (id, places), after, before in zip(stories.items(), *run.judged, strict=True):
+        places = places or [Place(id, 0.0, 0.0, "")]
+        mark_names(places, after)
+        wer = totals([before.judgement.counts])["wer"], totals([after.judgement.counts])["wer"]
+        result.append(Story(id, places, after.judgement.reference.title, wer))
     return result
 
 
-def _place(change: ChangedSpan) -> int:
-    """Its first word, or the one before a deletion."""
-    return change.after.start if change.after else max(change.after.start - 1, 0)
+def _channels(run: Run) -> Iterator[tuple[Channel, list[Place]]]:
+    before, after = (_recordings(run, name) for name in (BEFORE, AFTER))
+    for recording in before | after:
+        words, hits = [word for _, word in before[recording]], run.hits.get(recording, [])
+        if run.rows is None:
+            rows = list(differences(recording, words, [w for _, w in after[recording]], hits))
+        else:
+            rows = run.rows.get(recording, [])
+        offered = [each for each in hits if each.accepted or each.confidence < run.threshold]
+        channels, said = defaultdict(list), before[recording] or after[recording]
+        for index, place in find_places(recording, words, rows, offered):
+            channels[said[min(index, len(said) - 1)][0]].append(place)
+        yield from channels.items()
 
 
-def _cuts(words: Sequence[TimedWord], allowed: Sequence[int]) -> Iterator[int]:
-    first = 0
-    for index in allowed:
-        paused = words[index].start - words[index - 1].end >= _PAUSE
-        if index - first >= (_FEWEST_WORDS if paused else _MOST_WORDS):
-            yield (first := index)
+def _recordings(run: Run, name: str) -> dict[str, list[tuple[Channel, TimedWord]]]:
+    recordings = defaultdict(list)
+    for channel, word in stream_ctm(run.files.directory / name):
+        recordings[channel[0]].append((channel, word))
+    return recordings
+
+
+def mark_names(places: Sequence[Place], document: Scored) -> None:
+    """Mark a hit or a false alarm at its word, and a miss at the last word recognised for it."""
+    judgement, words = document.judgement, document.words
+    steps, reference = judgement.alignment, judgement.reference
+    # The judged words are in time order, and may have had their numerals spelt out.
+    shown = [(word, place) for place in places for word in place.final.split()] or [("", places[0])]
+    pairs = align([each.word for each in words], [word for word, _ in shown])
+    at = np.maximum.accumulate(pairs.hypothesis.clip(0))[pairs.reference != ABSENT]
+    owners = [shown[index][1] for index in at[judgement.origin]]
+    parts = [part for each in words for part in written_parts(each.word)]
+    said, heard = dict[int, str](), dict[int, str]()
+    for wanted, written in steps.error_runs():
+        said |= dict.fromkeys(written, " ".join(reference.words[wanted.start : wanted.stop]))
+        indexes = dict.fromkeys(at[judgement.origin[written.start : written.stop]].tolist())
+        heard |= dict.fromkeys(wanted, " ".join(shown[index][0] for index in indexes))
+
+    for part in np.flatnonzero(judgement.hit | judgement.false_alarm).tolist():
+        place, name = owners[part], stem(judgement.words[part])
+        where = place.recording, place.start, place.end
+        if judgement.hit[part]:
+            place.marks.append(Mark("hit", name, parts[part], *where))
+        else:
+            place.marks.append(Mark("false-alarm", name, parts[part], *where, said[part]))
+
+    last_part = np.maximum.accumulate(steps.hypothesis)
+    step = np.append(np.flatnonzero(steps.reference != ABSENT), len(last_part))
+    missed = [index for index in reference.names if not judgement.found[index]]
+    for index, (start, end) in zip(missed, document.gaps(missed), strict=True):
+        # Words inserted after the name's own step most likely stand for it too.
+        part, text = last_part[step[index + 1] - 1], reference.words[index]
+        place = places[0] if part == ABSENT else owners[part]
+        end = end if np.isfinite(end) else max(start, places[-1].end)
+        where = place.recording, min(start, end), end
+        place.marks.append(Mark("miss", stem(text), text, *where, heard[index]))

@@ -5,8 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 
+import numpy as np
+
+from onoma.report.sets import SetView
 from onoma.report.stories import Story
+from onoma.scoring.words import PUNCTUATION
+from onoma_kws.languages.spelling import lower
 
 WIDTH = 1120
 _TOPICS_ACROSS = 11
@@ -33,6 +39,7 @@ class Topic:
 class Dot:
     x: float
     y: float
+    radius: float
     number: int  # of the story in its set, from 1
     story: Story
 
@@ -42,6 +49,18 @@ class TopicMap:
     shape: tuple[int, int]
     labels: Sequence[Sequence[str]]  # by unit
     sizes: Sequence[int]  # articles by unit
+
+    @staticmethod
+    def load(directory: Path, sets: Sequence[SetView]) -> "TopicMap":
+        """Load the map in a model's `lm` part, and give the stories their units on it."""
+        from onoma.focusing.model import FocusingModel
+
+        model = FocusingModel.load(directory)
+        for story in (story for each in sets for story in each.stories):
+            words = " ".join(each.old for each in story.places).split()
+            story.units = model.focus([[lower(word.strip(PUNCTUATION)) for word in words]]).units
+        sizes = model.document_map.articles.lengths.tolist()
+        return TopicMap(model.map_shape, model.unit_labels(), sizes)
 
     @property
     def cell(self) -> tuple[float, float]:
@@ -71,18 +90,19 @@ class TopicMap:
             yield Topic(*middle, [term[:_LONGEST_TERM] for term, _ in votes.most_common(2)])
 
     def dots(self, stories: Sequence[Story]) -> Iterator[Dot]:
-        """Stories that share a unit spiral out from it."""
-        taken: Counter[int] = Counter()
+        """Each story takes the point of a grid that is nearest its unit, and free of text."""
+        pitch = min(2 * _DOT + 2, math.sqrt(WIDTH * self.height / (len(stories) + 1)) / 2)
+        axes = (np.arange(pitch / 2, side - pitch / 2, pitch) for side in (WIDTH, self.height))
+        points = np.array(list(product(*axes)))
+        for topic in self.topics():
+            reach = 3.5 * max(map(len, topic.terms), default=0) + pitch / 3, 12 + pitch / 3
+            points[(abs(points - (topic.x, topic.y)) < reach).all(axis=1)] = np.inf
         for number, story in enumerate(stories, 1):
-            for unit in story.units[:1]:
-                row, column = divmod(unit, self.shape[1])
-                x, y = self._point(row + 0.5, column + 0.5)
-                y += self.cell[1] * 0.3
-                radius, angle = 2 * _DOT * math.sqrt(taken[unit]), 2.4 * (taken[unit] - 1)
-                taken[unit] += 1
-                x = min(max(x + radius * math.cos(angle), _DOT), WIDTH - _DOT)
-                y = min(max(y + radius * math.sin(angle), _DOT), self.height - _DOT)
-                yield Dot(round(x, 1), round(y, 1), number, story)
+            for row, column in (divmod(unit, self.shape[1]) for unit in story.units[:1]):
+                nearest = np.hypot(*(points - self._point(row + 0.8, column + 0.5)).T).argmin()
+                x, y = points[nearest].round(1).tolist()
+                points[nearest] = np.inf
+                yield Dot(x, y, round(pitch * _DOT / (2 * _DOT + 2), 1), number, story)
 
     def _point(self, row: float, column: float) -> tuple[float, float]:
         return round(column * self.cell[0], 1), round(row * self.cell[1], 1)

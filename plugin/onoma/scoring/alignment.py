@@ -33,6 +33,13 @@ class Alignment:
     def errors(self) -> int:
         return len(self.correct) - int(self.correct.sum())
 
+    def error_runs(self) -> list[tuple[range, range]]:
+        """Return the reference words and the hypothesis words of each run of errors."""
+        edges = np.flatnonzero(np.diff(self.correct, prepend=True, append=True))
+        sides = (self.reference, self.hypothesis)
+        counts = (np.append(0, np.cumsum(side != ABSENT))[edges].tolist() for side in sides)
+        return list(zip(*(map(range, each[::2], each[1::2]) for each in counts), strict=True))
+
 
 def align(reference: Sequence[Hashable], hypothesis: Sequence[Hashable]) -> Alignment:
     """Align with unit costs. From the end, ties go to a match, a deletion, then an insertion."""

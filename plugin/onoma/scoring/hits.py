@@ -32,7 +32,11 @@ class ScoredHit:
     end: float
     confidence: float
     accepted: bool
-    origin: str = ""
+    heard: str = ""
+    log_prior: float | None = None
+
+    def overlaps(self, other: "ScoredHit") -> bool:
+        return min(self.end - other.start, other.end - self.start) > _TOUCHING
 
 
 def read_hits(path: Path) -> dict[str, list[ScoredHit]]:
@@ -42,11 +46,11 @@ def read_hits(path: Path) -> dict[str, list[ScoredHit]]:
         try:
             row = json.loads(line)
             start, end, confidence = (float(row[key]) for key in ("start", "end", "confidence"))
-            name, accepted, origin = str(row["name"]), bool(row["accepted"]), row.get("origin", "")
-            hits[row["recording"]].append(
-                ScoredHit(name, start, end, confidence, accepted, str(origin))
-            )
-        except (ValueError, KeyError, TypeError) as error:
+            hit = str(row["name"]), start, end, confidence, bool(row["accepted"])
+            prior = row.get("evidence", {}).get("log_prior")
+            prior = None if prior is None else float(prior)
+            hits[row["recording"]].append(ScoredHit(*hit, str(row.get("heard", "")), prior))
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(path, f"not a line of hits.jsonl ({error!r})", number) from error
     return hits
 
@@ -75,19 +79,27 @@ def assess(
 
     Args:
         baseline: the first pass, whose words return where a hit is taken out.
-        own_threshold: that of the recovery, at which the figures are the transcript's own.
+        own_threshold: the recovery's, which gets a row too; by default its weakest written hit.
     """
     every: list[ScoredHit] = []
     verdicts: list[bool] = []
     counts = []  # [document, threshold]
     steps = sorted({*THRESHOLDS, *filter(None, [own_threshold])})
+    written = (hit.confidence for each in hits.values() for hit in each if hit.accepted)
+    ceiling = own_threshold or min(written, default=1.0)
     for number, document in enumerate(documents):
         own = hits.get(document.judgement.reference.id, ())
-        own = sorted(own, key=lambda hit: (not hit.accepted, -hit.confidence))
         hit_judge = _HitJudge(document, known, baseline[number].words if baseline else ())
         every += own
         verdicts += hit_judge.are_right(own)
-        counts.append([hit_judge.counts_at(own, each, own_threshold) for each in steps])
+        # A hit that reached the run's threshold and was not written lost to better words.
+        accepted = [hit for hit in own if hit.accepted]
+        own = [
+            hit
+            for hit in own
+            if hit.accepted or hit.confidence < ceiling or any(map(hit.overlaps, accepted))
+        ]
+        counts.append([hit_judge.counts_at(own, each) for each in steps])
     if not every:
         return {}
     thresholds = [
@@ -111,7 +123,7 @@ def _calibration(hits: Sequence[ScoredHit], right: Bools) -> dict[str, Any]:
 
 
 class _HitJudge:
-    """Judges a transcript with hits taken out or written in. Hits are given best first."""
+    """Judges a transcript with hits taken out or written in."""
 
     def __init__(self, document: Scored, known: KnownWords, first_pass: Sequence[TimedWord]):
         self._reference, self._known = document.judgement.reference, known
@@ -127,26 +139,17 @@ class _HitJudge:
         right: dict[ScoredHit, bool] = {}
         waiting = list(hits)
         while waiting:
-            chosen = _apart(waiting)
+            chosen = apart(waiting)
             words, places = self._written_in([], chosen)
             verdicts = judge(self._reference, words, None).right_as_written(len(words))
             right.update(zip(chosen, verdicts[places].tolist(), strict=True))
             waiting = [hit for hit in waiting if hit not in right]
         return [right[hit] for hit in hits]
 
-    def counts_at(self, hits: Sequence[ScoredHit], threshold: float, own: float | None) -> Counts:
-        """Above the recovery's `own` threshold hits are only dropped, and below it only added."""
-        floor = threshold if own is None or threshold > own else 0.0
-        dropped = [hit for hit in hits if hit.accepted and hit.confidence < floor]
-        kept = _apart(
-            hit
-            for hit in hits
-            if (
-                hit.confidence >= floor
-                if hit.accepted
-                else threshold <= hit.confidence < (own or 2)
-            )
-        )
+    def counts_at(self, hits: Sequence[ScoredHit], threshold: float) -> Counts:
+        """Count as for a run that writes the best hit of each place, if it reaches `threshold`."""
+        dropped = [hit for hit in hits if hit.accepted and hit.confidence < threshold]
+        kept = apart(hit for hit in hits if hit.confidence >= threshold)
         added = [hit for hit in kept if not hit.accepted]
         changed = (*dropped, *added)
         if changed not in self._counts:
@@ -171,12 +174,11 @@ class _HitJudge:
         return texts[order].tolist(), np.argsort(order)[kept.sum() :]
 
 
-def _apart(hits: Iterable[ScoredHit]) -> list[ScoredHit]:
-    """Each hit that overlaps none taken before it, in time order."""
+def apart(hits: Iterable[ScoredHit]) -> list[ScoredHit]:
+    """Return the hits that overlap no better one, in time order. An accepted hit is the best."""
     taken: list[ScoredHit] = []
-    for hit in hits:
+    for hit in sorted(hits, key=lambda each: (not each.accepted, -each.confidence)):
         place = bisect_left(taken, hit.start, key=lambda each: each.start)
-        clear_before = place == 0 or taken[place - 1].end <= hit.start + _TOUCHING
-        if clear_before and (place == len(taken) or hit.end <= taken[place].start + _TOUCHING):
+        if not any(map(hit.overlaps, taken[max(place - 1, 0) : place + 1])):
             taken.insert(place, hit)
     return taken

@@ -23,6 +23,11 @@ def scored_parts(word: str) -> tuple[str, ...]:
     return tuple(map(fold, written_parts(word)))
 
 
+def name_parts(name: str) -> tuple[str, ...]:
+    """The scored parts of a name, without possessive endings."""
+    return tuple(map(stem, scored_parts(name)))
+
+
 def stems(words: Iterable[str]) -> list[str]:
     return list(map(stem, words))
 

@@ -17,21 +17,17 @@ import click
     help="For the output of `recover`; with it, each missed mention gets a cause.",
 )
 def command(name: str, exp_dir: Path, reference: Path | None) -> None:
-    """Say where a name was lost, or why it won.
+    """Say why a name was written or missed.
 
-    Prints whether NAME is in the pool, its pronunciations, and for each document its rank, its
-    matches and the evidence for and against them. The inputs must still be in place.
+    Prints whether NAME is in the list or the pool, its pronunciations, and for each document its
+    matches with their probabilities.
     """
-    from onoma.model.experiment import MANIFEST, Experiment
-    from onoma.report.explanation import Explainer
+    from onoma.report.explanation import describe
+    from onoma.report.runs import Run, open_experiment
 
-    runs = [(exp_dir, reference)]
-    if (exp_dir / MANIFEST).exists():
-        runs = [
-            (each.directory, each.references) for each in Experiment.load(exp_dir).sets.values()
-        ]
-    for directory, references in runs:
-        if len(runs) > 1:
-            click.secho(directory.name, bold=True)
-        for line in Explainer(directory, references).describe(name):
+    experiment = open_experiment(exp_dir, reference, None)
+    for set_name, files in experiment.sets.items():
+        if len(experiment.sets) > 1:
+            click.secho(set_name, bold=True)
+        for line in describe(Run(files, experiment.vocabulary), name):
             click.echo(line)

@@ -25,7 +25,8 @@ import click
     "--recordings",
     type=click.Path(exists=True, path_type=Path),
     multiple=True,
-    help="An audio file named for its recording, or a folder of them.  [default: an experiment's]",
+    help="An audio file named for its recording, or a folder of them.  "
+    "[default: the run's own audio]",
 )
 @click.option(
     "--audio/--no-audio",
@@ -41,11 +42,11 @@ def command(
     recordings: tuple[Path, ...],
     audio: bool,
 ) -> None:
-    """Write one HTML page that shows what was changed, and why.
+    """Write one HTML page in which to review the changes.
 
-    EXP_DIR is a directory that `onoma recover`, `onoma run` or `onoma demo` wrote. With references,
-    the page also scores it. The page needs no other file and no network. It holds the transcripts
-    and, unless --no-audio is given, clips of the recordings.
+    EXP_DIR is a directory that `onoma recover`, `onoma run` or `onoma demo` wrote. The page saves
+    verdicts for `onoma recover --corrections`, and with references it has scores. It needs
+    no other file and no network, and holds the transcripts and clips of the recordings.
     """
     from onoma.report.page import write_report
 
