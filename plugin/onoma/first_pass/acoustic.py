@@ -1,5 +1,6 @@
 """CTC acoustic models: Hugging Face's, torchaudio's, and icefall's TorchScript and ONNX exports."""
 
+import ctypes
 import logging
 import math
 import re
@@ -56,6 +57,10 @@ class AcousticModel:
         """Natural logs [frame, token], from mono samples at `self.rate`."""
         padding = max(round(_SHORTEST * self.rate) - len(samples), 0)
         scores = self._network(np.pad(samples, (0, padding)))
+        # torch's convolutions cache a plan for each input length. Those small blocks pin the freed
+        # activations around them in glibc's heap, which would grow by 40 MB a recording.
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)
         if np.isnan(scores).any():
             raise OnomaError("the acoustic model gave values that are not numbers")
         return to_log_probs(scores[: math.ceil(len(samples) / self.rate / self.frame_shift)])
