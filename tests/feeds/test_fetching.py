@@ -7,7 +7,6 @@ import os
 import socket
 import time
 from asyncio.selector_events import BaseSelectorEventLoop
-from dataclasses import asdict
 from email.utils import formatdate
 
 import pytest
@@ -17,7 +16,7 @@ from onoma.feeds import client
 from onoma.feeds.addresses import split_corpus
 from onoma.feeds.client import is_public
 from onoma.feeds.crawler import fetch_articles
-from onoma.feeds.sources import Sources
+from onoma.feeds.sources import Sources, Visit
 from onoma_kws.errors import InputError
 
 NEWS, PUBLIC, PRIVATE = "http://news.test", "192.0.2.1", "10.0.0.1"
@@ -26,7 +25,7 @@ ONE, TWO = "The court said Navalny will stay in prison.", "Tsitsipas won the fin
 
 
 @pytest.fixture
-def site(monkeypatch):
+def site(monkeypatch, tmp_path):
     real_connect = BaseSelectorEventLoop.sock_connect
 
     def resolve(host, port, *_, **__):
@@ -50,15 +49,16 @@ def site(monkeypatch):
         monkeypatch.setattr(client, "DELAY_SECONDS", 0)
         for name in [each for each in os.environ if each.lower().endswith("_proxy")]:
             monkeypatch.delenv(name)
-        site.sources = Sources()
+        site.sources, site.model = Sources(), tmp_path
         yield site
 
 
-def fetch(site, *addresses, max_pages=100, since=None):
+def fetch(site, *addresses, max_pages=100, keep_days=0):
     site.requests.clear()
-    site.sources = Sources.from_dict(asdict(site.sources))
+    site.sources.save(site.model)
+    site.sources = Sources.load(site.model)
     given = [NEWS + each if each[0] == "/" else each for each in addresses or ["/feed"]]
-    return fetch_articles(given, site.sources, max_pages, since)[0]
+    return fetch_articles(given, site.sources, max_pages, keep_days)[0]
 
 
 def texts(*arguments, **options):
@@ -92,7 +92,7 @@ def test_a_sitemap_is_read_newest_first_over_several_runs(site):
     pages = sitemap({"/1": "2021-02-02", "/2": "2021-02-03T10:00:00Z", "/old": "2020-01-01"})
     site.pages["/a.xml.gz"] = reply(200, gzip.compress(pages.encode()))
     site.pages["/index"] = sitemap({"/a.xml.gz": "2021-02-03"}, "sitemapindex", "sitemap")
-    runs = [texts(site, "/index", max_pages=2, since=DAY) for _ in range(3)]
+    runs = [texts(site, "/index", max_pages=2, keep_days=1) for _ in range(3)]
     assert (runs, asked(site)) == ([[TWO], [ONE], []], ["/index"])
 
 
@@ -210,7 +210,7 @@ def test_a_long_retry_after_holds_for_later_runs(site, later):
 @pytest.mark.parametrize("link", ["http://wire.test/2", f"http://{PRIVATE}/2", "/to"])
 def test_a_public_feed_leads_to_no_private_address(site, caplog, link):
     site.pages |= {"/feed": feed(link), "/to": reply(302, Location="http://wire.test/2")}
-    site.sources = Sources.from_dict({"visits": {"http://wire.test/own": {}}})
+    site.sources = Sources({"http://wire.test/own": Visit()})
     assert (texts(site), site.dialled) == (["Summary."], {PUBLIC})
     assert "private address" in caplog.text
 

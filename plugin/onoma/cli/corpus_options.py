@@ -1,14 +1,13 @@
 """The options that name a corpus, and the encoding of users' text files."""
 
 import io
+import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
-
-_PATH = click.Path(path_type=Path)
 
 CORPUS_FORMATS = """\b
 --corpus      JSON Lines, CSV or .xlsx: "text", and optionally "title", "date", "id",
@@ -35,11 +34,21 @@ encoding_option = click.option(
 )
 
 
-def corpus_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add `--corpus PATH...`, which the command gets as `paths`."""
+class PathOrAddress(click.Path):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        if not re.match(r"\w+://", str(value)):
+            return super().convert(value, param, ctx)
+        if ctx.command.name != "train":
+            self.fail("only `onoma train` fetches from an address", param, ctx)
+        return value
 
-    @click.option("--corpus", multiple=True, type=_PATH, metavar="PATH...", help="News text.")
-    @click.argument("more", nargs=-1, type=_PATH, metavar="")
+
+def corpus_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `--corpus PATH...`, which the command gets as `paths`. An address stays a string."""
+    source = PathOrAddress(path_type=Path)
+
+    @click.option("--corpus", multiple=True, type=source, metavar="PATH...", help="News text.")
+    @click.argument("more", nargs=-1, type=source, metavar="")
     @wraps(command)
     def wrapper(corpus: tuple[Path, ...], more: tuple[Path, ...], **others: Any) -> None:
         command(paths=list(dict.fromkeys(corpus + more)), **others)

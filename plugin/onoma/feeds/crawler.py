@@ -4,7 +4,6 @@ import asyncio
 import datetime
 import hashlib
 import logging
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
@@ -27,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 
 def fetch_articles(
-    addresses: Sequence[str], sources: Sources, max_pages: int, since: datetime.date | None = None
+    addresses: Sequence[str], sources: Sources, max_pages: int, keep_days: int = 0
 ) -> tuple[list[Article], int]:
     """Read feeds, sitemaps and pages, and log what each gave. A dead one does not stop the rest.
 
@@ -35,7 +34,7 @@ def fetch_articles(
         addresses: those to read now.
         sources: what earlier runs read. It is changed in place; save it once the articles are safe.
         max_pages: how many links of one address to follow, newest first. The rest wait for later.
-        since: links that are dated before this day are not followed.
+        keep_days: links more days older than their listing's newest are passed over; 0 for none.
 
     Returns:
         The new articles, each with a date and with its address as its id, and the number of
@@ -50,11 +49,10 @@ def fetch_articles(
             with suppress(FetchError):  # reported when it is read
                 given.append(join(URL(), address))
         async with aclosing(Client(given, sources.retry_after)) as web:
-            crawler = _Crawler(web, sources, since or datetime.date.min)
+            crawler = _Crawler(web, sources, keep_days)
             return await asyncio.gather(*(crawler.read(each, max_pages) for each in addresses))
 
     yields = [each for each in asyncio.run(crawl()) if each]
-    sources.retry_after = {host: at for host, at in sources.retry_after.items() if at > time.time()}
     return [article for each in yields for article in each.articles], len(yields)
 
 
@@ -69,8 +67,8 @@ class _Yield:
 
 
 class _Crawler:
-    def __init__(self, web: Client, sources: Sources, since: datetime.date) -> None:
-        self._web, self._sources, self._since = web, sources, since
+    def __init__(self, web: Client, sources: Sources, keep_days: int) -> None:
+        self._web, self._sources, self._keep_days = web, sources, keep_days
         self._done = {key for visit in sources.visits.values() for key in visit.all_done()}
         self._started: set[str] = set()
 
@@ -98,10 +96,13 @@ class _Crawler:
         links = await self._links(response, depth)
         if links is None:
             got.articles.append(_dated(await _page(response), None))
+        links = sorted(links or (), key=lambda each: each.date or datetime.date.max, reverse=True)
+        today = datetime.date.today()
+        newest = min(next((each.date for each in links if each.date), today), today)
         done, below, is_settled = [], {}, True
-        for link in sorted(links or (), key=lambda x: x.date or datetime.date.max, reverse=True):
+        for link in links:
             key, child = _key(response.url, link), visit.listings.get(link.address, Visit())
-            if key in self._done or (link.date or self._since) < self._since:
+            if key in self._done or 0 < self._keep_days < (newest - (link.date or today)).days:
                 is_done = True
             else:
                 is_done = await self._follow(response, link, key, child, got, depth)

@@ -1,8 +1,14 @@
-"""What a model remembers of its addresses between runs."""
+"""What a model remembers of its addresses between runs, in `sources.json`."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from onoma_kws.storage.versions import read_versioned, write_versioned
+
+SOURCES_FILE = "sources.json"
+MAX_PAGES = 500  # links of one address in one run: about ten minutes at a page a second
 
 
 @dataclass
@@ -27,8 +33,15 @@ class Sources:
     retry_after: dict[str, float] = field(default_factory=dict)  # Unix time, by host
 
     @staticmethod
-    def from_dict(stored: Mapping[str, Any]) -> "Sources":
-        """The inverse of `dataclasses.asdict`. Raises ValueError if it has another shape."""
+    def load(model_dir: Path) -> "Sources":
+        if not (model_dir / SOURCES_FILE).exists():
+            return Sources()
         from pydantic import TypeAdapter
 
-        return TypeAdapter(Sources).validate_python(stored)
+        with read_versioned(model_dir / SOURCES_FILE) as stored:
+            return TypeAdapter(Sources).validate_python(stored)
+
+    def save(self, model_dir: Path) -> None:
+        self.retry_after = {host: at for host, at in self.retry_after.items() if at > time.time()}
+        if self.visits or (model_dir / SOURCES_FILE).exists():
+            write_versioned(model_dir / SOURCES_FILE, asdict(self), indent=1)
