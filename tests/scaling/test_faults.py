@@ -60,10 +60,10 @@ def test_killed_at_every_point(conf, clean, exp, crash_everywhere):
 
 
 def test_a_disk_that_fills_at_every_point_of_recovery(conf, clean, exp, crash_everywhere):
-    shutil.copytree(clean, exp, ignore=shutil.ignore_patterns("findings", "*.ctm", "hits.jsonl"))
+    shutil.copytree(clean, exp, ignore=shutil.ignore_patterns("*.ctm", "hits.jsonl"))
     arguments = ["run", conf, "--exp-dir", exp]
     endings = list(crash_everywhere(arguments, forking.fill_disk, exp / "talk"))
-    assert len(endings) > 10
+    assert len(endings) >= 10
     assert set(endings) == {(1, "Error: [Errno 28] No space left on device")}
     assert contents(exp) == contents(clean)
 

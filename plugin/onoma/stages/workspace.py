@@ -155,5 +155,5 @@ class SpeechSet:
     def describe(self) -> ExperimentSet:
         recordings = find_audio(self.given.audio, None)[0] if self.given.audio else []
         audio = {each.id: each.files[0] for each in recordings}
-        references, names = self.given.references, self.sources.names
+        references, names = self.given.references, self.given.names or self.workspace.config.names
         return ExperimentSet(self.directory, references, self.segments, self.decode, names, audio)
