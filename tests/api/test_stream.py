@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from onoma import OnomaError, Recoverer
 from onoma.cli.main import main
+from onoma.recovery.options import Weights
 from onoma_kws.formats.tokens import write_tokens
 
 PLAIN = "and then they all went home to have some tea with the rest of them"
@@ -135,6 +136,13 @@ def test_the_topic_follows_the_words(model):
     assert probability("prison court") > probability("tennis match")
 
 
+def test_speech_in_another_language_is_left_as_it_is(recoverer, caplog):
+    text = "Nous avons vu que les amis de Navalnee ne sont pas dans la salle avec elle ce soir."
+    stream = recoverer.stream(["Navalny"])
+    assert said([stream.feed(text), stream.feed(text), stream.flush()]) == f"{text} {text}"
+    assert caplog.text.count("language 'fr'") == 1
+
+
 def test_the_names_change_while_it_runs(recoverer):
     stream = recoverer.stream(["Tsitsipas"])
     results = [stream.feed(f"{HEARD} {PLAIN} They met Navalnee")]
@@ -193,6 +201,28 @@ def test_the_pipe_takes_remarks_in_braces_and_new_names(tmp_path):
     ]
     done = piped(tmp_path, "\n".join([*lines, HEARD]))
     assert done.stdout.split() == f"{lines[0]} They met Tsitsipas. {MEANT}".split()
+
+
+def test_every_list_and_context_is_used(tmp_path):
+    (tmp_path / "more.txt").write_text("Tsitsipas\n")
+    (tmp_path / "talk.txt").write_text("We met Lukashenko, and Lukashenko spoke.")
+    (tmp_path / "slides.txt").write_text("We met Netanyahu, and Netanyahu spoke.")
+    said = "They met Navalnee. They met Tsitsipaz. They met Lukashenco. They met Netanyahoo."
+    meant = "They met Navalny. They met Tsitsipas. They met Lukashenko. They met Netanyahu."
+    options = ["--names", tmp_path / "more.txt"]
+    options += ["--context", tmp_path / "talk.txt", "--context", tmp_path / "slides.txt"]
+    assert piped(tmp_path, said, *options).stdout.split() == meant.split()
+    (tmp_path / "call.txt").write_text(said)
+    files = ["--names", tmp_path / "names.txt", "--transcript", tmp_path / "call.txt"]
+    command = ["recover", *files, *options, "--out", tmp_path / "out"]
+    assert CliRunner().invoke(main, list(map(str, command)), catch_exceptions=False).exit_code == 0
+    assert (tmp_path / "out/transcripts/call.txt").read_text() == meant
+
+
+@pytest.mark.parametrize("command", ["stream", "recover"])
+def test_the_help_gives_the_threshold(command):
+    shown = " ".join(CliRunner().invoke(main, [command, "--help"]).stdout.split())
+    assert f"[default: {Weights().threshold}," in shown
 
 
 def test_the_pipe_takes_posteriors(tmp_path):

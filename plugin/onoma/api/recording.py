@@ -1,6 +1,7 @@
 """What a caller says of one recording, checked, and made ready for an engine."""
 
 import datetime
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -9,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from onoma.batch.language import require_language
 from onoma.corpus.dates import parse_date
 from onoma.names.context import Context, read_context
 from onoma.names.lists import ListedName, NameList, Unusable, parse_names
@@ -20,6 +22,8 @@ from onoma_kws.errors import OnomaError
 from onoma_kws.utterance import Utterance
 
 _KEPT_LISTS = 8  # callers often give the same names again
+
+logger = logging.getLogger(__name__)
 
 
 class Loaded:
@@ -63,14 +67,23 @@ class LiveRecording:
     def __init__(self, recording: Recording, current: Callable[[], Loaded]) -> None:
         self.document, self._recording, self._current = recording.document, recording, current
         self._prepared = lru_cache(1)(self._prepare)
-        self.language = current().engine.pronouncer.language
+        self.language, self._has_warned = current().engine.pronouncer.language, False
         self.warnings = self._prepared(current())[2]
 
     def with_names(self, names: Iterable[Any]) -> "LiveRecording":
         return LiveRecording(replace(self._recording, names=parse_names(names)), self._current)
 
     def recover(self, utterances: Sequence[Utterance]) -> RecoveredDocument:
+        """Speech in an unexpected language gets no edits, since an error would end the stream."""
         loaded = self._current()
+        try:
+            if loaded.engine.sources.language is None:
+                require_language(reversed(utterances), self.language)
+        except OnomaError as error:
+            if not self._has_warned:
+                logger.warning("%s is left as it is: %s", self.document, error)
+            self._has_warned = True
+            return RecoveredDocument(self.document, [], [])
         hints, review, _ = self._prepared(loaded)
         return review.apply(loaded.engine.recover(self.document, utterances, hints))
 
