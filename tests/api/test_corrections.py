@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,13 @@ from stages.toy_experiment import onoma
 
 from onoma import OnomaError, Recoverer
 from onoma.batch.provenance import Provenance
+from onoma.recovery.engine import Engine
+from onoma.recovery.options import Sources
+from onoma.recovery.results import RecoveredDocument, RecoveredSegment
 from onoma.review.changes import read_changes
+from onoma.review.corrections import Corrections
+from onoma_kws.lattice.word_lattice import TimedWord
+from onoma_kws.utterance import Edit, Segment
 
 TALK = f'{HEARD}\n\nWe met "Lukashenka" today.\n\nIt was Navalnee\'s turn to speak.\n'
 MARKED = f'{HEARD}\n\nWe met "Lukashenko-Roy" today.\n\nIt was Navalny\'s turn to speak.\n'
@@ -221,6 +228,7 @@ def test_a_copied_row_is_about_its_own_time():
     [
         ("007,,Gregory,Grigory", "007 has no 'Gregory',"),
         ("007,50,turn,Tern", "007 has no 'turn' within 2 s of 50 s"),
+        ("007.txt,,turn,Tern", "there is no document '007.txt'"),
     ],
 )
 def test_a_row_that_matches_nothing_is_reported(caplog, row, cause):
@@ -266,6 +274,21 @@ def test_python_redoes_posteriors(recoverer):
     corrected = Recoverer(corrections=[save(rows)], tokens=LETTERS.symbols, frame_shift=0.04)
     words = corrected.recover(frames(f"{HEARD} {HEARD}"), ["Navalny"]).text.split()
     assert (words[3], words[9]) == ("Navalny", "navalnee")
+
+
+def test_two_names_put_into_one_gap_have_their_own_verdicts():
+    def segment(id, start, edit):
+        words = [TimedWord("word", 1, 2)]
+        return RecoveredSegment(Segment(id, "r", start, start + 3), words, words, edits=[edit])
+
+    edits = [Edit("a", 1, 1, "", "Li", 2, 3, 0.9, ""), Edit("b", 0, 0, "", "Wu", 9, 10, 0.9, "")]
+    recovered = RecoveredDocument("d", [segment("a", 0, edits[0]), segment("b", 9, edits[1])], [])
+    engine = Engine(Sources())
+    li, wu = Corrections([], engine).review("d", []).changes(recovered)
+    review = Corrections([[li, replace(wu, verdict="wrong")]], engine).review("d", ["word"] * 2)
+    applied = review.apply(recovered)
+    assert (applied.edits, review.strays) == (edits[:1], [])
+    assert [(e.new, e.verdict) for e in review.changes(applied)] == [("Li", ""), ("Wu", "wrong")]
 
 
 def test_a_later_verdict_holds_over_an_earlier(recoverer):

@@ -166,8 +166,9 @@ const KEYS = {
 };
 
 document.addEventListener("keydown", (event) => {
-  const { target, key, shiftKey } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || !target.matches(".edit, .said")) return;
+  const { key, shiftKey } = event;
+  const target = event.target.closest(".edit, .said");
+  if (!target || event.ctrlKey || event.metaKey || event.altKey) return;
   const action = ACTIONS[KEYS[key.toLowerCase()]];
   const by = { ArrowLeft: -1, ArrowRight: 1 }[key];
   if (action && (target.matches(".edit") || action === ACTIONS.save)) {

@@ -14,6 +14,7 @@ from onoma.scoring.alignment import align
 from onoma.scoring.hits import ScoredHit, apart
 from onoma_kws.lattice.word_lattice import TimedWord
 
+_SUGGESTED = "suggestion"  # the reason of a row whose new words were not written
 _LEAST_SUGGESTED = 0.05  # probability
 
 logger = logging.getLogger(__name__)
@@ -42,9 +43,12 @@ class Place:
     end: float
     old: str  # the first pass's words; none where a name was put into a gap
     row: Change | None = None  # on which an editor can give a verdict
-    is_suggestion: bool = False  # the row's new words were not written
     marks: list[Mark] = field(default_factory=list)
     clip: int | None = None
+
+    @property
+    def is_suggestion(self) -> bool:
+        return bool(self.row and self.row.reason == _SUGGESTED)
 
     @property
     def final(self) -> str:
@@ -67,17 +71,21 @@ def find_places(
         rows: its edits.
         hits: those that were not written become suggestions, where no edit is.
     """
-    edits = dict(_located(words, rows))
-    spans = dict(_suggested(recording, words, hits, edits)) | edits
-    done = 0
-    for first, stop in [*sorted(spans), (len(words), len(words) + 1)]:
-        for index, each in enumerate(words[done:first], done):
-            yield index, Place(recording, each.start, each.end, each.word)
-        if row := spans.get((first, stop)):
-            times = (words[first].start, words[stop - 1].end) if row.old else (row.start, row.end)
-            start, end = (each or 0.0 for each in times)
-            yield first, Place(recording, start, end, row.old, row, (first, stop) not in edits)
+    edits, done = list(_located(words, rows)), 0
+    spans = [*edits, *_suggested(recording, words, hits, [span for span, _ in edits])]
+    for (first, stop), row in sorted(spans, key=lambda pair: pair[0]):
+        yield from _plain(recording, words, done, first)
+        times = (words[first].start, words[stop - 1].end) if row.old else (row.start, row.end)
+        start, end = (each or 0.0 for each in times)
+        yield first, Place(recording, start, end, row.old, row)
         done = max(done, stop)
+    yield from _plain(recording, words, done, len(words))
+
+
+def _plain(
+    recording: str, words: Sequence[TimedWord], first: int, stop: int
+) -> Iterator[tuple[int, Place]]:
+    return enumerate((Place(recording, w.start, w.end, w.word) for w in words[first:stop]), first)
 
 
 def _located(words: Sequence[TimedWord], rows: Sequence[Change]) -> Iterator[tuple[Span, Change]]:
@@ -107,7 +115,7 @@ def _is_between(row: Change, texts: Sequence[str], at: int) -> bool:
 
 
 def _suggested(
-    recording: str, words: Sequence[TimedWord], hits: Sequence[ScoredHit], edits: dict[Span, Change]
+    recording: str, words: Sequence[TimedWord], hits: Sequence[ScoredHit], edits: Sequence[Span]
 ) -> Iterator[tuple[Span, Change]]:
     starts, ends = np.array([(each.start, each.end) for each in words]).reshape(-1, 2).T
     is_free = np.ones(len(words), bool)
@@ -127,7 +135,7 @@ def _suggested(
         if new != old:
             is_free[under] = False
             times = round(words[first].start, 3), round(words[stop - 1].end, 3)
-            row = Change("", *times, old, new, hit.confidence, "suggestion", recording=recording)
+            row = Change("", *times, old, new, hit.confidence, _SUGGESTED, recording=recording)
             yield (first, stop), row
 
 

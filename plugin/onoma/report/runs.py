@@ -78,7 +78,7 @@ class Run:
         """By recording, the edits in the latest changes.tsv. onoma 0.1 wrote none."""
         if self.changes is None:
             return None
-        rows = defaultdict(list)
+        rows = defaultdict[str, list[Change]](list)
         for row in read_changes(self.changes):
             rows[row.recording or row.document] += [row] * bool(row.place)
         return rows

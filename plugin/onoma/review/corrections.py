@@ -72,7 +72,7 @@ class Corrections:
             own |= {number} if row.place else set()
             # A row that was copied to mark other words keeps an id that is not theirs.
             is_same = spelt_alike(row.old, " ".join(said[slice(*row.span)])) == 1
-            is_copy = not is_same or starts[number, row.place] > 1
+            is_copy = not is_same or (row.old and starts[number, row.place] > 1)
             rows.append((number, replace(row, place="") if is_copy else row))
         rows += [(number, row) for number, row in self._rows.get("", []) if row.recording]
         # Where rows overlap, a verdict wins, then the later file, then a typed name.
@@ -154,6 +154,7 @@ class Review:
                         " ".join([*before, f"[{edit.old}]", *after]),
                         segment.segment.recording,
                         place_id(recovered.id, words, first, stop),
+                        (first, stop),
                     )
                 )
         return changes
@@ -163,20 +164,10 @@ class Review:
     ) -> tuple[dict[str, dict[Edit, Change]], list[str]]:
         """By segment, the edits that the rows ask for; and a line for each row that has none."""
         pinned, placed = defaultdict[str, dict[Edit, Change]](dict), _with_offsets(recovered)
-        made = {(at + e.first, at + e.stop): e for s, at in placed for e in s.edits}
         unmatched = []
         for row in self.rows:
-            first, stop = row.span
             segments = [s for s, _ in placed if row.place or _may_hold(s.segment, row)]
-            if not row.place:
-                edits = _sought(row, segments)
-            else:
-                holders = (
-                    _edit(s, first - at, stop - at, row.new, EDITOR)
-                    for s, at in placed
-                    if at <= first and stop <= at + len(s.first_pass)
-                )
-                edits = list(filter(None, [made.get(row.span) or next(holders, None)]))
+            edits = _at_span(row, placed) if row.place else _sought(row, segments)
             if segments and not edits:
                 where = "" if row.start is None else f" within {_NEAR:g} s of {row.start:g} s"
                 unmatched.append(_stray(row, f"{recovered.id} has no {row.old!r}{where}"))
@@ -192,6 +183,17 @@ class Review:
 
 def _stray(row: Change, cause: str) -> str:
     return f"{row.source}: {cause}, so the row is only remembered"
+
+
+def _at_span(row: Change, placed: Sequence[tuple[RecoveredSegment, int]]) -> list[Edit]:
+    """The edit of a row that has an id. A gap between two segments is that of the nearer."""
+    edits = []
+    for segment, offset in placed:
+        first, stop = row.span[0] - offset, row.span[1] - offset
+        if first >= 0 and stop <= len(segment.first_pass):
+            made = [each for each in segment.edits if (each.first, each.stop) == (first, stop)]
+            edits += made or [_edit(segment, first, stop, row.new, EDITOR)]
+    return sorted(edits, key=lambda each: abs(each.start - (row.start or 0)))[:1]
 
 
 def _may_hold(segment: Segment, row: Change) -> bool:

@@ -9,7 +9,8 @@ from rapidfuzz.distance import Indel
 from onoma_kws.languages.spelling import fold
 from onoma_kws.pronounce import Pronouncer
 
-_SOUNDS_LIKE = 0.65  # chosen on VOA train's edits; docs/review.md has what it passes
+# Of 50 common remarks, each typed beside 506 edits of VOA train, 0.04% are as alike as this.
+_SOUNDS_LIKE = 0.65
 _ALIKE = 0.6  # the share of letters from which a typed word repeats a neighbour
 _NAME = re.compile(r"[^?()\[\]{}<>*/\\|:;=~]+")
 _BOUNDARY = re.compile(r"(?<!\w)|(?!\w)")

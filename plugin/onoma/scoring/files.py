@@ -26,7 +26,7 @@ from onoma_kws.errors import InputError
 from onoma_kws.speech.layout import read_layout
 from onoma_kws.utterance import Segment
 
-# What can be said with no vocabulary, and so no notion of a name.
+# The figures that need no vocabulary.
 _WER = ("documents", "words", "substitutions", "deletions", "insertions", "wer", "wer_95")
 
 
@@ -40,7 +40,20 @@ def score_files(
     hits: Path | None = None,
     language: str = "en",
 ) -> dict[str, Any]:
-    """Every figure of a transcript, ready for JSON. With no vocabulary there is only WER."""
+    """Score a transcript, as `onoma score` does.
+
+    Args:
+        reference: stories, supervisions, an STM, Kaldi text, subtitles or plain text.
+        transcript: a CTM, or a file or folder that `onoma recover` reads.
+        vocabulary: the recogniser's words. With none there are no names, and only WER is given.
+        segments: joins segments into recordings.
+        baseline: another transcript, for a paired bootstrap.
+        hits: the transcript's hits.jsonl.
+        language: in which numerals are spelt out.
+
+    Returns:
+        What `onoma score --json` prints.
+    """
     known = None if vocabulary is None else KnownWords(vocabulary)
     paths = [transcript] if baseline is None else [transcript, baseline]
     documents, *others = judge_files(reference, paths, known, segments, language)

@@ -69,7 +69,13 @@ class Scored:
 
 
 def judge(reference: Reference, transcript: Sequence[str], known: KnownWords | None) -> Judgement:
-    """Judge words as a recogniser wrote them. With no vocabulary there are no false alarms."""
+    """Align a transcript with its reference, and count its errors, hits and false alarms.
+
+    Args:
+        reference: what was said.
+        transcript: the words as the recogniser wrote them.
+        known: its vocabulary. With none there are no false alarms.
+    """
     parts = list(map(scored_parts, transcript))
     words = list(chain.from_iterable(parts))
     origin = np.repeat(np.arange(len(parts)), np.fromiter(map(len, parts), np.int64))

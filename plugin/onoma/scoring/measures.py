@@ -30,7 +30,7 @@ def rates(totals: Ints | Floats) -> dict[str, Floats]:
 
 
 def totals(documents: Sequence[Counts]) -> dict[str, Any]:
-    """The summed counts and their rates."""
+    """Return the documents' summed `Counts` and the `rates` of those, by name."""
     total = _table(documents).sum(axis=0)
     counts = dict(zip(Counts._fields, total.tolist(), strict=True))
     return counts | {rate: float(value) for rate, value in rates(total).items()}

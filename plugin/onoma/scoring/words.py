@@ -46,7 +46,7 @@ class KnownWords:
 
 
 class CommonWords(KnownWords):
-    """Stands for the vocabulary of a recogniser that states none. It knows every number."""
+    """The vocabulary assumed for a recogniser that states none: common words and numbers."""
 
     def __init__(self, common: Iterable[str], names: Iterable[str]) -> None:
         """The `names` of one word are unknown, however common."""
