@@ -125,6 +125,12 @@ def test_a_later_recording_is_helped_even_under_the_same_name():
     )
 
 
+def test_rows_follow_their_words_when_the_text_before_them_changes():
+    path = save(marked())
+    Path("007.txt").write_text(f"Good evening to you.\n\n{TALK}")
+    assert recover("--corrections", path) == f"Good evening to you.\n\n{MARKED}"
+
+
 def test_an_added_row_puts_in_a_name_that_was_missed():
     Path("007.txt").write_text("A pack of dogs ran at Gregory pack, and then the pack left.")
     Path("added.csv").write_text('document,start,old,new\n007,"1,9",pack,Peck\n')

@@ -5,7 +5,7 @@ const readJson = (id) => JSON.parse(document.getElementById(id).textContent);
 const settings = readJson("settings");
 const clips = readJson("clips");
 const rowOf = new WeakMap(); // by its item in a list, and by its place in a transcript
-const CONTEXT = 6; // places on each side
+const CONTEXT = 5; // places on each side
 
 // The children of a paragraph as the page came, which number its places.
 const placesOf = (said) => (said.places ??= [...said.children]);

@@ -34,6 +34,7 @@ _SAYINGS = {
 }
 _VERDICTS = {word: verdict for verdict, words in _SAYINGS.items() for word in words.split()}
 
+CONTEXT = 5  # words on each side
 _LONGEST = 500  # characters
 _NEIGHBOURS = 8  # words on each side, by which a place is told from one in another recording
 # Digests of the document, of the place's words and of the new words; the place's first and stop.
@@ -83,9 +84,16 @@ def place_id(document: str, words: Sequence[str], first: int, stop: int) -> str:
     return f"{document_id(document)}-{first}-{stop}-{_digest(around, 8)}"
 
 
-def is_place_in(place: str, document: str, words: Sequence[str]) -> bool:
-    """Whether a document still has the words for which `place_id` gave an id."""
-    return place == place_id(document, words, *map(int, place.split("-")[1:3]))
+def find_span(row: Change, document: str, words: Sequence[str]) -> tuple[int, int] | None:
+    """Return where a row with an id is among a document's tokens: by its id, else its context."""
+    first, stop = map(int, row.place.split("-")[1:3])
+    if row.place == place_id(document, words, first, stop):
+        return row.span
+    text, context = (re.sub(r"[][]", "", f" {x} ") for x in (" ".join(words), row.context))
+    if len(context.split()) < CONTEXT or text.count(context) != 1:
+        return None
+    shift = text[: text.index(context)].count(" ") + min(first, CONTEXT) - first
+    return row.span[0] + shift, row.span[1] + shift
 
 
 def _digest(text: str, length: int) -> str:

@@ -11,15 +11,8 @@ from typing import Any
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import Sources
 from onoma.recovery.results import Hit, RecoveredDocument, RecoveredSegment
-from onoma.review.changes import (
-    RESCORED,
-    WRONG,
-    Change,
-    document_id,
-    is_place_in,
-    place_id,
-    read_changes,
-)
+from onoma.review import changes as tsv
+from onoma.review.changes import CONTEXT, RESCORED, WRONG, Change, document_id
 from onoma.review.memory import Memory
 from onoma.review.typed_names import pairs_of, parts_of, repeated, spelt_alike
 from onoma_kws.languages.spelling import key_of
@@ -30,7 +23,6 @@ from onoma_kws.utterance import Edit, Segment, Token
 EDITOR, REMEMBERED = "editor", "corrected before"  # the reasons of edits
 _SAID_AGAIN = 0.05  # the odds that a later story says a name that was corrected, as in a long list
 _NEAR = 2.0  # seconds from the start that an added row gives
-_CONTEXT = 5  # words on each side
 _MOST_WORDS = 12  # that an alias or an added row can span
 _ADDRESS = re.compile(r"@|://|^\W*www\.|^[<#]")
 _WORD_START = re.compile(r"(?<!\w)\w")
@@ -51,7 +43,7 @@ class Corrections:
 
     @staticmethod
     def read(sources: Sources, engine: Engine) -> "Corrections":
-        files = [read_changes(path, sources.encoding) for path in sources.corrections]
+        files = [tsv.read_changes(path, sources.encoding) for path in sources.corrections]
         return Corrections(files, engine)
 
     def review(self, document: str, words: Iterable[str], lists: Sequence[Any] = ()) -> "Review":
@@ -66,14 +58,14 @@ class Corrections:
         said, rows, own, strays = list(words) if named else [], [], set(), []
         starts = Counter(pair[:2] for pair in {(n, row.place, row.start) for n, row in named})
         for number, row in named:
-            if row.place and not is_place_in(row.place, document, said):
+            if not (span := tsv.find_span(row, document, said) if row.place else row.span):
                 strays += [_stray(row, f"{document} now has other words")] * bool(row.verdict)
                 continue
-            own |= {number} if row.place else set()
+            own |= {number} if row.place and span == row.span else set()
             # A row that was copied to mark other words keeps an id that is not theirs.
-            is_same = spelt_alike(row.old, " ".join(said[slice(*row.span)])) == 1
+            is_same = spelt_alike(row.old, " ".join(said[slice(*span)])) == 1
             is_copy = not is_same or (row.old and starts[number, row.place] > 1)
-            rows.append((number, replace(row, place="") if is_copy else row))
+            rows.append((number, replace(row, place="" if is_copy else row.place, span=span)))
         rows += [(number, row) for number, row in self._rows.get("", []) if row.recording]
         # Where rows overlap, a verdict wins, then the later file, then a typed name.
         rows.sort(key=lambda pair: (bool(pair[1].verdict), pair[0], pair[1].replaced is not None))
@@ -142,10 +134,7 @@ class Review:
             rows = pinned[segment.segment.id]
             for edit in _apart([*rows, *segment.edits]):
                 first, stop, row = offset + edit.first, offset + edit.stop, rows.get(edit)
-                before, after = (
-                    words[max(first - _CONTEXT, 0) : first],
-                    words[stop : stop + _CONTEXT],
-                )
+                before, after = words[max(first - CONTEXT, 0) : first], words[stop : stop + CONTEXT]
                 new = row.new if row and row.verdict == WRONG else edit.new
                 changes.append(
                     Change(
@@ -153,7 +142,7 @@ class Review:
                         *(edit.reason, row.verdict if row else ""),
                         " ".join([*before, f"[{edit.old}]", *after]),
                         segment.segment.recording,
-                        place_id(recovered.id, words, first, stop),
+                        tsv.place_id(recovered.id, words, first, stop),
                         (first, stop),
                     )
                 )
