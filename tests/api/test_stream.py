@@ -99,6 +99,12 @@ def test_a_word_that_whisper_cut_is_whole(recoverer, size, space):
     assert said(results) == "About 30,000 met Navalny at JD.com."
 
 
+def test_a_speakers_label_is_not_speech(recoverer):
+    stream = recoverer.stream(["Navalny"])
+    results = [stream.feed(f"NAVALNEE: {HEARD}"), stream.flush()]
+    assert said(results) == f"NAVALNEE: {MEANT}"
+
+
 def test_no_name_joins_two_turns(recoverer):
     first, second = words("Over to you, Luka"), words("Shenko is here.", 2.0)
     speakers = [each | {"speaker": str(each in first)} for each in first + second]

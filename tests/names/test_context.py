@@ -111,6 +111,7 @@ def test_several_contexts_are_all_used(folder):
         ("Navalny", " - nah-VAHL-nee", "nah-VAHL-nee"),
         ("Navalny", ", pronounced nah-vahl-nee", "nah-vahl-nee"),
         ("Nguyen", ' (pron. "win")', "win"),
+        ("Nguyen", " (NWIN)", "NWIN"),
         ("Siobhan", " (shiv-AWN)", "shiv-AWN"),
         ("Caoimhe", " (KEE-va)", "KEE-va"),
         ("Alexei Navalny", " (ah-lek-SAY nah-VAHL-nee)", "ah-lek-SAY nah-VAHL-nee"),
@@ -130,6 +131,8 @@ def test_a_respelling_is_a_pronunciation_and_never_a_name(name, aside, said):
     [
         "Earnings (non-GAAP) rose, says the World Health Organization (WHO).",
         "Zorvex (ZRVX), FDA-approved, met Ukraine, NATO-led and Rolls (Rolls-Royce).",
+        "Southeast Asian Nations (ASEAN), Disney (DIS), Tesla (TSLA.O), Net Income (non-GAAP).",
+        "Equity (UNAUDITED), Texas (UT Southwestern), Mills (E-mails), Sean Hannity (HOST).",
         "Macky Sall (Senegal) and Meta (META) sell Input/Output/Storage.",
     ],
 )

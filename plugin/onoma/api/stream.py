@@ -21,6 +21,7 @@ from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.transcripts.edits import apply_edits, split_edit
 from onoma_kws.transcripts.memory import read_tokens
+from onoma_kws.transcripts.plain import LABEL
 from onoma_kws.transcripts.segmentation import cut_track
 from onoma_kws.transcripts.tracks import FileToken
 from onoma_kws.utterance import Edit, Segment, Token, Utterance, one_path
@@ -209,6 +210,7 @@ class Stream:
             for each in segment.edits:
                 edits += _from(first, replace(_renumbered(each, offset), segment=document), tokens)
             offset += len(segment.first_pass)
+        edits = [e for e in edits if all(t.speaker != LABEL for t in tokens[e.first : e.stop])]
         for each in edits:
             if each.first < stop < each.stop:
                 # A name that runs to the last word heard may not be over.

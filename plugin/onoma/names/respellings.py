@@ -7,8 +7,9 @@ import regex
 from anyascii import anyascii
 from rapidfuzz.distance import Indel
 
+from onoma.corpus.lexical import word_frequencies
 from onoma_kws.languages.spelling import lower
-from onoma_kws.pronounce.notations import IPA_SIGN
+from onoma_kws.pronounce.notations import IPA_SIGN, syllable_phones
 
 _WORD = r"[\p{L}\p{M}'’.:-]++"
 _SYLLABLES = r"[\p{L}'’]++(?:-[\p{L}'’]++)++"
@@ -18,9 +19,13 @@ _BARE = rf'(?:[,:]?[ \t]| [-–—=]+ ){_CUE}["“]?(?P<said>{_SYLLABLES}(?: {_S
 _ASIDE = regex.compile(rf'(?<=\p{{L}})(?:{_BRACKETED}["”/\]]?[)\]/]|{_BARE}["”]?)')
 _NAME_BEFORE = regex.compile(r"(?r)(?:\p{Lu}[\p{L}\p{M}'’-]* ){0,3}\p{Lu}[\p{L}\p{M}'’-]*")
 _SYLLABLE_BREAK = regex.compile(r"[-'’ ]+")
-_SOUND_CLASSES = str.maketrans("cqgxzjvwbd", "kkksssffpt", "aeiouyh-' .:")
+_PREFIX = regex.compile(r"(?i)(non|anti|e|ex|pre|post)-\p{L}+$")
+_SOUND_CLASSES = str.maketrans("cqgxzjvbd", "kkksssfpt")
+_NO_NEW_CONSONANT = regex.compile(r"[aeiouyhw]|[^a-z]|(.)(?=\1)")
 # How alike the consonants of a name and of what follows it must be, from 0 to 1.
 _ALIKE_IF_STRESSED, _ALIKE = 0.5, 0.8
+_RARE = 1e-6  # the frequency from which a word in capitals is a word: GAAP, but not SHEE
+_OTHER_START = 0.15  # taken off where the first consonants differ
 
 
 def split_respellings(text: str) -> tuple[str, dict[str, str]]:
@@ -33,7 +38,7 @@ def split_respellings(text: str) -> tuple[str, dict[str, str]]:
 
     def take(aside: regex.Match[str]) -> str:
         before = _NAME_BEFORE.match(text, max(aside.start() - 100, 0), aside.start())
-        if not before or (least := _least_likeness(aside)) is None:
+        if not before or (least := _least_likeness(aside, before[0])) is None:
             return aside[0]
         words, said = before[0].split(), aside["said"]
         spans = [words[low:high] for low, high in combinations(range(len(words) + 1), 2)]
@@ -55,25 +60,29 @@ def respelt(name: str, said: Mapping[str, str]) -> tuple[tuple[str, ...], ...]:
     return () if words.split() == name.split() else (tuple(words.split()),)
 
 
-def _least_likeness(aside: regex.Match[str]) -> float | None:
+def _least_likeness(aside: regex.Match[str], before: str) -> float | None:
     """None if the aside is not written as a pronunciation at all."""
     said, is_bracketed = aside["said"], bool(aside["bracket"])
-    syllables = [each for each in _SYLLABLE_BREAK.split(said) if each]
     if aside["cue"] or (is_bracketed and IPA_SIGN.search(said) and not said.istitle()):
-        return 0.0
-    if not all(regex.search("[aeiouyə]", each.lower()) for each in syllables):
+        return -1.0
+    syllables = [each for each in _SYLLABLE_BREAK.split(said) if each] or [said]
+    is_cased = all(each.islower() or each.isupper() for each in syllables[1:])
+    if not is_cased or 2 * sum(bool(syllable_phones(each)) for each in syllables) <= len(syllables):
         return None
-    is_stressed = any(map(str.isupper, syllables)) and not said.isupper()
-    if is_bracketed and is_stressed:
-        return _ALIKE_IF_STRESSED
-    is_marked = said.isupper() or aside["bracket"] == "/" or ("-" in said and not said.istitle())
-    return _ALIKE if is_stressed or (is_bracketed and is_marked) else None
+    if len(syllables) == 1:  # it may be an acronym, whose letters come from the name, or a word
+        letters = iter(before.upper())
+        is_new = word_frequencies("en").get(said.lower(), 0) < _RARE
+        is_own = is_new and said.isupper() and not all(each in letters for each in said)
+        return _ALIKE if is_own and is_bracketed else None
+    is_stressed = any(each.isupper() for each in syllables if each[1:]) and not said.isupper()
+    if _PREFIX.match(said) or not (is_stressed or (is_bracketed and "-" in said)):
+        return None
+    return _ALIKE_IF_STRESSED if is_stressed and is_bracketed else _ALIKE
 
 
 def _likeness(name: str, said: str) -> float:
     ours, theirs = (
-        regex.sub(r"(.)\1+", r"\1", anyascii(each).lower().translate(_SOUND_CLASSES))
+        _NO_NEW_CONSONANT.sub("", anyascii(each).lower().translate(_SOUND_CLASSES))
         for each in (name, said)
     )
-    # Without the first letter's weight, Earnings (non-GAAP) would pass.
-    return Indel.normalized_similarity(ours, theirs) - 0.15 * (ours[:1] != theirs[:1])
+    return Indel.normalized_similarity(ours, theirs) - _OTHER_START * (ours[:1] != theirs[:1])
