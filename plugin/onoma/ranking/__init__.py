@@ -4,7 +4,6 @@ import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from onoma.corpus.tables import base_of
 from onoma_kws.storage.versions import read_versioned
 
 if TYPE_CHECKING:
@@ -27,6 +26,8 @@ _CLASSES = {
 
 def load_ranker(directory: Path) -> "Ranker":
     """Load a model's `ranker` part, whatever its kind."""
+    from onoma.corpus.tables import base_of  # NumPy, which `onoma --help` does without
+
     path = base_of(directory) / "ranker.json"
     with read_versioned(path, FORMAT_VERSION, kind="a ranker") as table:
         kind, term_ids = table["kind"], table["term_ids"]
