@@ -14,7 +14,7 @@ import numpy as np
 
 from onoma_kws.errors import InputError
 from onoma_kws.ngram.model import LOG_ZERO, NgramModel, NgramWords
-from onoma_kws.ngram.trie import ROOT, NgramTrie
+from onoma_kws.ngram.trie import ROOT, NgramTrie, find_child
 from onoma_kws.runtime.arrays import Floats, Ints, Ragged, load_array, save_arrays
 from onoma_kws.runtime.kernels import kernel
 from onoma_kws.storage.versions import read_versioned, write_versioned
@@ -27,9 +27,7 @@ _ZERO = 1e-37
 class PackedTrie(NamedTuple):
     """Nodes are numbered as in `NgramTrie`. A state is the node of a history."""
 
-    entries: (
-        Ints  # [node] uint32: its last word, shifted left by `bits`, and the code of its excess
-    )
+    entries: Ints  # [node] uint32: its last word << `bits`, and the code of its excess
     backoff: Ints  # [history] uint16 codes
     first_child: Ints  # [history + 1] int32
     levels: Floats  # [code] float32
@@ -48,16 +46,8 @@ def excess_of(trie: PackedTrie, node: int) -> float:
 
 
 @kernel(inline="always")
-def _child(trie: PackedTrie, node: int, word: int) -> int:
-    low, limit = np.uint64(trie.first_child[node]), (word + 1) << trie.bits
-    size = np.uint64(trie.first_child[node + 1]) - low
-    if not size:
-        return ROOT
-    while size > 1:
-        half = size >> np.uint64(1)
-        low += half if trie.entries[low + half] < limit else np.uint64(0)
-        size -= half
-    return np.int64(low) if word_of(trie, low) == word else ROOT  # type: ignore[return-value]
+def child_of(trie: PackedTrie, node: int, word: int) -> int:
+    return find_child(trie.entries, trie.bits, trie.first_child, node, word)
 
 
 @kernel
@@ -66,10 +56,10 @@ def step(trie: PackedTrie, state: int, word: int) -> tuple[float, int]:
     prob, pair = 1.0 * excess_of(trie, 1 + word), ROOT
     if state != ROOT:
         last = 1 + word_of(trie, state)
-        pair = _child(trie, last, word)
+        pair = child_of(trie, last, word)
         prob = excess_of(trie, pair) + trie.levels[trie.backoff[last]] * prob
         if state != last:
-            triple = _child(trie, state, word) if pair != ROOT else ROOT
+            triple = child_of(trie, state, word) if pair != ROOT else ROOT
             prob = excess_of(trie, triple) + trie.levels[trie.backoff[state]] * prob
     is_followed = pair != ROOT and trie.first_child[pair] < trie.first_child[pair + 1]
     return np.log(max(prob, _ZERO)), pair if is_followed else 1 + word
@@ -184,7 +174,7 @@ def _unpack(trie: PackedTrie, probs: Floats, suffix: Ints) -> None:
     for history in range(ROOT + 1, len(trie.backoff)):
         for node in range(trie.first_child[history], trie.first_child[history + 1]):
             word, shorter = word_of(trie, node), suffix[history]
-            suffix[node] = 1 + word if shorter == ROOT else _child(trie, shorter, word)
+            suffix[node] = 1 + word if shorter == ROOT else child_of(trie, shorter, word)
             probs[node] += trie.levels[trie.backoff[history]] * probs[suffix[node]]
 
 

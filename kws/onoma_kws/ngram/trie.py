@@ -24,31 +24,33 @@ class NgramTrie(NamedTuple):
 
 
 @kernel(inline="always")
-def find_child(word_of: Ints, first_child: Ints, node: int, word: int) -> int:
-    """The node that extends `node` by `word`, or -1."""
-    if node == ROOT:
-        return word + 1
-    low, end = np.int64(first_child[node]), np.int64(first_child[node + 1])
-    high = end
-    while low < high:
-        middle = (low + high) >> 1
-        if word_of[middle] < word:
-            low = middle + 1
-        else:
-            high = middle
-    return int(low) if low < end and word_of[low] == word else -1
+def find_child(keys: Ints, bits: int, first_child: Ints, node: int, word: int) -> int:
+    """Return the node that extends `node` by `word`, or `ROOT` if there is none.
+
+    A node's last word is `keys[node] >> bits`, so that a packed trie can use the lower bits.
+    """
+    low, limit = np.uint64(first_child[node]), (word + 1) << bits
+    size = np.uint64(first_child[node + 1]) - low
+    if not size:
+        return ROOT
+    while size > 1:  # without a branch, which would often be mispredicted
+        half = size >> np.uint64(1)
+        low += half if keys[low + half] < limit else np.uint64(0)
+        size -= half
+    return np.int64(low) if keys[low] >> bits == word else ROOT  # type: ignore[return-value]
 
 
 @kernel(inline="always")
 def longest_match(trie: NgramTrie, state: int, word: int) -> tuple[float, int]:
-    """The natural log probability of a word in a state, and the n-gram that gave it."""
-    history, penalty = np.int64(state), 0.0
-    node = find_child(trie.word, trie.first_child, history, word)
-    while node < 0:
-        penalty += trie.backoff[history]
-        history = np.int64(trie.suffix[history])
-        node = find_child(trie.word, trie.first_child, history, word)
-    return penalty + trie.log_prob[node], node
+    """Return the natural log probability of a word in a state, and the n-gram that gave it."""
+    history, penalty, node = np.int64(state), 0.0, np.int64(ROOT)
+    while history != ROOT and node == ROOT:
+        node = find_child(trie.word, 0, trie.first_child, history, word)
+        if node == ROOT:
+            penalty += trie.backoff[history]
+            history = np.int64(trie.suffix[history])
+    node = node if node != ROOT else np.int64(1 + word)
+    return penalty + trie.log_prob[node], node  # type: ignore[return-value]
 
 
 @kernel
