@@ -22,7 +22,12 @@ _Lines = Iterator[tuple[int, str]]
 
 
 def write_arpa(model: NgramModel, path: Path) -> None:
-    """Write the model; the path's suffix chooses the compression."""
+    """Write an ARPA file.
+
+    Args:
+        model: for a `PackedTrigram`, its `unpacked()`.
+        path: its suffix chooses the compression.
+    """
     if odd := [word for word in model.words if word.split() != [word]]:
         raise OnomaError(f"an ARPA file cannot hold the word {odd[0]!r}")
     words = np.array(model.words, object)
@@ -45,7 +50,14 @@ def write_arpa(model: NgramModel, path: Path) -> None:
 
 
 def read_arpa(path: Path) -> NgramModel:
-    """Read a model. If it lacks <unk>, unknown words get a log probability of -99."""
+    """Read an ARPA file.
+
+    Args:
+        path: the file, which may be compressed.
+
+    Returns:
+        Its model, in natural logs. If it lacks <unk>, unknown words get a log10 probability of -99.
+    """
     lines = ((number, line.strip()) for number, line in read_lines(path))
     if not any(line == "\\data\\" for _, line in lines):
         raise InputError(path, "not an ARPA file: it has no \\data\\ line")

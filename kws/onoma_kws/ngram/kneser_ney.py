@@ -21,11 +21,18 @@ def estimate(
     vocabulary: Sequence[str] | None = None,
     max_ngrams: int | None = None,
 ) -> NgramModel:
-    """Estimate a model from sentences of ids into `words`, which hold no sentence markers.
+    """Estimate an interpolated modified Kneser-Ney model.
 
-    The model keeps those ids, or those of `vocabulary`, outside which a word counts as <unk>.
-    With `max_ngrams`, the n-grams past the unigrams are pruned to that many by relative entropy,
-    and the counts of the pruned ones go to the order below.
+    Args:
+        sentences: rows of indexes into `words`, without sentence markers.
+        words: the text's words.
+        order: the length of the longest n-grams.
+        vocabulary: the model's words, outside which a word counts as <unk>; by default, `words`.
+        max_ngrams: prune the n-grams past the unigrams to this many, by relative entropy. The
+            counts of the pruned ones go to the order below.
+
+    Returns:
+        A model whose ids are those of the vocabulary, followed by <s>, </s> and <unk>.
     """
     known = with_markers(words if vocabulary is None else vocabulary)
     if vocabulary is not None:

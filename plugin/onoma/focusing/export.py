@@ -16,10 +16,15 @@ _MOST_ARTICLE_TOKENS = 150_000
 
 
 def approximate(focused: Focused, general_ngrams: int = 300_000) -> NgramModel:
-    """A trigram whose listed n-grams have the probabilities that the focused model gives them.
+    """Turn a focused model into a back-off trigram.
 
-    Listed are all words, the n-grams of the document and of its articles, and the general
-    model's most useful. The rest back off, so that each history sums to one.
+    Args:
+        focused: from `FocusingModel.focus`.
+        general_ngrams: how many of the general model's most useful n-grams to list.
+
+    Returns:
+        A trigram with the focused probabilities of those n-grams, of every word, and of the n-grams
+        of the document and its articles. The rest back off, so that each history sums to one.
     """
     general, size = focused.model.general, len(focused.lexicon)
     useful_pairs, useful_triples = _most_useful(focused.model, general_ngrams)

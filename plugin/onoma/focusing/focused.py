@@ -51,14 +51,28 @@ class Focused:
         return ORDER if self.selection is None else max(ORDER, self.model.article_orders[-1])
 
     def score(self, segment_index: int, hypotheses: Ragged, words: Sequence[str]) -> Floats:
-        """The natural log probability of each hypothesis and its end. Ids index `words`.
+        """Score the hypotheses of one segment.
 
-        The cache leaves out that segment, so a hypothesis gains nothing by being the first pass's.
+        Args:
+            segment_index: its place in the first pass, or -1 for other text. The cache leaves the
+                segment out, so a hypothesis gains nothing by being the first pass's.
+            hypotheses: rows of indexes into `words`, as `as_ids` gives.
+            words: in lower case. One may be a phrase.
+
+        Returns:
+            The natural log probability of each hypothesis and its sentence end.
         """
         return self.score_all([(segment_index, hypotheses, words)])[0]
 
     def score_all(self, lists: Sequence[Hypotheses]) -> list[Floats]:
-        """`score` for many segments, at the cost of one scan of the articles."""
+        """Score many segments in one scan of the articles.
+
+        Args:
+            lists: the arguments of `score` for each segment.
+
+        Returns:
+            The result of `score` for each.
+        """
         if not lists:
             return []
         segments = [segment for segment, _, _ in lists]

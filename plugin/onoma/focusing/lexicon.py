@@ -73,7 +73,14 @@ def split_phrases(words: Iterable[str]) -> list[str]:
 
 
 def as_ids(sentences: Sequence[Sequence[str]]) -> tuple[Ragged, list[str]]:
-    """Sentences in the form that `Focused.score` takes."""
+    """Number the words of some sentences, as `Focused.score` takes them.
+
+    Args:
+        sentences: lists of words.
+
+    Returns:
+        A row of indexes for each sentence, and the words that they index.
+    """
     index: dict[str, int] = {}
     rows = [[index.setdefault(word, len(index)) for word in sentence] for sentence in sentences]
     return Ragged.from_rows(rows), list(index)

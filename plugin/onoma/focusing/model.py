@@ -24,7 +24,7 @@ class FocusingModel(FocusingTables):
         return self.document_map.shape
 
     def unit_labels(self) -> list[list[str]]:
-        """The heaviest terms of each unit; none for a unit without articles."""
+        """Return the four heaviest terms of each unit, or none if it has no articles."""
         return label_units(self.document_map, self.term_names)
 
     def focus(
@@ -35,14 +35,19 @@ class FocusingModel(FocusingTables):
         previous: Focused | None = None,
         recognised: int = 0,
     ) -> Focused:
-        """The model of a document, from its first pass in the corpus's spelling.
+        """Adapt the model to one document.
 
-        `names` gives recovered names, in the corpus or not, their probability of being in the
-        document. They keep it under `general_only`, which turns the focusing itself off. With
-        `previous`, the model of a shorter history, the map is searched only near its best units.
+        Args:
+            segments: the document's first pass, as lower-case words.
+            names: recovered names, in the corpus or not, each with its probability of being in
+                the document.
+            general_only: use only the general trigram and the names.
+            previous: the model of a shorter history. The map is searched only near its best units.
+            recognised: how many of the first segments are a recogniser's. The cache takes their
+                words but not their phrases, which would confirm an error that is repeated.
 
-        The first `recognised` segments are a recogniser's. The cache takes their words and not
-        their phrases, since a recogniser that repeats an error would be confirmed in it.
+        Returns:
+            A model that scores the document's hypotheses.
         """
         presence: dict[str, float] = {}
         for name, probability in (names or {}).items():

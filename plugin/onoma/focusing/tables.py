@@ -66,6 +66,14 @@ class FocusingTables:
 
     @classmethod
     def load(cls: type[Tables], directory: Path) -> Tables:
+        """Open a language model. Its arrays are mapped, so processes share them.
+
+        Args:
+            directory: the "lm" of `onoma.model.store.read_parts`.
+
+        Raises:
+            InputError: it is missing or damaged.
+        """
         base = base_of(directory)
         path = base / "focusing.json"
         with read_versioned(path, FORMAT_VERSION, kind="a language model") as table:

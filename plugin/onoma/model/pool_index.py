@@ -1,4 +1,4 @@
-"""A model's `sounds` part: the pool made searchable, and what the corpus says of known words."""
+"""A model's `sounds` part: the pool's pronunciations, and statistics of the vocabulary."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -115,7 +115,8 @@ def revise(directory: Path, inputs: Any = (), verify: bool = True) -> Iterator[R
         before = _sweep(directory)
         old = {part: directory / name for part, name in before["parts"].items()}
         used = [directory / name for name in before["used"]]
-        claim("train", used, inputs) if verify else refuse_inputs(used, inputs)
+        refuse_inputs(used, inputs)
+        claim("train", used if verify else ())
         names, settings = {each: each.name for each in old.values()}, before["settings"]
         try:
             with ExitStack() as unfinished:

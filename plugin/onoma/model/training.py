@@ -13,6 +13,7 @@ import numpy as np
 from onoma.corpus.collection import NAME_SHARE, Article, Corpus, Pool
 from onoma.corpus.lexical import common_vocabulary
 from onoma.corpus.storage import load_corpus, load_pool, load_vocabulary, save_corpus
+from onoma.corpus.tables import base_of
 from onoma.corpus.text_options import CorpusOptions
 from onoma.corpus.updates import ages, select_articles, without_copies
 from onoma.corpus.word_ids import encode_corpus
@@ -70,8 +71,9 @@ def retrain(model_dir: Path, options: TrainingOptions) -> None:
     """Train on the corpus that the model holds, its updates included. It keeps its lexicon."""
     read_parts(model_dir)
     with revise(model_dir, options) as revision:
-        stored = _load(revision)
-        save_corpus(revision.new_part("corpus"), *stored)  # whole, so that it takes layers again
+        if base_of(revision.old["corpus"]) != revision.old["corpus"]:
+            stored = _load(revision)
+            save_corpus(revision.new_part("corpus"), *stored)
         _add_learned_parts(revision, options)
 
 

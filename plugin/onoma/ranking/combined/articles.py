@@ -1,4 +1,4 @@
-"""What the articles that hold a word tell of it: how like a document they are, and how recent."""
+"""Features of a word's articles: their cosines with a document, and their distance in time."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""How much of a name's usual company a document holds."""
+"""Features of how much of a name's profile, its usual terms, a document holds."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Each pool word's most telling terms, and how often it is found with them."""
+"""Each pool word's profile: its most specific terms, and how often it occurs with them."""
 
 from dataclasses import dataclass
 from functools import cached_property
