@@ -11,7 +11,7 @@ from onoma.first_pass.decode_options import DecodeOptions
 from onoma.first_pass.decoder import Decoder
 from onoma.first_pass.graph import disambiguate, grammar_fsa
 from onoma.first_pass.lang import write_lang
-from onoma.first_pass.lexicon import spell_words
+from onoma.first_pass.lexicon import spell_words, undoubled
 from onoma_kws.errors import InputError, OutputError
 from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.formats.tokens import read_tokens, write_tokens
@@ -26,6 +26,14 @@ def test_spellings_take_the_tokens_case_and_drop_accents_that_they_lack():
         "cats": ["▁c", "at", "s"],
         "x": ["▁", "x"],
     }
+
+
+def test_a_long_words_doubled_letter_may_be_single_unless_that_is_another_word():
+    words = ["battles", "settee", "dessert", "desert", "tall"]
+    found = undoubled(spell_words(words, LETTERS))
+    expected = [("battles", "BATLES|"), ("settee", "SETEE|"), ("settee", "SETTE|")]
+    assert [(word, "".join(letters)) for word, letters in found] == expected
+    assert undoubled({"battles": ["▁b", "a", "t", "t", "les"]}) == []
 
 
 def test_merging_by_id_equals_sentencepiece(shared_data):

@@ -1,7 +1,7 @@
 """Making a lang dir in icefall's layout: lexicon, n-gram model and HLG."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from onoma.corpus.text_options import CorpusOptions
 from onoma.first_pass import graph
 from onoma.first_pass.acoustic import model_tokens
 from onoma.first_pass.decode_options import LangOptions
-from onoma.first_pass.lexicon import SEPARATOR, spell_words
+from onoma.first_pass.lexicon import SEPARATOR, spell_words, undoubled
 from onoma.parallel.resume import locked
 from onoma_kws import ngram
 from onoma_kws.errors import OnomaError
@@ -123,11 +123,12 @@ def write_lang(
         for stale in ("HLG.pt", "bpe.model"):
             remove(out_dir / stale)
         logger.info("compiling HLG for %d words", len(lexicon))
-        marks, words, graphs = _compile(tokens, lexicon, model)
+        spellings = [*lexicon.items(), *undoubled(lexicon)]
+        marks, words, graphs = _compile(tokens, spellings, model)
         write_tokens(out_dir / "tokens.txt", tokens, marks)
         write_symbols(out_dir / "words.txt", words)
         with atomic_text(out_dir / "lexicon.txt") as file:
-            file.writelines(f"{word} {' '.join(pieces)}\n" for word, pieces in lexicon.items())
+            file.writelines(f"{word} {' '.join(pieces)}\n" for word, pieces in spellings)
         if bpe_model:
             with atomic_path(out_dir / "bpe.model") as partial:
                 partial.write_bytes(bpe_model.read_bytes())
@@ -137,16 +138,15 @@ def write_lang(
 
 
 def _compile(
-    tokens: TokenSet, lexicon: Mapping[str, Sequence[str]], model: ngram.NgramModel
+    tokens: TokenSet, spellings: Sequence[tuple[str, Sequence[str]]], model: ngram.NgramModel
 ) -> tuple[int, list[str], dict[str, Any]]:
     """How many disambiguation symbols there are, the word table, and the graphs."""
     label = dict(zip(tokens.symbols, token_order(tokens).tolist(), strict=True))
+    lexicon = {word: number for number, word in enumerate(dict(spellings), 1)}
     words = ["<eps>", *lexicon, "#0", ngram.BEGIN, ngram.END]
     num_tokens, backoff = len(tokens.symbols), len(lexicon) + 1
-    entries = [
-        (word, tuple(map(label.__getitem__, lexicon[words[word]]))) for word in range(1, backoff)
-    ]
-    if any(spelling[-1] == SEPARATOR for spelling in lexicon.values()):
+    entries = [(lexicon[word], tuple(map(label.__getitem__, each))) for word, each in spellings]
+    if any(spelling[-1] == SEPARATOR for _, spelling in spellings):
         entries.append((0, (label[SEPARATOR],)))  # models repeat it in pauses
     marked = [*graph.disambiguate(entries, num_tokens), (backoff, (num_tokens,))]
     word_ids = np.zeros(len(model.words), np.int32)

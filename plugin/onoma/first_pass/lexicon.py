@@ -1,6 +1,6 @@
 """Spelling the vocabulary in an acoustic model's tokens."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from onoma_kws.lattice.posteriors import TokenSet
 WORD_START, SEPARATOR = "▁", "|"
 # In natural logs, of a space inside a word, as in "f b i" and "long time". Chosen on VOA dev.
 JOIN_COST = 2.5
+_SHORTEST_UNDOUBLED = 6  # letters; a shorter misspelling could well be a name
 
 
 def has_pieces(tokens: TokenSet) -> bool:
@@ -40,6 +41,23 @@ def spell_words(
                 lexicon[word] = spelling
                 break
     return lexicon
+
+
+def undoubled(lexicon: Mapping[str, Sequence[str]]) -> list[tuple[str, Sequence[str]]]:
+    """Return each spelling in letters with a doubled letter written once, as in "vacine".
+
+    A model often misses the blank between the two, and the search, which merges confident frames,
+    has no room to insert one. A spelling that is another word's, or is short, is left out.
+    """
+    taken = set(map(tuple, lexicon.values()))
+    found = (
+        (word, (*letters[:at], *letters[at + 1 :]))
+        for word, letters in lexicon.items()
+        if letters[-1] == SEPARATOR and len(word) >= _SHORTEST_UNDOUBLED
+        for at in range(1, len(letters))
+        if letters[at] == letters[at - 1]
+    )
+    return [each for each in dict.fromkeys(found) if each[1] not in taken]
 
 
 def _merge(word: str, rank: dict[str, int]) -> list[str]:
