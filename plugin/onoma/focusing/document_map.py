@@ -189,7 +189,7 @@ def label_units(document_map: DocumentMap, names: Sequence[str], count: int = 4)
     for unit_number in range(len(document_map.articles)):
         entries = histograms.take(document_map.articles[unit_number]).values
         terms, inverse = np.unique(entries >> _VALUE_BITS, return_inverse=True)
-        sums = np.bincount(inverse, _VALUES[entries & _TOP_VALUE], len(terms))
+        sums = np.bincount(inverse, _VALUES[entries & _TOP_VALUE], len(terms)).astype(float)
         labels.append([names[term] for term in terms[best_of(sums, count)]])
     return labels
 

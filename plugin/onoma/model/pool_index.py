@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -119,7 +120,7 @@ def layer_pool_index(
     places = np.repeat([known, len(written)], [len(words), len(phrases)])
     articles = _articles(recent, pool, vocabulary)
     first_article, article_places = row_insertions(first_article, articles.offsets)
-    changes = {
+    changes: dict[str, Any] = {
         "places": places,
         "first_article": first_article,
         "articles": (articles.values, article_places),

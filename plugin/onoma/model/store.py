@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from onoma.corpus.tables import base_of
 from onoma.parallel.resume import locked
@@ -26,6 +26,17 @@ _PART = re.compile(r"(corpus|ranker|sounds|lm|calibration)-(\d+)")
 Loaded = TypeVar("Loaded")
 
 
+class _Manifest(NamedTuple):
+    parts: dict[str, str]
+    bases: list[str]  # of the parts that are layers
+    keep_days: int
+    untrained: int
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.parts.values(), *self.bases]
+
+
 def read_parts(directory: Path) -> dict[str, Path]:
     """Return the directory of each part that the model has.
 
@@ -36,12 +47,12 @@ def read_parts(directory: Path) -> dict[str, Path]:
         Paths under the keys "corpus", "ranker", "sounds" and "lm". An update deletes the parts
         that it replaces, so use `read_model` where one may be running.
     """
-    return {part: directory / name for part, name in _manifest(directory)["parts"].items()}
+    return {part: directory / name for part, name in _manifest(directory).parts.items()}
 
 
 def read_keep_days(directory: Path) -> int:
     """Return the age in days at which a model's articles expire, or 0 if they never do."""
-    return _manifest(directory)["settings"][0]
+    return _manifest(directory).keep_days
 
 
 def model_version(directory: Path) -> bytes:
@@ -113,42 +124,41 @@ def revise(directory: Path, inputs: Any = (), verify: bool = True) -> Iterator[R
     claim("train", [path], inputs)
     with locked(directory):
         before = _sweep(directory)
-        old = {part: directory / name for part, name in before["parts"].items()}
-        used = [directory / name for name in before["used"]]
+        old = {part: directory / name for part, name in before.parts.items()}
+        used, names = [directory / x for x in before.names], {x: x.name for x in old.values()}
         refuse_inputs(used, inputs)
         claim("train", used if verify else ())
-        names, settings = {each: each.name for each in old.values()}, before["settings"]
         try:
             with ExitStack() as unfinished:
-                revision = Revision(directory, old, dict(old), *settings, names, unfinished)
-                yield revision
-            parts = {part: names[each] for part, each in sorted(revision.parts.items())}
+                new = Revision(
+                    directory, old, dict(old), before.keep_days, before.untrained, names, unfinished
+                )
+                yield new
+            parts = {part: names[each] for part, each in sorted(new.parts.items())}
             bases = {base_of(directory / name).name for name in parts.values()} - {*parts.values()}
-            if parts != before["parts"] or (revision.keep_days, revision.untrained) != settings:
-                manifest = {"parts": parts, "bases": sorted(bases)}
-                manifest |= {"keep_days": revision.keep_days, "untrained": revision.untrained}
-                write_versioned(path, manifest, FORMAT_VERSION, indent=1)
+            if (after := _Manifest(parts, sorted(bases), new.keep_days, new.untrained)) != before:
+                write_versioned(path, after._asdict(), FORMAT_VERSION, indent=1)
         finally:
             _sweep(directory)
 
 
-def _manifest(directory: Path) -> dict[str, Any]:
-    with read_versioned(directory / MODEL_MANIFEST, FORMAT_VERSION, kind="a model") as manifest:
-        used = {*manifest["parts"].values(), *manifest.get("bases", ())}
-        if not all(map(_PART.fullmatch, used)):
+def _manifest(directory: Path) -> _Manifest:
+    with read_versioned(directory / MODEL_MANIFEST, FORMAT_VERSION, kind="a model") as stored:
+        numbers = (int(stored.get(key, 0)) for key in ("keep_days", "untrained"))
+        manifest = _Manifest(stored["parts"], stored.get("bases", []), *numbers)
+        if not all(map(_PART.fullmatch, manifest.names)):
             raise ValueError("a part lies outside the model")
-        settings = int(manifest.get("keep_days", 0)), int(manifest.get("untrained", 0))
-        return {"parts": manifest["parts"], "used": used, "settings": settings}
+        return manifest
 
 
-def _sweep(directory: Path) -> dict[str, Any]:
+def _sweep(directory: Path) -> _Manifest:
     """Delete the parts that the manifest no longer names, and return the manifest."""
-    manifest: dict[str, Any] = {"parts": {}, "used": (), "settings": (0, 0)}
-    if (directory / MODEL_MANIFEST).exists():
-        manifest = _manifest(directory)
+    manifest = (
+        _manifest(directory) if (directory / MODEL_MANIFEST).exists() else _Manifest({}, [], 0, 0)
+    )
     owners = claims(directory)
     for path in list(directory.iterdir()):
         is_part = owners.get(path.name) == "train" and _PART.fullmatch(path.name)
-        if is_part and path.name not in manifest["used"]:
+        if is_part and path.name not in manifest.names:
             remove(path)
     return manifest

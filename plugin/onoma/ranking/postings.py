@@ -31,8 +31,11 @@ class Postings(NamedTuple):
     def insertions(self, base: Path, name: str) -> dict[str, Ints | Insertion]:
         """Return the changes of a layer that adds these entries to the base's postings."""
         offsets, places = row_insertions(load_array(base, f"{name}_offsets"), self.offsets)
-        parts = offsets, (self.columns, places), (self.values, places)
-        return {f"{name}_{part}": x for part, x in zip(self._fields, parts, strict=True)}
+        return {
+            f"{name}_offsets": offsets,
+            f"{name}_columns": (self.columns, places),
+            f"{name}_values": (self.values, places),
+        }
 
     @staticmethod
     def load(directory: Path, name: str) -> "Postings":
