@@ -160,7 +160,7 @@ def test_the_command_compares_two_systems(write):
     ]
     run = CliRunner().invoke(main, ["score", *map(str, [*files, *options])])
     (line,) = (line for line in run.stdout.splitlines() if line.startswith("WER %"))
-    assert " ".join(line.split()) == "WER % 0.00 0.00 to 0.00 50.00 -50.00 -50.00 to -50.00 0.002"
+    assert " ".join(line.split()) == "WER % 0.00 0.00 to 0.00 50.00 -50.00 -50.00 to -50.00 0.500"
 
 
 def test_lhotse_supervisions_are_scored_as_given_or_by_recording(write):

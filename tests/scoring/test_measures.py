@@ -64,3 +64,8 @@ def test_calibration_worked_by_hand():
     assert [(each.low, each.count) for each in bins] == [(0.3, 2), (0.9, 3)]
     assert calibration_error(bins) == pytest.approx((2 * 0.3 + 3 * (0.95 - 2 / 3)) / 5)
     assert calibration_error([]) is None
+
+
+def test_two_documents_prove_nothing():
+    better, worse = (Counts(100, errors, 0, 0, 0, 0, 0, 0, errors) for errors in (1, 9))
+    assert compare([better] * 2, [worse] * 2)["wer"]["p"] == 0.5

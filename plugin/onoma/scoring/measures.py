@@ -53,10 +53,12 @@ def compare(system: Sequence[Counts], baseline: Sequence[Counts]) -> dict[str, d
     for rate, values in resampled.items():
         changes = values - resampled_baseline[rate]
         against = int(min((changes <= 0).sum(), (changes >= 0).sum()))
+        # By chance alone, all N documents change the same way with probability 2 ** (1 - N).
+        p = max(2 * (against + 1) / (RESAMPLES + 1), 2.0 ** (1 - len(system)))
         comparison[rate] = {
             "change": ours[rate] - theirs[rate],
             "change_95": _interval(changes, len(system)),
-            "p": min(1.0, 2 * (against + 1) / (RESAMPLES + 1)) if len(system) > 1 else None,
+            "p": min(1.0, p) if len(system) > 1 else None,
         }
     return comparison
 
