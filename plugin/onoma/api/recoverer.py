@@ -70,7 +70,7 @@ class Recoverer:
     ) -> None:
         inputs = SpeechInputs(lang_dir=_path(lang_dir))
         self._recogniser = Recogniser.open(tokens, inputs.lang_dir, frame_shift)
-        given = () if names is None else names
+        given: Any = () if names is None else names
         given = list(given) if isinstance(given, Iterator) else given
         is_files = isinstance(given, list | tuple) and all(isinstance(n, PathLike) for n in given)
         is_files = is_files or isinstance(given, str | PathLike)

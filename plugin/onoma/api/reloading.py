@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -52,8 +53,8 @@ class Reloading(Generic[_Loaded]):
 
     def _stamp(self) -> tuple[int, ...] | None:
         """Every update replaces the manifest, as its last step."""
-        try:
-            status = self._model and (self._model / MODEL_MANIFEST).stat()
-        except OSError:
-            return None
-        return status and (status.st_ino, status.st_mtime_ns, status.st_size)
+        if self._model is not None:
+            with suppress(OSError):
+                status = (self._model / MODEL_MANIFEST).stat()
+                return status.st_ino, status.st_mtime_ns, status.st_size
+        return None

@@ -204,7 +204,7 @@ class Stream:
     def _decide(
         self, first: int, stop: int, history: list[Utterance]
     ) -> tuple[int, list[Edit], list[Hit]]:
-        tokens, document, edits, offset = self._tokens, self._recording.document, [], 0
+        tokens, document, edits, offset = self._tokens, self._recording.document, list[Edit](), 0
         recovered = self._recording.recover([*history, *self._window()])
         for segment in recovered.segments[len(history) :]:
             for each in segment.edits:

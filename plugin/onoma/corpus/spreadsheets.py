@@ -60,8 +60,9 @@ def _print_sheets() -> None:
     try:
         print(json.dumps(_sheets(sys.stdin.buffer)))
     except Exception as error:
-        cause = f"cannot be read as a workbook ({error})"
-        print(json.dumps(_TOO_LARGE if isinstance(error, MemoryError) else cause))
+        # Newer versions of calamine have a limit of their own.
+        is_large = isinstance(error, MemoryError) or "limit exceeded" in str(error)
+        print(json.dumps(_TOO_LARGE if is_large else f"cannot be read as a workbook ({error})"))
 
 
 def _sheets(file: BinaryIO) -> dict[str, list[Line]]:

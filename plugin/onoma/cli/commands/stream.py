@@ -78,7 +78,7 @@ def _feed_lines(stream: "Stream", file: BinaryIO, encoding: str) -> Iterator["Re
     for number, raw in enumerate(file, 1):
         try:
             line = raw.decode(encoding).strip()
-            chunk = json.loads(line) if _JSON.match(line) else line
+            chunk: Any = json.loads(line) if _JSON.match(line) else line
             keys = list(chunk) if isinstance(chunk, dict) else None
             if keys == ["names"]:
                 for warning in stream.set_names(chunk["names"]):
