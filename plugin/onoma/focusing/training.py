@@ -85,7 +85,9 @@ def merge_focusing(old_dir: Path, kept: Bools | None, corpus: Corpus, out_dir: P
 
 
 def layer_focusing(base: Path, recent: Corpus, out_dir: Path) -> None:
-    """Write a layer that puts the recent articles on the map. Their new words count as <unk>.
+    """Write a layer that puts the recent articles on the map.
+
+    Their sentences with a new word wait for a merge: as <unk> they would favour every unknown word.
 
     Args:
         recent: the corpus, in which the base's articles have no sentences.
@@ -96,7 +98,9 @@ def layer_focusing(base: Path, recent: Corpus, out_dir: Path) -> None:
     counts = count_matrix(recent, term, len(old.term_names))[first:]
     histograms = tf_idf(counts, on_map.term_weight)
     sentences = Ragged(ids[recent.sentences.values], recent.sentences.offsets)
-    text = _article_text(sentences, recent.first_sentence[first:], old.general.end)
+    is_known = np.diff(offsets_of(sentences.values == old.general.unknown)[sentences.offsets]) == 0
+    first_sentence = offsets_of(is_known)[recent.first_sentence[first:]]
+    text = _article_text(sentences.take(np.flatnonzero(is_known)), first_sentence, old.general.end)
     changes = {
         "text/values": text.values,
         "text/offsets": old.text.offsets[-1] + text.offsets[1:],
