@@ -56,8 +56,9 @@ bench: setup tools
 	scripts/make-environment.sh .venv-modern 3.11 requirements/modern.txt
 	touch $@
 
-LOCK = .venv-uv/bin/uv pip compile pyproject.toml --all-extras --group test --no-header \
-	--no-annotate --python-platform x86_64-manylinux_2_28 --quiet
+# Not the torchaudio extra: PyPI's wheels do not load beside a CPU build of torch.
+LOCK = .venv-uv/bin/uv pip compile pyproject.toml --extra all --extra demo --group test \
+	--no-header --no-annotate --python-platform x86_64-manylinux_2_28 --quiet
 
 lock: | .venv-uv/bin/uv
 	$(LOCK) $(K2_PINS)/beside-k2.txt --group lint --python-version 3.10 -o requirements/main.txt

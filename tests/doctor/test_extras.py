@@ -13,12 +13,11 @@ from onoma.cli.main import main
 from onoma_kws.runtime.extras import EXTRAS, MissingExtraError, naming_extras
 
 tomllib = pytest.importorskip("tomllib" if sys.version_info >= (3, 11) else "tomli")
-HIDDEN = ["k2", *(module for modules in EXTRAS.values() for module in modules)]
+HIDDEN = ["k2", "sklearn", *(module for modules in EXTRAS.values() for module in modules)]
 DISTRIBUTIONS = {
     "docx": "python-docx",
     "pptx": "python-pptx",
     "piper": "piper-tts",
-    "sklearn": "scikit-learn",
 }
 
 

@@ -11,7 +11,15 @@ from onoma_kws.errors import OnomaError
 
 # Each extra of pyproject.toml, with the modules for which it is the one to install.
 EXTRAS = {
-    "audio": ("av", "kaldi_native_fbank", "lhotse", "librosa", "soundfile", "transformers"),
+    "audio": (
+        "av",
+        "kaldi_native_fbank",
+        "lhotse",
+        "librosa",
+        "soundfile",
+        "torch",
+        "transformers",
+    ),
     "charts": ("matplotlib",),
     "dask": ("distributed",),
     "demo": ("piper",),
@@ -22,7 +30,7 @@ EXTRAS = {
     "onnx": ("onnxruntime",),
     "scipy": ("scipy",),
     "torchaudio": ("torchaudio",),
-    "train": ("aiohttp", "gensim", "lightgbm", "protego", "sklearn", "torch", "yarl"),
+    "train": ("aiohttp", "gensim", "lightgbm", "protego", "yarl"),
 }
 _EXTRA_OF = {module: extra for extra, modules in EXTRAS.items() for module in modules}
 
