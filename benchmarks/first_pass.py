@@ -10,9 +10,8 @@ narrowest at which its WER is no higher than that. Loading the graph is given ap
 """
 
 import argparse
-import importlib.util
+import json
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -23,6 +22,7 @@ import k2
 import numpy as np
 import torch
 from benchmarks.measure import race, write_rows
+from rapidfuzz.distance import Levenshtein
 from tabulate import tabulate
 
 from onoma.first_pass.decode_options import DecodeOptions
@@ -64,26 +64,23 @@ def onoma(decoder: Decoder, beam: float, story: Sequence[Posteriors]) -> Any:
 
 class StorySet:
     def __init__(self, arguments: argparse.Namespace, name: str, decoder: Decoder) -> None:
-        spec = importlib.util.spec_from_file_location(
-            "score_names", arguments.data.parent / "tools" / "score_names.py"
-        )
-        self.scorer = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(self.scorer)
         home = arguments.data / "voa" / name
         segments = read_segments(home / "segments")
         self.segments = group_segments(segments)
         self.store = PosteriorStore.open(home / arguments.model, decoder.lang.tokens, segments)
-        self.stories = self.scorer.read_stories(home / "stories.jsonl")[:: arguments.every]
+        lines = (home / "stories.jsonl").read_bytes().splitlines()
+        self.stories = [json.loads(each) for each in lines[:: arguments.every]]
         self.hours = sum(story["duration"] for story in self.stories) / 3600
 
     def run(self, system: System) -> tuple[float, float]:
         """WER in per cent, and CPU seconds an hour."""
-        counts, total = Counter(), 0.0
+        errors, spoken, total = 0, 0, 0.0
         for story in self.stories:
             words, seconds = system([self.store.load(each) for each in self.segments[story["id"]]])
-            counts += self.scorer.count(story, words, set())
-            total += seconds
-        return 100 * counts["errors"] / counts["words"], total / self.hours
+            reference = story["words"].split()
+            errors += Levenshtein.distance(reference, words)
+            spoken, total = spoken + len(reference), total + seconds
+        return 100 * errors / spoken, total / self.hours
 
 
 def narrowest(
