@@ -215,17 +215,7 @@ def _walk(
             words.clear()
             if place == _ROOT and leading_epsilon:
                 words.append(EPSILON)
-            for index in range(tree.first_word[place], tree.first_word[place + 1]):
-                word = tree.word[index]
-                if word == EPSILON or (word != ANY_WORD and queue > -_BASE):
-                    left = _enqueue(tails, queue, word, -1)
-                    if left == 0 or (left != _MISMATCH and state < final):
-                        words.append(word)
-                elif queue > 0:
-                    if queue < _BASE or state < final:
-                        words.append(queue % _BASE)
-                else:  # the label is still to come, so take only those that do
-                    _add_coming_labels(tokens, first, tails, state, queue, word, words)
+            _add_ending_words(tokens, first, tree, tails, state, place, queue, words)
             if state == final and partial and len(words) == 0 and abs(queue) < _BASE:
                 words.append(max(queue, EPSILON))  # one cut short has a label only if it came early
             if max(num_rows + 2, num_walks) + len(words) > len(rows):
@@ -269,6 +259,32 @@ def _walk(
                         walks, num_walks, newest, target, reached, left, node, last, total, lm
                     )
     return num_nodes, num_rows
+
+
+@kernel(inline="always")
+def _add_ending_words(
+    tokens: TokenLattice,
+    first: Ints,
+    tree: TokenTree,
+    tails: Ints,
+    state: int,
+    place: int,
+    queue: int,
+    words: list[int],
+) -> None:
+    """Add the words of a tree node that the labels allow. At the end, none may be left waiting."""
+    may_wait = state < len(first) - 2
+    for index in range(tree.first_word[place], tree.first_word[place + 1]):
+        word = tree.word[index]
+        if word == ANY_WORD and queue > 0:
+            word = queue % _BASE
+        if word == ANY_WORD or (word != EPSILON and queue <= -_BASE):
+            # The lexicon is far ahead, or cannot say: guess only labels that do come.
+            _add_coming_labels(tokens, first, tails, state, queue, word, words)
+        else:
+            left = _enqueue(tails, queue, word, -1)
+            if left == 0 or (left != _MISMATCH and may_wait):
+                words.append(word)
 
 
 @kernel(inline="always")
