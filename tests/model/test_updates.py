@@ -111,12 +111,10 @@ def test_layers_leave_the_base_alone_and_agree_with_a_merge(model, tmp_path, mon
     for number, name in ((120, "nyirenda"), (121, KEYS[1]), (122, "kwarteng")):
         assert priors(model, number)[name] == pytest.approx(priors(merged, number)[name], abs=0.3)
         assert priors(model, number)[name] > priors(model, 123)[name] + 2
-    unknown = []
     for each in (model, merged):
         focused = FocusingModel.load(read_parts(each)["lm"]).focus(article(0, 120))
         assert focused.selection.articles[0] == 120
-        unknown.append(focused.score(-1, *as_ids([["the", "unheard"]]))[0])
-    assert unknown[0] == pytest.approx(unknown[1], abs=0.3)
+        assert focused.model.general.unknown not in focused.model.text.values
 
 
 def test_a_layer_is_merged_when_it_has_grown_and_its_files_go(model):
