@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 from pathlib import Path
 
@@ -53,7 +54,9 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     news = arguments.data / "news-en"
     with tempfile.TemporaryDirectory() as scratch:
-        corpus, day = write_corpus(news, arguments.copies, Path(scratch)), Path(scratch, "a.jsonl")
+        with ProcessPoolExecutor(1) as apart:  # a command's peak memory starts from its parent's
+            corpus = apart.submit(write_corpus, news, arguments.copies, Path(scratch)).result()
+        day = Path(scratch, "day.jsonl")
         out, vocabulary = ("--out", f"{scratch}/model"), ("--vocabulary", news / "vocabulary.txt")
         print("train", json.dumps(measure("--corpus", corpus, *vocabulary, *out)), flush=True)
         others = (line for _, line in read_lines(news / "old.jsonl.xz"))

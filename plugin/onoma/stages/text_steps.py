@@ -9,7 +9,7 @@ from typing import Any
 from onoma.corpus.storage import load_corpus
 from onoma.corpus.text_options import CorpusOptions
 from onoma.model import training
-from onoma.model.store import MODEL_MANIFEST, read_parts
+from onoma.model.store import MODEL_MANIFEST, read_keep_days, read_parts
 from onoma.stages.config import MODEL
 from onoma.stages.stage import Stage
 from onoma.stages.steps import RECORDS, Step
@@ -46,10 +46,10 @@ def _refuse_to_drop_updates(workspace: Workspace) -> None:
     model, record = workspace.directory / MODEL, workspace.directory / _OWN_ARTICLES
     if record.exists() and workspace.model_parts("corpus") != [None]:
         added = _count_articles(model) - int(record.read_bytes())
-        if added > 0:
+        if added or read_keep_days(model):  # expiry can hide additions from the count
             raise OnomaError(
                 f"training {model} again would drop the articles that `onoma train --update` added "
-                f"({added}). Move it away, and to go on using it, give it as model.directory"
+                f"({added if added > 0 else 'some'}). Move it away, and to go on using it, give it as model.directory"
             )
 
 
