@@ -49,7 +49,8 @@ def _refuse_to_drop_updates(workspace: Workspace) -> None:
         if added or read_keep_days(model):  # expiry can hide additions from the count
             raise OnomaError(
                 f"training {model} again would drop the articles that `onoma train --update` added "
-                f"({added if added > 0 else 'some'}). Move it away, and to go on using it, give it as model.directory"
+                f"({added if added > 0 else 'some'}). Move it away, and to go on using it, give it "
+                "as model.directory"
             )
 
 
