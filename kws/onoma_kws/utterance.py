@@ -2,9 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
+
+from onoma_kws.lattice.greedy import greedy_words
+from onoma_kws.lattice.paths import best_words
 from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 
@@ -30,13 +35,25 @@ class Token:
 
 
 def one_path(tokens: Sequence[Token]) -> Lattice:
-    """The lattice whose only path is these tokens."""
-    return Lattice.from_words([TimedWord(t.text, t.start, t.end, t.confidence) for t in tokens])
+    """Return the lattice whose only path is these tokens."""
+    return Lattice.from_words(timed_words(tokens))
+
+
+def timed_words(tokens: Sequence[Token]) -> list[TimedWord]:
+    return [TimedWord(each.text, each.start, each.end, each.confidence) for each in tokens]
+
+
+def best_tokens(lattice: Lattice) -> list[Token]:
+    """Return the words of a lattice's best path, with their posteriors as confidences."""
+    return [Token(each.word, each.start, each.end, each.confidence) for each in best_words(lattice)]
 
 
 @dataclass(frozen=True)
 class Utterance:
-    """A segment with whatever evidence there is."""
+    """A segment with whatever evidence there is.
+
+    The fields are what a reader found. The properties give every utterance the same form.
+    """
 
     segment: Segment
     lattice: Lattice | None = None
@@ -44,7 +61,27 @@ class Utterance:
     problem: str | None = None  # why some of its evidence could not be read
     tokens: Sequence[Token] | None = None  # the user's transcript, where there is one
     is_timed: bool = True  # False if the tokens' times are guessed from their lengths
-    is_closed: bool = False  # the tokens are a closed vocabulary's, and the posteriors spell OOVs
+
+    @cached_property
+    def words(self) -> Sequence[Token]:
+        """What the recogniser wrote: its transcript, its best path or its greedy spelling."""
+        if self.tokens is not None:
+            return self.tokens
+        return self.greedy if self.lattice is None else best_tokens(self.lattice)
+
+    @cached_property
+    def greedy(self) -> Sequence[Token]:
+        """What the posteriors spell, which keeps the sound of an OOV; empty without them."""
+        if self.posteriors is None:
+            return []
+        greedy, shift = greedy_words(self.posteriors), self.posteriors.frame_shift
+        columns = greedy.first * shift, greedy.stop * shift, np.exp(greedy.log_prob)
+        return list(map(Token, greedy.words, *(column.tolist() for column in columns)))
+
+    @property
+    def names_only(self) -> bool:
+        """Whether only names may be edited, as in a user's own transcript, or any word."""
+        return self.tokens is not None
 
 
 @dataclass(frozen=True)

@@ -1,112 +1,215 @@
-"""A condition's documents, searched and labelled."""
+"""Recognisers' output with its references, cut into documents of the lengths that users bring."""
 
 import datetime
+import json
 import random
-import zlib
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, chain, islice, pairwise
+from pathlib import Path
 
 import numpy as np
-from recipes.defaults.conditions import Condition
-from recipes.defaults.hidden_words import hidden_model, hidden_vocabulary
-from recipes.defaults.samples import ACOUSTIC_MODELS, Dev, Sample
 
 from onoma.corpus.lexical import word_frequencies
-from onoma.names.lists import ListedName
-from onoma.ranking.ranker import Ranker
-from onoma.recovery.engine import Engine, Hints
-from onoma.recovery.hits.features import with_sentence_features
-from onoma.recovery.options import Sources
-from onoma.recovery.priors.listed import NAMES_A_STORY
-from onoma.recovery.priors.pool import RankedPool
-from onoma.recovery.priors.vocabulary import Vocabulary
-from onoma.recovery.training.labels import labelled
-from onoma.recovery.training.trainer import LabelledDocument
-from onoma_kws.formats.symbols import read_vocabulary
-from onoma_kws.languages.spelling import fold, key_of, stem
-from onoma_kws.runtime.arrays import Floats
+from onoma.scoring.alignment import align
+from onoma_kws.files import read_lines
+from onoma_kws.languages.spelling import fold
+from onoma_kws.search.words import Word, split_words
+from onoma_kws.speech.sources import open_speech
+from onoma_kws.transcripts.memory import parse_transcript
+from onoma_kws.utterance import Token, Utterance
 
-_RARER = 0.02  # than a hidden word, a real OOV is about
+# A sentence, a paragraph, a story and a call, in words. Each gets about a quarter of the speech.
+LENGTHS = (1, 120, 700, 8000)
+_A_SENTENCE = 25  # words
+# What each acoustic model's output can be given as. A CTM is the closed vocabulary's best path.
+EVIDENCE = ("lattices+posteriors", "posteriors", "lattices", "ctm", "ctm+posteriors", "greedy")
 
 
 @dataclass(frozen=True)
-class Searched:
-    sample: Sample  # without its utterances
-    document: LabelledDocument
+class Recording:
+    """Utterances in the order spoken, each with the reference's words."""
+
+    corpus: str
+    kind: str  # of input
+    utterances: Sequence[Utterance]
+    references: Sequence[Sequence[Word]]  # [utterance]
+    id: str = ""
+    date: datetime.date | None = None
+
+    @cached_property
+    def reference(self) -> list[Word]:
+        return [word for each in self.references for word in each]
+
+    @property
+    def said(self) -> list[str]:
+        """The reference's words as spoken, without case or accents."""
+        return [fold(part) for word in self.reference for part in word.spoken.split()]
+
+    def cut(self, draw: random.Random, lengths: Sequence[int] = LENGTHS) -> Iterator["Recording"]:
+        """Yield documents that together cover it."""
+        ends, first = np.cumsum([0, *map(len, self.references)]), 0
+        shares = [1 / min(max(each, _A_SENTENCE), ends[-1] + 1) for each in lengths]
+        while first < len(self.utterances):
+            stop = int(np.searchsorted(ends, ends[first] + draw.choices(lengths, shares)[0]))
+            yield replace(
+                self, utterances=self.utterances[first:stop], references=self.references[first:stop]
+            )
+            first = stop
+
+    def sentences(self) -> Iterator[str]:
+        """Yield the sentences that have a capitalised word inside them."""
+        text = " ".join(token.text for each in self.utterances for token in each.words)
+        sentences = re.split(r"(?<=[a-z][.?!]) ", text)
+        return (each for each in sentences if re.match(r"[A-Z].{0,150}[a-z,] [A-Z].{0,80}$", each))
 
 
-def search_condition(dev: Dev, condition: Condition) -> list[Searched]:
-    return list(search(dev, condition, engine_for(dev, condition)))
+def words_of(text: str) -> list[Word]:
+    return split_words([Token(each, 0.0, 0.0) for each in text.split()], "en")
 
 
-def engine_for(dev: Dev, condition: Condition) -> Engine:
-    model = hidden_model(dev.data, dev.work) if condition.hidden else dev.model
-    words = dev.vocabulary.words if condition.recogniser in ACOUSTIC_MODELS else None
-    if (
-        condition.evidence in ("ctm", "greedy", "timed")
-        or condition.listed == "full"
-        or condition.decoys
-    ):
-        words = None
-    engine = Engine(Sources(model if condition.with_model else None), None, words)
-    names = {stem(each["words"].split()[index]) for each in dev.stories for index in each["names"]}
-    if condition.hidden:
-        kept = read_vocabulary(hidden_vocabulary(dev.data, dev.work))
-        hidden, frequencies = set(dev.vocabulary.words) - set(kept), dict(word_frequencies("en"))
-        frequencies |= {
-            word: frequencies.get(word, 0) * _RARER * _is_listed(word) for word in hidden
-        }
-        engine.vocabulary, names = Vocabulary(kept, frequencies), names | hidden
-    if engine.pool is not None and condition.forgotten:
-        _forget(engine.pool, names, condition)
-    return engine
+def aligned(utterances: Sequence[Utterance], text: str) -> list[Sequence[Word]]:
+    """Share out a recording's reference among its utterances."""
+    reference, heard = words_of(text), [split_words(each.words, "en") for each in utterances]
+    steps = align(*([fold(w.spoken) for w in side] for side in (reference, chain(*heard))))
+    starts = np.cumsum([len(each) for each in heard[:-1]])
+    at = np.searchsorted(np.cumsum(steps.hypothesis >= 0), starts + 1)
+    cuts = np.append(0, np.cumsum(steps.reference >= 0))[at].tolist()
+    return [reference[low:high] for low, high in pairwise([0, *cuts, len(reference)])]
 
 
-def search(dev: Dev, condition: Condition, engine: Engine) -> Iterator[Searched]:
-    def hints_of(names: list[str]) -> Hints:
-        listed = list(map(ListedName, dict.fromkeys(names)))
-        return Hints(names=[engine.keywords(listed, NAMES_A_STORY / len(listed))] if listed else [])
+def read_rows(path: Path) -> Iterator[dict]:
+    return (json.loads(line) for _, line in read_lines(path))
 
-    samples = list(dev.samples(condition))
-    shared = hints_of(dev.shared_names(condition, samples))
-    for sample in samples:
-        own = hints_of(dev.names(condition, sample))
-        hints = replace(own if own.names else shared, date=sample.date)
-        if condition.listed == "context":
-            hints = engine.with_context(hints, dev.contexts, sample.story)
-        if not hints.names and engine.pool is None:
+
+def pairs(path: Path, most_words: int) -> Iterator[Recording]:
+    """Yield one corpus of `pairs/`, with about `most_words` of its speech from each recogniser.
+
+    Rows that are single utterances are laid end to end.
+    """
+    corpus, draw = path.name.partition(".")[0], random.Random(path.name)
+    rows = sorted(read_rows(path), key=lambda row: str(row["id"]))
+    rows = [row for row in rows if "IGNORE_TIME_SEGMENT" not in row["reference"]]
+    is_long = np.mean([len(row["reference"].split()) for row in rows]) > 500
+    for recogniser in sorted({name for row in rows for name in row["outputs"]}):
+        own = [row for row in rows if row["outputs"].get(recogniser, "").strip()]
+        sizes = [len(row["reference"].split()) for row in own]
+        kept = sorted(
+            draw.sample(range(len(own)), len(own))[: 1 + int(most_words / np.mean(sizes))]
+        )
+        texts = [
+            (str(own[n]["id"]), own[n]["outputs"][recogniser], own[n]["reference"]) for n in kept
+        ]
+        recordings = [written(corpus, "text", *each) for each in texts]
+        if is_long:
+            yield from recordings
             continue
-        _, found = engine.search(sample.story, sample.utterances, hints)
-        found = with_sentence_features(found, engine.sentence_model(hints))
-        if condition.hidden and found.rows:
-            found.features["in_dictionary"] *= [_is_listed(fold(each.name)) for each in found.rows]
-        found = labelled(found, sample.reference, "en")
-        found.features["weight"][found.features["said"] == 0] *= condition.caution
-        document = LabelledDocument(found, sample.story, condition.weight)
-        yield Searched(replace(sample, utterances=()), document)
+        for first in range(0, len(recordings), 100):
+            some = recordings[first : first + 100]
+            yield Recording(
+                corpus,
+                "text",
+                [each for one in some for each in one.utterances],
+                [each for one in some for each in one.references],
+            )
 
 
-def _is_listed(word: str) -> int:
-    """Dictionaries have nearly every hidden word, but only about half of real new names."""
-    return zlib.crc32(word.encode()) % 2
+def misheard(path: Path, count: int) -> Iterator[Recording]:
+    """Yield some utterances of `pairs/` in which a recogniser missed a name or a rare word."""
+    found, shares = {}, word_frequencies("en")
+    for row in read_rows(path):
+        names = re.findall(r"(?<=\w )[A-Z][a-z]\w+", row["reference"])
+        rare = (w for w in re.findall(r"\w+", fold(row["reference"])) if shares.get(w, 0) < 1e-6)
+        sought = {*map(fold, names), *rare}
+        found |= {t: row for t in row["outputs"].values() if any(w not in fold(t) for w in sought)}
+    for text in random.Random(0).sample(sorted(found), min(count, len(found))):
+        if text.strip():
+            yield written(path.name.partition(".")[0], "text", "", text, found[text]["reference"])
 
 
-@dataclass(frozen=True)
-class _Forgetful:
-    ranker: Ranker
-    forgotten: list[int]
-
-    def log_priors(self, counts: Mapping[str, float], date: datetime.date | None) -> Floats:
-        priors = self.ranker.log_priors(counts, date).copy()
-        priors[self.forgotten] = -np.inf
-        return priors
+def written(corpus: str, kind: str, id: str, text: str, reference: str) -> Recording:
+    utterances = list(parse_transcript(text, id).utterances)
+    return Recording(
+        corpus, kind, utterances, aligned(utterances, reference) if utterances else [], id
+    )
 
 
-def _forget(pool: RankedPool, names: set[str], condition: Condition) -> None:
-    """Take names out of the pool, as if no article had them."""
-    pooled = sorted(names & pool.ids.keys())
-    gone = set(random.Random(condition.name).sample(pooled, int(condition.forgotten * len(pooled))))
-    pool.ranker = _Forgetful(pool.ranker, [pool.ids.pop(name) for name in gone])
-    kept = [gone.isdisjoint(key_of(name).split()) for name in pool.sounds.written]
-    log_share = np.where(kept, pool.sounds.log_share, np.float32(-np.inf))
-    pool.sounds = replace(pool.sounds, log_share=log_share)
+def right_text(path: Path, count: int, first: int) -> Iterator[Recording]:
+    """Yield every seventh news article from number `first`, as a transcript with no error."""
+    for row in islice(read_rows(path), first, 7 * count, 7):
+        text = " ".join(row["text"].split()[:700])
+        yield replace(
+            written("news", "right text", row["id"], text, text),
+            date=datetime.date.fromisoformat(row["date"][:10]),
+        )
+
+
+def with_times(recording: Recording, draw: random.Random) -> Recording:
+    """Give a text the times of someone's reading it, so that having times tells nothing."""
+    utterances, pace = [], draw.uniform(0.05, 0.085)  # seconds a letter
+    for each in recording.utterances:
+        seconds = [pace * (len(w.text) + 1) * draw.lognormvariate(0, 0.2) for w in each.words]
+        times = pairwise(accumulate(seconds, initial=0.0))
+        tokens = [replace(w, start=a, end=b) for w, (a, b) in zip(each.words, times, strict=True)]
+        utterances.append(replace(each, tokens=tokens, is_timed=True))
+    return replace(recording, utterances=utterances)
+
+
+def earnings(calls: Path, ids: Sequence[str], system: str, references: Path) -> Iterator[Recording]:
+    """Yield a Kaldi system's CTMs of some calls, with the references of `pairs/`."""
+    speech = open_speech(ctm=calls / f"{system}.ctm")
+    for row in (row for row in read_rows(references) if str(row["id"]) in ids):
+        utterances = list(map(speech.load, speech.documents[str(row["id"])]))
+        yield Recording(
+            "earnings21", "ctm", utterances, aligned(utterances, row["reference"]), str(row["id"])
+        )
+
+
+def voa(
+    data: Path, split: str, recogniser: str, evidence: str, decoded: Path
+) -> Iterator[Recording]:
+    """Yield VOA's stories.
+
+    Args:
+        recogniser: an acoustic model, "whisper-small", or "script" for the right text.
+        evidence: one of `EVIDENCE`; for Whisper, "text" or "text+posteriors".
+        decoded: the acoustic model's decode directory of these stories.
+    """
+    folder = data / "voa" / split
+    inputs = {
+        "posteriors": folder / "parakeet",
+        "tokens": data / "voa/parakeet.tokens.txt",
+        "segments": folder / "segments",
+    }
+    if recogniser == "whisper-small":
+        speech = open_speech(transcript=folder / recogniser, **(inputs if "+" in evidence else {}))
+    else:
+        speech = open_speech(
+            decoded, use_posteriors="posteriors" in evidence or evidence == "greedy"
+        )
+    for story in read_rows(folder / "stories.jsonl"):
+        if recogniser == "script":
+            utterances = list(parse_transcript(story["script"], story["id"]).utterances)
+        else:
+            utterances = [
+                _given_as(speech.load(each), evidence) for each in speech.documents[story["id"]]
+            ]
+        date = datetime.date.fromisoformat(story["date"])
+        yield Recording(
+            f"voa {recogniser}",
+            evidence,
+            utterances,
+            aligned(utterances, story["script"]),
+            story["id"],
+            date,
+        )
+
+
+def _given_as(utterance: Utterance, evidence: str) -> Utterance:
+    if evidence == "greedy":
+        return Utterance(utterance.segment, tokens=utterance.greedy)
+    if evidence.startswith("ctm"):
+        return replace(utterance, tokens=utterance.words, lattice=None)
+    return replace(utterance, lattice=None) if evidence == "posteriors" else utterance

@@ -1,61 +1,52 @@
-"""Fit every weight that onoma ships, on dev data alone, and record from what in fitted.json.
+"""Fit the weights that onoma ships on train, and print how they do on dev.
 
-Run it as `python -m recipes.defaults.fit`, with k2, after the steps in recipes/defaults/RESULTS.md.
-WORK keeps what the reports need: a calibration file that has not seen each fold.
+Run it as `python -m recipes.defaults.fit`, with k2, after the stages of run.sh. The labelled
+candidates are kept in EXP/defaults, so a second run only fits the classifier. Delete them after a
+change to the search, the features or the confusions.
 """
 
-import gc
 import json
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
-from recipes.defaults.conditions import CONDITIONS, WHISPER
-from recipes.defaults.confusions import SOURCES, fit_confusions
-from recipes.defaults.documents import search_condition
-from recipes.defaults.hidden_words import decode_dev, hidden_model
-from recipes.defaults.samples import Dev
-from recipes.defaults.validation import calibration_table, validate
+import numpy as np
+from recipes.defaults import cases, validation
+from recipes.defaults.cases import Data
+from recipes.defaults.keyword_cases import fit_keyword_classifier
 from recipes.earnings21.context_priors import fit_context_priors
 from recipes.news.fit_ranker import SHIPPED as RANKER_WEIGHTS
 from recipes.news.fit_ranker import fit_ranker_weights
-from recipes.voa.keyword_cases import fit_keyword_classifier
 from tabulate import tabulate
 from tqdm import tqdm
 
 from onoma.names.context import SHIPPED as CONTEXT_PRIORS
 from onoma.parallel import Jobs, map_jobs
-from onoma.recovery.calibration import SHIPPED_CLASSIFIER, Calibration
-from onoma.recovery.hits.document import Rounds
+from onoma.recovery.calibration import SHIPPED_CLASSIFIER
+from onoma.recovery.features import FEATURES
+from onoma.recovery.fitting import fit_rounds
+from onoma.recovery.labels import mistakes
 from onoma.recovery.options import Weights
-from onoma.recovery.training.trainer import (
-    FIRST_ROUND,
-    FOLDS,
-    SECOND_ROUND,
-    Cases,
-    LabelledDocument,
-    first_round_cases,
-    second_round_cases,
-)
-from onoma.scoring.words import KnownWords
-from onoma_kws.files import write_text
+from onoma.recovery.rounds import Rounds
 from onoma_kws.keywords.searching import SHIPPED_CLASSIFIER as KEYWORD_CLASSIFIER
 from onoma_kws.outputs import file_digest
 from onoma_kws.search import confusions
-from onoma_kws.search.classifier import Boosting, Classifier
+from onoma_kws.search.classifier import Classifier
 from onoma_kws.storage.versions import versioned_json
 from onoma_kws.threads import one_thread_process
 
 RECORD = Path(__file__).with_name("fitted.json")
-JOBS = 2
-_DECODES = (
-    *((acoustic, hidden, 0) for acoustic in ("parakeet", "wav2vec2") for hidden in (False, True)),
-    ("parakeet", False, 4),
-)
+FIRST_ROUND = {"num_trees": 120, "num_leaves": 24, "learning_rate": 0.25}
+SECOND_ROUND = {
+    "num_trees": 700,
+    "num_leaves": 48,
+    "learning_rate": 0.06,
+    "min_sum_hessian_in_leaf": 0.5,
+    "path_smooth": 30,
+}
+_UNFITTED = Rounds(Classifier(), Classifier())
 
 _Fitted = tuple[Path, dict[str, Any]]  # the shipped file, and what it was fitted on
 
@@ -66,101 +57,98 @@ def ship(path: Path, text: str) -> Path:
     return path
 
 
-def confusion_model(dev: Dev) -> _Fitted:
-    text = json.dumps(fit_confusions(dev).to_json(), sort_keys=True)
-    return ship(confusions.SHIPPED, text), {"most_pairs": {c.name: n for c, n in SOURCES.items()}}
+def ranker(data: Data) -> _Fitted:
+    return RANKER_WEIGHTS, fit_ranker_weights(data.data, data.exp / "defaults/ranker")
 
 
-def _by_fold(cases: Cases, boosting: Boosting) -> list[Classifier]:
-    with ThreadPoolExecutor(JOBS) as threads:
-        return list(threads.map(lambda fold: cases.without(fold).fit(boosting), range(FOLDS)))
+def context(data: Data) -> _Fitted:
+    weights = fit_context_priors(data.data / "earnings21", data.exp / "earnings21/dev")
+    return ship(CONTEXT_PRIORS, json.dumps(weights)), {"fitted_on": "Earnings-21's tuning calls"}
 
 
-def _cross_validated(documents: list[LabelledDocument], ships: bool = False) -> list[Rounds]:
-    """For each fold, rounds that have not seen it."""
-    first = first_round_cases(documents)
-    unseen = _by_fold(first, FIRST_ROUND)
-    second = second_round_cases(documents, unseen)
-    if ships:
-        rounds = Rounds(first.fit(FIRST_ROUND), second.fit(SECOND_ROUND))
-        ship(SHIPPED_CLASSIFIER, versioned_json(rounds.to_json()))
-    return list(map(Rounds, unseen, _by_fold(second, SECOND_ROUND)))
-
-
-def recovery(dev: Dev) -> _Fitted:
-    for each in _DECODES:  # before the workers, which would each make them
-        decode_dev(dev.data, dev.work, *each)
-    hidden_model(dev.data, dev.work)
-    results = map_jobs(partial(search_condition, dev), CONDITIONS, Jobs(JOBS))
-    searched = dict(zip(CONDITIONS, tqdm(results, "searching", len(CONDITIONS)), strict=True))
-    gc.freeze()  # or the collector walks millions of candidates again and again
-
-    def documents_without(recognisers: tuple[str, ...] = ()) -> list[LabelledDocument]:
-        kept = (found for each, found in searched.items() if each.recogniser not in recognisers)
-        return [one.document for found in kept for one in found]
-
-    folds = _cross_validated(documents_without(), ships=True)
-    for fold, rounds in enumerate(folds):
-        calibration = Calibration(confusions.ConfusionModel.shipped(), rounds, Weights())
-        calibration.save(dev.work / f"fold-{fold}.json")
-    known, threshold = KnownWords(dev.vocabulary.words), Weights().threshold
-    results = {each: validate(searched[each], folds, known, threshold) for each in CONDITIONS}
-    kinds = [(each.kind, result) for each, result in results.items()]
-    unseen = _cross_validated(documents_without(WHISPER))
-    rows = [{"condition": each.name} | result.scores for each, result in results.items()]
-    for row, each in zip(rows, CONDITIONS, strict=True):
-        if each.recogniser in WHISPER:  # to see if the rest carries over to it
-            result = validate(searched[each], unseen, known, threshold)
-            row |= {f"{name}, left out": value for name, value in result.scores.items()}
-            kinds.append((f"{each.kind}, left out", result))
-    tables = tabulate(rows, "keys", "github"), calibration_table(kinds)
-    write_text(dev.work / "cross-validation.md", "\n\n".join(tables) + "\n")
-    return SHIPPED_CLASSIFIER, {
-        "candidates": sum(len(each.candidates.rows) for each in documents_without()),
-        "first_round": asdict(FIRST_ROUND),
-        "second_round": asdict(SECOND_ROUND),
-        "conditions": {each.name: round(each.weight, 2) for each in CONDITIONS},
+def confusion_model(data: Data) -> _Fitted:
+    sources = (
+        each for each in data.sources("train") if each.evidence in ("", "ctm", "greedy", "text")
+    )
+    pairs = {
+        pair
+        for source in sources
+        for each in data.recordings(source)
+        for pair in mistakes(data.plain.read(each.utterances), each.said)
+    }
+    model = confusions.ConfusionModel().refit(sorted(pairs), data.plain.pronouncer)
+    return ship(confusions.SHIPPED, json.dumps(model.to_json(), sort_keys=True)), {
+        "pairs": len(pairs)
     }
 
 
-def keywords(dev: Dev) -> _Fitted:
-    decodes = [decode_dev(dev.data, dev.work, *each) for each in _DECODES]
-    classifier = fit_keyword_classifier(dev.data, decodes, confusions.ConfusionModel.shipped())
-    path = ship(KEYWORD_CLASSIFIER, json.dumps(classifier.to_json()))
-    return path, {"voa_dev_decodes": [each.name for each in decodes]}
+def keywords(data: Data) -> _Fitted:
+    decodes = [data.exp / "voa-parakeet/train/decode"]
+    classifier = fit_keyword_classifier(data.data, decodes, confusions.ConfusionModel.shipped())
+    return ship(KEYWORD_CLASSIFIER, json.dumps(classifier.to_json())), {"fitted_on": "VOA train"}
 
 
-def context(dev: Dev) -> _Fitted:
-    weights = fit_context_priors(dev.data / "earnings21", dev.earnings)
-    return ship(CONTEXT_PRIORS, json.dumps(weights)), {"earnings21_tuning_calls": len(dev.calls)}
+def recovery(data: Data) -> _Fitted:
+    (train, documents), (dev, of_dev) = (_cases(data, split) for split in ("train", "dev"))
+    rounds = fit_rounds(train, _UNFITTED, FIRST_ROUND, SECOND_ROUND)
+    edits, threshold = validation.edits(dev, rounds), Weights().threshold
+    for fields in (["names"], ["kind"], ["corpus"]):
+        click.echo(validation.table(edits, of_dev, fields, threshold) + "\n")
+    sizes = {
+        "documents": len(documents),
+        "words": int(documents["words"].sum()),
+        "candidates": len(train),
+    }
+    settings = {"first_round": FIRST_ROUND, "second_round": SECOND_ROUND}
+    return ship(SHIPPED_CLASSIFIER, versioned_json(rounds.to_json())), sizes | settings
 
 
-def ranker(dev: Dev) -> _Fitted:
-    return RANKER_WEIGHTS, fit_ranker_weights(dev.data, dev.work / "ranker")
+def ablation(data: Data, groups: tuple[str, ...]) -> None:
+    """Print what each group of features gains on dev, by fitting again with them missing."""
+    (train, _), (dev, documents) = (_cases(data, split) for split in ("train", "dev"))
+
+    def edits(names: list[str]) -> Any:
+        kept = [each.name for each in FEATURES if each.name not in names]
+        rounds = fit_rounds(train, _UNFITTED, FIRST_ROUND, SECOND_ROUND, kept)
+        return validation.edits(dev, rounds)
+
+    whole, threshold = edits([]), Weights().threshold
+    rows = [
+        (each, *validation.paired_gain(whole, edits(each.split(",")), documents, threshold))
+        for each in groups
+    ]
+    click.echo(
+        tabulate(rows, ["features", "gain in F1", "95% from", "to"], "github", floatfmt="+.4f")
+    )
+
+
+def _cases(data: Data, split: str) -> tuple[Any, np.ndarray]:
+    sources = data.sources(split)
+    paths = map_jobs(partial(cases.searched, data), sources, Jobs(2))
+    return cases.load(list(tqdm(paths, f"searching {split}", len(sources), disable=None)))
 
 
 # Each part is fitted on the output of those before it.
-PARTS: dict[str, Callable[[Dev], _Fitted]] = {
+PARTS: dict[str, Callable[[Data], _Fitted]] = {
     each.__name__: each for each in (ranker, context, confusion_model, keywords, recovery)
 }
 
 
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(exists=True, path_type=Path), required=True)
-@click.option("--model", type=click.Path(path_type=Path), default="exp/voa-parakeet/model")
-@click.option("--whisper", type=click.Path(path_type=Path), default="exp/whisper")
-@click.option("--earnings", type=click.Path(path_type=Path), default="exp/earnings21/dev")
-@click.option("--work", type=click.Path(path_type=Path), default="exp/defaults")
+@click.option("--exp-dir", type=click.Path(path_type=Path), default="exp", show_default=True)
 @click.option("--only", type=click.Choice(list(PARTS)), multiple=True, help="Fit just these parts.")
-def main(only: tuple[str, ...], **paths: Path) -> None:
-    dev = Dev(**paths)
-    dev.work.mkdir(parents=True, exist_ok=True)
-    for name in (each for each in PARTS if each in only or not only):
-        with one_thread_process():
-            path, origin = PARTS[name](dev)
-        record = json.loads(RECORD.read_text(encoding="utf-8"))
-        record[name] = {"file": path.name, "sha256": file_digest(path), **origin}
-        ship(RECORD, json.dumps(record, indent=1))
+@click.option("--without", multiple=True, help="Ship nothing, and measure these features: a,b,c.")
+def main(data: Path, exp_dir: Path, only: tuple[str, ...], without: tuple[str, ...]) -> None:
+    with one_thread_process():
+        if without:
+            ablation(Data(data, exp_dir), without)
+            return
+        for name in (each for each in PARTS if each in only or not only):
+            path, origin = PARTS[name](Data(data, exp_dir))
+            record = json.loads(RECORD.read_text(encoding="utf-8"))
+            record[name] = {"file": path.name, "sha256": file_digest(path), **origin}
+            ship(RECORD, json.dumps(record, indent=1))
 
 
 if __name__ == "__main__":

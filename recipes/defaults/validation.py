@@ -1,73 +1,83 @@
-"""What a classifier does to a condition's documents, before any rescoring."""
-
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+"""What a classifier does to labelled cases: the tables that the fit prints for dev."""
 
 import numpy as np
-from recipes.defaults.documents import Searched
 from tabulate import tabulate
 
-from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.engine import LEAST_REPORTED
-from onoma.recovery.hits.document import Rounds
-from onoma.recovery.hits.selection import select
-from onoma.scoring.calibration import calibration_error, reliability
-from onoma.scoring.judging import Reference, judge
-from onoma.scoring.words import KnownWords
-from onoma_kws.languages.spelling import stem
-from onoma_kws.runtime.arrays import Floats
+from onoma.recovery.fitting import second_round_cases
+from onoma.recovery.rounds import Rounds
+from onoma_kws.search.candidates import Candidates
+from onoma_kws.search.overlaps import best_overlapping
+
+_BINS = 10
 
 
-def written_words(found: Candidates, probability: Floats, threshold: float) -> list[str]:
-    words, chosen = [], select(found.rows, probability, threshold)
-    for segment, one_best in enumerate(found.one_bests):
-        nearest = one_best.nearest
-        said = [nearest[n].text if n in nearest else w.spoken for n, w in enumerate(one_best.words)]
-        for row in reversed(chosen.get(segment, [])):
-            if probability[row] >= threshold:
-                each = found.rows[row]
-                said[each.first : each.stop] = [each.name + each.ending]
-        words += " ".join(said).split()
-    return words
+def edits(cases: Candidates, rounds: Rounds) -> Candidates:
+    """Return each place's likeliest candidate, with its `probability`, if it changes a word."""
+    found = second_round_cases(cases, rounds.first)
+    probability = rounds.second.probabilities(found.features)
+    found = found.with_features({"probability": probability}).take(probability >= LEAST_REPORTED)
+    each, place = np.arange(len(found)), (found["document"], found["begin"], found["finish"])
+    score = found["probability"] + 1e-12 * each
+    return found.take((score > best_overlapping(*place, each, score)) & (found["changes"] > 0))
 
 
-@dataclass(frozen=True)
-class Validated:
-    scores: dict[str, float]  # F1 over the OOV names, and the words that were fixed and broken
-    hits: list[tuple[float, bool]]  # the probability of each, and whether it is right
+def calibration_error(found: Candidates) -> float:
+    """Return the mean gap between probability and truth, over bins of equal width."""
+    bins = np.minimum(found["probability"] * _BINS, _BINS - 1).astype(int)
+    return np.abs(np.bincount(bins, found["probability"] - found["right"], 1)).sum() / max(
+        len(found), 1
+    )
 
 
-def validate(
-    documents: Iterable[Searched], by_fold: Sequence[Rounds], known: KnownWords, threshold: float
-) -> Validated:
-    total, hits = Counter[str](), list[tuple[float, bool]]()
-    for each in documents:
-        found, probability = by_fold[each.document.fold].classify(each.document.candidates)
-        # A known word that was written as listed is no hit, and would flatter the figure.
-        is_plain = (found.column("exact") > 0) & (found.column("oov_words") == 0)
-        reported = (probability >= LEAST_REPORTED) & ~is_plain
-        hits += zip(probability[reported], found.column("said")[reported] > 0, strict=True)
-        words, names = each.sample.reference, {name.lower() for name in each.sample.oov_names}
-        reference = Reference("", words, [n for n, word in enumerate(words) if stem(word) in names])
-        own = [part for one in found.one_bests for w in one.words for part in w.spoken.split()]
-        before = judge(reference, own, known)
-        after = judge(reference, written_words(found, probability, threshold), known)
-        total.update(after.counts._asdict())
-        total["fixed"] += int((after.found & ~before.found).sum())
-        total["broken"] += int((before.found & ~after.found).sum())
-    f1 = 2 * total["hits"] / max(total["hits"] + total["false_alarms"] + total["names"], 1)
-    scores = {"f1": round(f1, 3), "fixed": total["fixed"], "broken": total["broken"]}
-    return Validated(scores, hits)
+def counts(found: Candidates, documents: np.ndarray, threshold: float) -> np.ndarray:
+    """Return, for each document, the names fixed, the wrong edits and the words broken: [3, N]."""
+    written = found.take(found["probability"] >= threshold)
+    columns = written["right"], 1 - written["right"], written["lost"]
+    return np.stack(
+        [np.bincount(written["document"].astype(int), each, len(documents)) for each in columns]
+    )
 
 
-def calibration_table(results: Iterable[tuple[str, Validated]]) -> str:
-    """Give the calibration error of each kind of input. One condition has too few hits for it."""
-    by_kind = defaultdict(list)
-    for kind, each in results:
-        by_kind[kind] += each.hits
-    rows = [
-        (kind, len(hits), calibration_error(reliability(*np.array(hits).T)))
-        for kind, hits in by_kind.items()
-    ]
-    return tabulate(rows, ("input", "hits", "calibration error"), "github", floatfmt=".3f")
+def table(found: Candidates, documents: np.ndarray, fields: list[str], threshold: float) -> str:
+    """Return a row for each group of documents that are alike in some fields."""
+    rows, totals = [], counts(found, documents, threshold)
+    groups, group = np.unique(documents[fields], return_inverse=True)
+    for number, key in enumerate(groups):
+        own, (fixed, wrong, broken) = (
+            documents[group == number],
+            totals[:, group == number].sum(axis=1),
+        )
+        words, missed = own["words"].sum(), own["missed"].sum()
+        rows.append(
+            {
+                **dict(zip(fields, key, strict=True)),
+                "words": words,
+                "misheard names": missed,
+                "shortlisted": own["shortlisted"].sum() / max(missed, 1),
+                "candidates a word": own["candidates"].sum() / words,
+                "search s/h": own["seconds"].sum() / words * 9000,
+                "fixed": int(fixed),
+                "wrong": int(wrong),
+                "words broken": int(broken),
+                "calibration error": calibration_error(
+                    found.take(group[found["document"].astype(int)] == number)
+                ),
+            }
+        )
+    return tabulate(rows, "keys", "github", floatfmt=".2f")
+
+
+def paired_gain(
+    one: Candidates, other: Candidates, documents: np.ndarray, threshold: float
+) -> np.ndarray:
+    """Return how far the first's F1 of edits is above the second's, and its 95% interval."""
+    draws = np.random.default_rng(0).poisson(1.0, (500, len(documents))).astype(np.float32)
+    draws[0] = 1
+
+    def f1(found: Candidates) -> np.ndarray:
+        fixed, wrong, _ = counts(found, documents, threshold) @ draws.T
+        return 2 * fixed / (fixed + wrong + draws @ documents["missed"])
+
+    gains = f1(one) - f1(other)
+    return np.array([gains[0], *np.quantile(gains, [0.025, 0.975])])

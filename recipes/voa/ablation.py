@@ -5,9 +5,9 @@ Run it as `python -m recipes.voa.ablation`, after the VOA recipes. It prints a M
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from unittest.mock import patch
 
 import click
-import numpy as np
 from recipes.news.ranking.presets import train_rankers
 from tabulate import tabulate
 
@@ -16,15 +16,14 @@ from onoma.batch.references import scoring_vocabulary
 from onoma.model.experiment import Experiment
 from onoma.model.store import read_parts
 from onoma.ranking import load_ranker
-from onoma.recovery.candidates.record import Candidates
+from onoma.recovery.document import Document
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import RecoveryOptions, Sources
-from onoma.recovery.training.weights import judge_choices
-from onoma.scoring.judging import Counts
+from onoma.recovery.selection import Classified
+from onoma.scoring.judging import Counts, judge
 from onoma.scoring.measures import compare, totals
 from onoma.scoring.references import read_references
 from onoma.stages.dates import read_dates
-from onoma_kws.search.composition import LATTICE_FEATURES
 from onoma_kws.speech.sources import open_inputs
 from onoma_kws.threads import one_thread_process
 from onoma_kws.utterance import Speech
@@ -48,28 +47,29 @@ def variants(exp_dir: Path, rankers: Mapping[str, Path]) -> Iterator[tuple[str, 
     engine = Engine(Sources(experiment.model), None, speech.vocabulary)
     known = scoring_vocabulary(engine.vocabulary)
 
-    def search() -> tuple[list, list[Candidates]]:
-        loaded = (map(speech.load, speech.documents[each.id]) for each in references)
-        results = list(map(engine.search, (each.id for each in references), loaded, hints))
-        return [light for light, _ in results], [found for _, found in results]
+    documents = [engine.read(map(speech.load, speech.documents[each.id])) for each in references]
 
-    def score(utterances: list, found: list[Candidates], **options) -> list[Counts]:
-        engine.options = RecoveryOptions(**options)
-        decided = list(zip(references, map(engine.decide, utterances, found, hints), strict=True))
-        engine.options = RecoveryOptions()
-        return judge_choices(decided, known, engine.weights)
+    def classified(documents: list[Document]) -> list[list[Classified]]:
+        ids = (each.id for each in references)
+        return list(map(engine.classify, map(engine.search, ids, documents, hints), hints))
 
-    def without_k2(found: Candidates) -> Candidates:
-        missing = np.full(len(found.rows), np.nan)
-        return found.with_features({each.name: missing for each in LATTICE_FEATURES})
+    def score(found: list[list[Classified]], **options) -> list[Counts]:
+        engine.options, counts, weights = RecoveryOptions(**options), [], engine.weights
+        for reference, read, own, told in zip(references, documents, found, hints, strict=True):
+            segments = engine.decide(read, own, weights.threshold, told).segments(weights)
+            counts.append(
+                judge(reference, [w.word for s in segments for w in s.words], known).counts
+            )
+        return counts
 
-    utterances, found = search()
-    yield FULL, score(utterances, found)
-    yield "no k2", score(utterances, list(map(without_k2, found)))
-    yield "general language model", score(utterances, found, language_model="general")
+    found = classified(documents)
+    yield FULL, score(found)
+    with patch("onoma.recovery.slow_features.k2_imports", bool):
+        yield "no k2", score(classified(documents))
+    yield "general language model", score(found, language_model="general")
     for kind, directory in rankers.items():
         engine.pool.ranker = load_ranker(directory)
-        yield RANKERS[kind], score(*search())
+        yield RANKERS[kind], score(classified(documents))
 
 
 def cells(counts: list[Counts], full: list[Counts]) -> Iterator[str]:

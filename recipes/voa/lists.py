@@ -22,7 +22,7 @@ from onoma.review.changes import read_changes
 from onoma_kws.files import read_lines
 from onoma_kws.languages.spelling import fold, stem
 
-LENGTHS = (10, 100, 1000, 10_000, 10_001, 100_000, 1_000_000)
+LENGTHS = (10, 100, 1000, 10_000, 100_000, 1_000_000)
 
 
 def unsaid_names(model: Path, stories: list[dict]) -> list[str]:

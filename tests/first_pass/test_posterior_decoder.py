@@ -16,11 +16,11 @@ from hypothesis import strategies as st
 
 from onoma.first_pass.posterior_decoder import PosteriorDecoder
 from onoma_kws.formats.posteriors import to_log_probs
+from onoma_kws.lattice.greedy import greedy_words
 from onoma_kws.lattice.posteriors import Posteriors, TokenSet
 from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.ngram.packed import PackedTrigram
 from onoma_kws.runtime.arrays import Ragged
-from onoma_kws.search.greedy import greedy_words
 
 MODEL = PackedTrigram.pack(language_model())
 VOCABULARY = sorted({word for sentence in SENTENCES for word in sentence.split()})

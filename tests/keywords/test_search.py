@@ -10,13 +10,10 @@ from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.index_builder import build_index
 from onoma_kws.keywords.record import Keyword
 from onoma_kws.keywords.searching import Searcher
-from onoma_kws.keywords.sparse_posteriors import NO_FRAMES, SparseFrames, SparsePosteriors
 from onoma_kws.lattice.posteriors import Posteriors, TokenSet
 from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.pronounce.pronouncer import Pronouncer
-from onoma_kws.runtime.arrays import code_points
 from onoma_kws.search.composition import k2_imports
-from onoma_kws.search.ctc import ctc_scores
 from onoma_kws.search.overlaps import SHARE, leaders
 from onoma_kws.utterance import Segment, Token, Utterance
 
@@ -234,21 +231,6 @@ def test_posteriors_find_a_name_that_the_lattice_lost_and_rank_by_the_sound():
     first, second, *_ = find(index, "Xinjiang")
     assert (first[:2], second[:2]) == ((100.24, 100.84), (0.24, 0.84))
     assert first[2] > max(0.5, second[2])
-
-
-def test_sparse_frames_score_as_the_full_posteriors_do():
-    posteriors = spelling("ab cab ba", "ab tub ba")
-    frames = SparseFrames.concatenate(
-        [
-            SparseFrames.from_posteriors(spelling("z")),
-            NO_FRAMES,
-            SparseFrames.from_posteriors(posteriors),
-        ]
-    )
-    spans = np.array([2]), np.array([0.24]), np.array([0.44])
-    sparse = SparsePosteriors(frames, TOKENS, 0.04).scores("cub", *spans)
-    full = ctc_scores(posteriors, np.array([6]), np.array([11]), code_points(["cub"]))
-    assert (sparse, full) == pytest.approx([np.log(0.7 * 0.3)] * 2, abs=0.03)
 
 
 def test_a_kept_index_gives_the_same_answers(tmp_path):

@@ -11,26 +11,26 @@ from onoma_kws.outputs import file_digest
 
 
 def test_a_calibration_comes_back_as_it_was_saved(tmp_path):
-    saved = replace(Calibration.shipped(), weights=Weights(threshold=0.2, hit=3.0))
+    saved = replace(Calibration.shipped(), weights=Weights(threshold=0.2, word=3.0))
     saved.save(tmp_path / "c.json")
     loaded = Calibration.load(tmp_path / "c.json")
     assert (loaded.weights, loaded.confusions) == (saved.weights, saved.confusions)
     assert loaded.rounds.to_json() == saved.rounds.to_json()
 
 
-def test_version_2_has_one_set_of_trees_for_both_rounds(tmp_path):
-    shipped = Calibration.shipped()
-    (trees,) = shipped.rounds.first.to_json()["members"]
+@pytest.mark.parametrize("version", [2, 3])
+def test_an_earlier_version_keeps_all_but_its_classifier(tmp_path, version):
     content = {
-        "format_version": 2,
-        "weights": {"threshold": 0.4},
-        "confusions": shipped.confusions.to_json(),
-        "classifier": {key: trees[key] for key in ("crc32", "lightgbm")},
+        "format_version": version,
+        "weights": {"threshold": 0.4, "hit": 3.0, "word": 2.0},
+        "confusions": {"letters": {"a": {"e": 7}}, "phones": {}},
+        "classifier": {"first": {"members": [{"layers": []}]}},
     }
     (tmp_path / "c.json").write_text(json.dumps(content))
     loaded = Calibration.load(tmp_path / "c.json")
-    assert loaded.rounds.first == loaded.rounds.second == shipped.rounds.first
-    assert loaded.weights.threshold == 0.4
+    assert loaded.rounds == Calibration.shipped().rounds
+    assert loaded.weights == Weights(threshold=0.4, word=2.0)
+    assert loaded.confusions.to_json() == content["confusions"]
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"format_version": 1}', '{"format_version": 9}'])
@@ -58,7 +58,7 @@ def test_version_1_gives_the_confusions_and_weights_that_were_fitted(tmp_path, k
     content = {"format_version": 1, "weights": {kind: weights}, "confusions": tables}
     (path := Path(tmp_path, "c.json")).write_text(json.dumps(content))
     migrated = Calibration.load(path)
-    assert migrated.weights == Weights(**weights)
+    assert migrated.weights == Weights(0.6, 0.0, 1.5, 1.0)
     assert migrated.confusions.to_json() == {
         "letters": {"a": {"e": 7}},
         "phones": {"AA": {"AH": 3}},

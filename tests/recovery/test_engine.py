@@ -3,7 +3,6 @@ from first_pass.toy_speech import LETTERS as PLAIN
 from first_pass.toy_speech import posteriors
 
 from onoma.names.context import Context
-from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma_kws.lattice.builder import empty_lattice
@@ -134,28 +133,6 @@ def test_top_n_searches_only_the_likeliest_names(toy):
     assert (found(0), found(1), found(None)) == (set(), {"Tsitsipas"}, {"Tsitsipas", "Navalny"})
 
 
-def test_one_best_only_changes_names_and_leaves_the_other_spellings(tmp_path):
-    utterances = spoken("the direktor gabriasus said")
-    whole, light = (
-        listing(tmp_path, "Ghebreyesus", one_best_only=each, unlisted=False).recover(
-            "d", utterances
-        )
-        for each in (False, True)
-    )
-    assert texts(whole) == ["the director Ghebreyesus said"]
-    assert texts(light) == ["the direktor Ghebreyesus said"]
-
-
-def test_narrowing_loses_far_matches_and_keeps_exact_ones(tmp_path):
-    utterances = written("the director gabriasus said astra zeneca")
-    wide, narrow = (
-        listing(tmp_path, "Ghebreyesus\nAstraZeneca", narrowing=each).recover("d", utterances)
-        for each in (0, 20)
-    )
-    assert texts(wide) == ["the director Ghebreyesus said AstraZeneca"]
-    assert texts(narrow) == ["the director gabriasus said AstraZeneca"]
-
-
 def test_a_model_corrects_ordinary_words_in_posteriors(toy):
     heard = spoken("the pri son said the court spoke")
     document = Engine(Sources(toy / "model")).recover("d", heard)
@@ -165,15 +142,6 @@ def test_a_model_corrects_ordinary_words_in_posteriors(toy):
 def transcript(text):
     tokens = [Token(word, 0.4 * n, 0.4 * n + 0.35) for n, word in enumerate(text.split())]
     return [Utterance(Segment("s0", "r", 0, 9), tokens=tokens)]
-
-
-def test_stored_candidates_decide_as_fresh_ones_do(toy, tmp_path):
-    engine, heard = Engine(Sources(toy / "model")), spoken("the virus said gabriasus spoke")
-    light, found = engine.search("d", heard, Hints())
-    found.save(tmp_path, "d")
-    stored = Candidates.load(tmp_path, "d")
-    assert engine.finish("d", light, stored, Hints()).hits == engine.recover("d", heard).hits
-    assert stored.rows
 
 
 def test_a_listed_spelling_outranks_the_models(toy, tmp_path):

@@ -1,96 +1,133 @@
+"""Labels, the features of the second round, and the choice among candidates, worked by hand."""
+
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from onoma.names.lists import ListedName
 from onoma.recovery.calibration import Calibration
-from onoma.recovery.candidates.one_best import OneBest
-from onoma.recovery.candidates.record import Candidate, Candidates
-from onoma.recovery.hits.document import with_document_features
-from onoma.recovery.hits.features import FEATURES
-from onoma.recovery.hits.selection import select
-from onoma.recovery.training.labels import labelled, mistakes
-from onoma_kws.utterance import Segment, Token, Utterance
+from onoma.recovery.differences import Difference
+from onoma.recovery.engine import Engine, Hints
+from onoma.recovery.features import FEATURES, GIVEN_WHOLE, QUICK_FEATURES
+from onoma.recovery.labels import labelled, mistakes
+from onoma.recovery.options import Sources
+from onoma.recovery.priors.keywords import Name
+from onoma.recovery.quick_features import quick_features
+from onoma.recovery.rounds import with_document_features
+from onoma.recovery.selection import Classified, select
+from onoma_kws.search.candidates import Candidates
+from onoma_kws.search.overlaps import best_overlapping
+from onoma_kws.search.trees import Trees
+from onoma_kws.transcripts.memory import parse_transcript
 
 
-def one_best(text):
-    tokens = [Token(word, n, n + 1) for n, word in enumerate(text.split())]
-    return OneBest.from_utterance(Utterance(Segment("s", "r", 0, 9), tokens=tokens), "en")
+@pytest.fixture(scope="module")
+def engine():
+    return Engine(Sources())
 
 
-def candidate(first, stop, name, origin="pool"):
-    words = tuple(name.lower().split())
-    return Candidate(0, first, stop, first, stop, name, "", origin, words, words, "")
+def test_labels_tell_the_name_from_its_best_span(engine):
+    read = engine.read(parse_transcript("Born in woo han today.").utterances)
+    names = engine.keywords([ListedName("Wuhan"), ListedName("Bourne")], 10.0)
+    shortlist = engine.search("d", read, Hints(names=[names]))
+    found = labelled(shortlist, quick_features(shortlist, None), ["born", "in", "wuhan", "today"])
+    spans, columns = shortlist.paths.spans.take(found.span), ("right", "placed", "lost")
+    rows = {
+        (shortlist.names[name].written, first, stop): [found[c][row] for c in columns]
+        for row, (name, first, stop) in enumerate(
+            zip(found.keyword, spans.first, spans.stop, strict=True)
+        )
+    }
+    assert rows["Wuhan", 2, 4] == [1, 1, 0]
+    assert rows["Wuhan", 1, 4] == [0, 0, 1]
+    assert rows["Bourne", 0, 1] == [0, 0, 1]
 
 
-def candidates(text, *places):
-    return Candidates([one_best(text)], [0], [candidate(*each) for each in places], {})
+def test_confusions_are_learnt_from_rare_words_alone(engine):
+    read = engine.read(parse_transcript("a hat in woo han and dakar").utterances)
+    assert list(mistakes(read, ["a", "cat", "in", "wuhan", "and", "dakar"])) == [
+        ("wuhan", "woo han")
+    ]
 
 
-def test_labels_tell_the_name_from_its_best_span():
-    found = candidates(
-        "Born in woo han, today.",
-        *[(2, 4, "Wuhan"), (2, 3, "Wuhan"), (1, 4, "Wuhan"), (2, 4, "Hunan"), (4, 5, "Wuhan")],
+def test_a_candidate_learns_of_rivals_and_of_mentions_that_were_heard_otherwise():
+    # Name 0 is at four places, two of which have the same words. Name 1 competes for the first.
+    chance = np.array([0.5, 0.3, 0.9, 0.8, 0.6])
+    columns = {
+        "first_round": np.log(chance / (1 - chance)),
+        "rarest_word": [0, 1, 0, 0, 0],
+        "begin": [0, 0, 4, 8, 12],
+        "finish": [2, 2, 6, 10, 14],
+        "heard_text": [0, 0, 1, 1, 2],
+        "log_prior": np.log([0.5] * 5),
+        "source": [GIVEN_WHOLE] * 5,
+        "expected_names": [1.0] * 5,
+        "similarity": [0.8, 1, 1, 1, 1],
+    }
+    each = np.arange(5)
+    found = with_document_features(
+        Candidates(each, each, {n: np.array(c) for n, c in columns.items()})
     )
-    labels = labelled(found, ["born", "in", "wuhan", "today"], "en").features
-    assert labels["placed"].tolist() == [1, 0, 0, 0, 0]
-    assert labels["said"].tolist() == [1, 1, 1, 0, 0]
-    harmful = labelled(candidates("born in woo han", (0, 1, "Bern")), ["born", "in", "wuhan"], "en")
-    assert (labels["weight"][3], harmful.features["weight"][0]) == (1, 3)
+    assert found["rival"] == pytest.approx([0.3, 0.5, 0, 0, 0])
+    assert np.expm1(found["other_mentions"]) == pytest.approx([1.5, 0, 1.1, 1.1, 1.4])
+    assert found["names_written"][0] == pytest.approx(math.log((0.3 + 0.3) / (0.5 + 0.3)))
 
 
-def test_confusions_are_learnt_from_oovs_alone():
-    reference, known = ["a", "cat", "in", "wuhan", "and", "dakar"], {"a", "cat", "in", "and"}
-    pairs = mistakes([one_best("a hat in woo han and dakar")], reference, known, "en")
-    assert list(pairs) == [("wuhan", "woo han")]
+@given(st.lists(st.tuples(*[st.integers(0, 3)] * 4, st.floats(0, 1)), max_size=12))
+def test_the_best_overlapping_span_is_that_of_a_plain_search(rows):
+    group, start, length, kind, score = np.array(rows).reshape(-1, 5).T
+    end = start + length + 1
+    clash = (group == group[:, None]) & (kind != kind[:, None]) & (start < end[:, None])
+    expected = np.where(clash & clash.T, score, -np.inf).max(axis=1, initial=-np.inf)
+    assert best_overlapping(group, start, end, kind, score).tolist() == expected.tolist()
 
 
-def test_the_spans_of_one_name_pool_their_probability():
-    found = candidates("a b c d", (0, 1, "X"), (0, 2, "X"), (0, 1, "Y"), (3, 4, "X"))
-    kept = with_document_features(found, np.array([0.2, 0.5, 0.1, 0.001]))
-    assert kept.rows == found.rows[1:3]
-    assert kept.features["rival"] == pytest.approx([0.1, 1 - 0.8 * 0.5])
+def candidate(first, stop, name, probability, origin="pool"):
+    words = tuple(name.lower().split())
+    difference = Difference(words, "", ("old",), words, True)
+    return Classified(0, first, stop, first, stop, Name(name, origin), difference, probability, {})
 
 
-def test_a_candidate_learns_of_rivals_neighbours_and_other_mentions():
-    found = candidates("a b c d", (0, 1, "X"), (0, 1, "Y"), (1, 2, "Z"), (3, 4, "X"), (0, 2, "X Z"))
-    features = with_document_features(found, np.array([0.5, 0.3, 0.7, 0.9, 0.4])).features
-    own = [features[name][0] for name in ("rival", "beside", "elsewhere", "ally", "mentions")]
-    assert own == pytest.approx([0.3, 0.7, 0.9, 0.4, math.log(1.9)], abs=1e-3)
+def selected(*rows):
+    return [each.name.written for each in select([candidate(*row) for row in rows], 0.5)]
 
 
 def test_a_likely_phrase_takes_the_place_of_its_words():
-    rows = [candidate(0, 2, "X Y"), candidate(0, 1, "X"), candidate(1, 2, "Y")]
-    assert select(rows, np.array([0.6, 0.9, 0.7]), 0.5) == {0: [0]}
-    assert select(rows, np.array([0.4, 0.9, 0.7]), 0.5) == {0: [1, 2]}
+    words = (0, 1, "X", 0.9), (1, 2, "Y", 0.7)
+    assert selected((0, 2, "X Y", 0.6), *words) == ["X Y"]
+    assert selected((0, 2, "X Y", 0.4), *words) == ["X", "Y"]
 
 
 def test_a_likely_listed_name_comes_before_a_likelier_one_of_the_pool():
-    rows = [candidate(0, 1, "Kiev"), candidate(0, 1, "Kyiv", "list")]
-    assert select(rows, np.array([0.9, 0.6]), 0.5) == {0: [1]}
-    assert select(rows, np.array([0.9, 0.4]), 0.5) == {0: [0]}
+    assert selected((0, 1, "Kiev", 0.9), (0, 1, "Kyiv", 0.6, "list")) == ["Kyiv"]
+    assert selected((0, 1, "Kiev", 0.9), (0, 1, "Kyiv", 0.4, "list")) == ["Kiev"]
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 3), st.floats(0, 1)), max_size=12))
-def test_chosen_hits_never_overlap(places):
-    rows = [candidate(first, first + size, "X") for first, size, _ in places]
-    taken = select(rows, np.array([chance for *_, chance in places]), 0.3).get(0, [])
-    chosen = [rows[each] for each in taken]
-    assert not any(one.overlaps(other) for n, one in enumerate(chosen) for other in chosen[:n])
-    assert bool(chosen) >= any(chance > 0.3 for *_, chance in places)
+def test_chosen_hits_reach_the_threshold_and_never_overlap(places):
+    chosen = select([candidate(at, at + size, "X", chance) for at, size, chance in places], 0.3)
+    assert all(one.stop <= other.first for one, other in pairwise(chosen))
+    assert all(each.probability >= 0.3 for each in chosen)
+    assert bool(chosen) == any(chance >= 0.3 for *_, chance in places)
 
 
 def test_the_shipped_classifier_has_the_engines_features():
-    rounds, names = Calibration.shipped().rounds, [each.name for each in FEATURES]
-    assert rounds.first.feature_names == rounds.second.feature_names == names
+    rounds = Calibration.shipped().rounds
+    for classifier, features in ((rounds.first, QUICK_FEATURES), (rounds.second, FEATURES)):
+        (trees,) = map(Trees.from_text, classifier.members)
+        assert trees.feature_names == [each.name for each in features]
+    assert len(FEATURES) <= 45
 
 
-@pytest.mark.parametrize("name", ["prior", "match", "ctc", "company", "lattice_ratio"])
-def test_better_evidence_never_lowers_the_first_rounds_odds(name):
-    classifier, draw = Calibration.shipped().rounds.first, np.random.default_rng(0)
-    features = {each.name: draw.normal(0, 3, 500) for each in FEATURES}
-    better = features | {name: features[name] + 2}
-    gains = classifier.log_odds(better) - classifier.log_odds(features)
+@pytest.mark.parametrize("name", ["log_prior", "letters", "ctc", "lattice_ratio", "other_mentions"])
+def test_better_evidence_never_lowers_the_odds(name):
+    classifier, draw = Calibration.shipped().rounds.second, np.random.default_rng(0)
+    features = {each.name: draw.normal(-2, 4, 500) for each in FEATURES}
+    gains = classifier.log_odds(features | {name: features[name] + 2}) - classifier.log_odds(
+        features
+    )
     assert gains.min() >= 0 < gains.max()

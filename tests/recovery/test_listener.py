@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from stages.toy_experiment import onoma
 
 from onoma.names.lists import ListedName
-from onoma.recovery.candidates.words import split_words
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import Sources
 from onoma.recovery.priors.listed import NAMES_A_STORY
+from onoma_kws.search.words import split_words
 from onoma_kws.transcripts.memory import parse_transcript
 from onoma_kws.utterance import Token
 
@@ -57,6 +57,16 @@ def mend(engine, names, text):
         ("C#", "it is written in c sharp now", "it is written in C# now"),
         ("Louis XIV", "the reign of louis the fourteenth", "the reign of Louis XIV"),
         ("R&D", "we spend more on r and d this year", "we spend more on R&D this year"),
+        ("Kestrelia", "Go to Kestreelia.org now.", "Go to Kestrelia.org now."),
+        ("BBC", "The B.B.C. reporter left the B.B.C.", "The BBC reporter left the BBC."),
+        ("Joao Saboia", "So says João Saboya.", "So says João Saboia."),
+        ("Airbus A320", "An Airbuss A320 landed.", "An Airbus A320 landed."),
+        ("TEGUCIGALPA|OHIO", "From Ohio to Tegusigalpa.", "From Ohio to Tegucigalpa."),
+        ("TEGUCIGALPA|OHIO", "from ohio to tegusigalpa", "from ohio to tegucigalpa"),
+        ("tegucigalpa|ohio", "From Ohio to Tegusigalpa.", "From Ohio to Tegucigalpa."),
+        ("Tegucigalpa", "THEY FLEW TO TEGUSIGALPA", "THEY FLEW TO TEGUCIGALPA"),
+        ("MONROE|O'REILLY", "The Monroes met O'Reilley.", "The Monroes met O'Reilly."),
+        ("Cypriots", "Most Greek Cypriot's voted.", "Most Greek Cypriots voted."),
         ("Ardern", "[music] I met Ardurn <unk> @ardurn", "[music] I met Ardern <unk> @ardurn"),
     ],
 )
@@ -78,6 +88,11 @@ def test_a_name_is_mended_and_nothing_else(engine, names, heard, written):
         (".NET|Yahoo!", "Yahoo! runs on .NET now."),
         ("navalny", "They jailed Navalny again."),
         ("Navalny", "See navalnee.com/news or mail navalnee@example.org today."),
+        ("Airbus A380|Terminal 5", "An Airbus A320 left Terminal 4."),
+        ("Airbus A380", "An Airbus a three twenty left."),
+        ("FK|Fork", "It is shot in 4K now."),
+        ("Sao Paulo", "They flew to São Paulo."),
+        ("BBC", "He met the B.B.C. Director there."),
         ("Navalny", "42 日本 !"),
     ],
 )
@@ -91,6 +106,7 @@ def test_what_was_right_stays(engine, names, text):
         ('"Well," (he said).', ["Well", "he", "said"]),
         ("U.S.-led COVID-19", ["U.S", "led", "COVID", "19"]),
         ("l'Ukraine O'Brien don't", ["l'", "Ukraine", "O'Brien", "don't"]),
+        ("Zentrivo.com, .NET node.js", ["Zentrivo", ".com", ".NET", "node.js"]),
         ("C++, H&M [laughs] $5 3.5", ["C++", "H&M", "3.5"]),
     ],
 )

@@ -16,7 +16,7 @@ from onoma_kws.pronounce import Pronunciations
 from onoma_kws.runtime.arrays import Ragged
 from onoma_kws.search import composition
 from onoma_kws.search.composition import WORST_SCORE, k2_imports, lattice_scores
-from onoma_kws.search.composition_graphs import MOST_INSERTIONS
+from onoma_kws.search.composition_graphs import MOST_INSERTIONS, PhoneLattices
 from onoma_kws.search.matching import EditCosts
 from onoma_kws.search.variants import Variants
 
@@ -65,7 +65,8 @@ def score(lattice, start, end, keyword, costs=NO_GAPS):
     zeros = np.zeros(len(keyword), np.int64)
     said = Variants.from_rows(as_phones(keyword), np.log(list(keyword.values())), zeros, 1)
     one = np.zeros(1, np.int64)
-    found = lattice_scores([lattice], one, one + start, one + end, said, one, Phonetic(), costs)
+    phones = PhoneLattices.from_lattices([lattice], Phonetic())
+    found = lattice_scores(phones, one, one + start, one + end, said, one, costs)
     return found["lattice_likelihood"][0], found["lattice_ratio"][0]
 
 
@@ -149,7 +150,8 @@ def test_candidates_keep_their_order_across_batches_and_absent_evidence_is_nan(m
     rows = np.array(
         [(1, 1, 2, 0), (0, 1, 2, 0), (1, 0, 3, 1), (2, 1, 2, 0), (1, 1, 2, 2), (3, 1, 2, 0)]
     )
-    found = lattice_scores(lattices, *rows.T[:3], said, rows[:, 3], Phonetic(), NO_GAPS)
+    phones = PhoneLattices.from_lattices(lattices, Phonetic())
+    found = lattice_scores(phones, *rows.T[:3], said, rows[:, 3], NO_GAPS)
     short, whole = log(0.75 * 0.49 + 0.25 * 0.07), log(0.75 * SAME**5 + 0.25 * SAME**4 * OTHER)
     expected = [short, np.nan, whole, np.nan, np.nan, short]
     assert found["lattice_likelihood"] == pytest.approx(expected, abs=1e-4, nan_ok=True)

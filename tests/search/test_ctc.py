@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from onoma_kws.lattice.greedy import greedy_words
 from onoma_kws.lattice.posteriors import Posteriors, TokenSet
 from onoma_kws.runtime.arrays import code_points
-from onoma_kws.search.ctc import IMPOSSIBLE, CtcScorer, ctc_scores
-from onoma_kws.search.greedy import greedy_words, likely_spellings
+from onoma_kws.search.ctc import IMPOSSIBLE, SparseFrames, SparsePosteriors
 
 PIECES = TokenSet(("<blk>", "a", "▁a", "b", "ab", "▁"), blank=0)
 
@@ -28,38 +28,32 @@ def every_spelling(posteriors):
     return totals
 
 
+def scores(posteriors, texts, start=0.0, end=9.0, padding=0.0):
+    """The posteriors are the second of two segments, and the first has none."""
+    frames = SparseFrames.concatenate(list(map(SparseFrames.from_posteriors, (None, posteriors))))
+    sparse, each = SparsePosteriors(frames, PIECES, 0.04), np.ones(len(texts), int)
+    assert np.isnan(sparse.scores(code_points(texts), 0 * each, 0.0 * each, 9.0 * each)).all()
+    return sparse.scores(code_points(texts), each, start * each, end * each, padding)
+
+
 @given(st.integers(0, 1000), st.integers(1, 3))
 def test_a_score_sums_every_path_that_spells_the_text(seed, frames):
     posteriors = random_posteriors(seed, frames)
+    # Stored log probabilities are sixteenths of a nat.
+    posteriors.log_probs[:] = np.rint(16 * posteriors.log_probs) / 16
     texts, totals = zip(*every_spelling(posteriors).items(), strict=True)
-    window = np.zeros(len(texts)), np.full(len(texts), frames)
-    assert ctc_scores(posteriors, *window, code_points(texts)) == pytest.approx(
-        np.log(totals), abs=1e-4
-    )
+    assert scores(posteriors, texts) == pytest.approx(np.log(totals), abs=1e-4)
 
 
 def test_a_text_that_the_tokens_or_the_frames_cannot_hold_is_impossible():
-    texts = code_points(["z", "bbb"])
-    scores = ctc_scores(random_posteriors(0, 3), np.zeros(2), np.full(2, 3), texts)
-    assert scores.tolist() == [IMPOSSIBLE, IMPOSSIBLE]
+    assert scores(random_posteriors(0, 3), ["z", "bbb"]).tolist() == [IMPOSSIBLE, IMPOSSIBLE]
 
 
-@given(st.integers(0, 1000), st.integers(0, 3))
-def test_the_likeliest_spelling_is_found_where_few_paths_matter(seed, frames):
-    posteriors = random_posteriors(seed, frames, peak=0.05)
-    totals = every_spelling(posteriors)
-    spellings = likely_spellings(CtcScorer(posteriors), 0, frames, 4)
-    assert len(set(spellings)) == len(spellings) <= 4
-    assert all(text and totals[text] > 0 for text in spellings)
-    best, total = totals.most_common(1)[0]
-    assert best in spellings or not best or total < 0.5
-
-
-def test_splits_together_outweigh_the_greedy_path():
-    rows = [[0, 0.3, 0.3, 0.4, 0, 0], [1, 0, 0, 0, 0, 0]]
+def test_padding_takes_in_silence_and_no_other_sound():
+    rows = [[0, 1, 0, 0, 0, 0], [0.75, 0.25, 0, 0, 0, 0], [0, 0, 0, 1, 0, 0]]
     posteriors = Posteriors(np.log(np.array(rows, np.float32) + 1e-9), PIECES, 0.04)
-    assert greedy_words(posteriors).words == ["b"]
-    assert likely_spellings(CtcScorer(posteriors), 0, 2, 2) == ["a", "b"]
+    assert scores(posteriors, ["ab"], 0.08)[0] < -15
+    assert np.exp(scores(posteriors, ["ab"], 0.08, padding=1)) == pytest.approx([0.25], abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -25,13 +25,13 @@ string = st.lists(st.integers(0, 2), min_size=1, max_size=6)
 def test_the_shortlist_is_what_trying_every_string_gives(stored, query, floor, max_cost, keep):
     strings, priors = zip(*stored, strict=True)
     trie = WeightedTrie.from_priors(Trie.from_strings(Ragged.from_rows(strings)), np.array(priors))
-    found = trie.shortlist(
+    _, rows, paid = trie.shortlist(
         Ragged.from_rows([query]), UNIT, np.array([floor]), np.array([max_cost]), keep
     )
     costs = [Levenshtein.distance(each, query) for each in strings]
     scores = [p - c for p, c in zip(priors, costs, strict=True) if c <= max_cost and p - c >= floor]
-    assert [priors[row] - costs[row] for row in found.row] == sorted(scores, reverse=True)[:keep]
-    assert found.cost.tolist() == [costs[row] for row in found.row]
+    assert [priors[row] - costs[row] for row in rows] == sorted(scores, reverse=True)[:keep]
+    assert paid.tolist() == [costs[row] for row in rows]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -48,7 +48,7 @@ def test_the_shortlist_is_exact_under_any_costs_for_many_queries(seed):
         draw.uniform(2, 12, 20),
     )
     trie = WeightedTrie.from_priors(Trie.from_strings(stored), priors)
-    found = trie.shortlist(queries, costs, floors, most, keep=5, beam=1.5)
+    asked, rows, paid = trie.shortlist(queries, costs, floors, most, keep=5, beam=1.5)
     said, heard = (
         Variants.from_rows(each, np.zeros(len(each)), np.arange(len(each)), len(each))
         for each in (stored, queries)
@@ -58,33 +58,16 @@ def test_the_shortlist_is_exact_under_any_costs_for_many_queries(seed):
         score = np.where(cost <= most[query], priors - cost, -np.inf)
         best = np.argsort(-score)[:5]
         best = best[score[best] >= max(floors[query], score.max() - 1.5)]
-        assert found.row[found.query == query].tolist() == best.tolist()
-        assert found.cost[found.query == query] == pytest.approx(cost[best], abs=1e-4)
-
-
-def test_leeway_is_earned_symbol_by_symbol():
-    query = [0, 1] * 6
-    late, early = [*query[:-1], 2], [2, *query[1:]]
-    trie = WeightedTrie.from_priors(Trie.from_strings(Ragged.from_rows([late, early])), np.zeros(2))
-    limits = Ragged.from_rows([query]), UNIT, np.array([-np.inf]), np.array([0.5]), 2
-    assert trie.shortlist(*limits).row.tolist() == []
-    assert trie.shortlist(*limits, leeway=0.25).row.tolist() == [0]
-
-
-def test_leeway_never_hides_a_better_match_behind_the_beam():
-    query = [1, 2] * 8
-    strings = Ragged.from_rows([[*query[:-1], 0], query])
-    trie = WeightedTrie.from_priors(Trie.from_strings(strings), np.zeros(2))
-    found = trie.shortlist(
-        Ragged.from_rows([query]), UNIT, np.array([-9]), np.array([1]), 1, 0.1, 1
-    )
-    assert found.row.tolist() == [1]
+        assert rows[asked == query].tolist() == best.tolist()
+        assert paid[asked == query] == pytest.approx(cost[best], abs=1e-4)
 
 
 def test_nothing_is_found_in_an_empty_trie():
     trie = WeightedTrie.from_priors(Trie.from_strings(Ragged.from_rows([])), np.zeros(0))
-    found = trie.shortlist(Ragged.from_rows([[0], []]), UNIT, np.full(2, -np.inf), np.full(2, 9), 3)
-    assert len(found.row) == 0
+    _, rows, _ = trie.shortlist(
+        Ragged.from_rows([[0], []]), UNIT, np.full(2, -np.inf), np.full(2, 9), 3
+    )
+    assert len(rows) == 0
 
 
 def test_pair_scores_sum_over_weighted_variants():

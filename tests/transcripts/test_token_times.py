@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from transcripts.transcript_files import edits_of, save, texts, utterances, written
 
 from onoma_kws.errors import InputError
-from onoma_kws.search.greedy import greedy_words
+from onoma_kws.lattice.greedy import greedy_words
 from onoma_kws.speech.sources import open_speech
 
 SYMBOLS = "_ " + string.ascii_lowercase

@@ -8,40 +8,42 @@ import numpy as np
 
 from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.runs import MAX_WORDS, WordRuns, pack, unpack
-from onoma_kws.keywords.word_forms import WordForms, is_letters, written_words
-from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged, code_points, runs
+from onoma_kws.keywords.word_forms import WordForms, is_letters
+from onoma_kws.lattice.token_letters import spelt
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, code_points, runs
+from onoma_kws.search.candidates import Candidates
 from onoma_kws.search.classifier import Feature
-from onoma_kws.search.composition import LATTICE_FEATURES, phone_lattice_scores
+from onoma_kws.search.composition import LATTICE_FEATURES, lattice_scores
 from onoma_kws.search.confusions import ConfusionModel
-from onoma_kws.search.ctc import spelt
 from onoma_kws.search.matching import row_sums
 from onoma_kws.search.shortlist import Limits, WeightedIndex
 from onoma_kws.search.sounds import Sounds, sound_scores
 from onoma_kws.search.variants import Variants
+from onoma_kws.search.words import written_words
 
+_BY_LETTER = ("letters", "phones", "ctc", *(each.name for each in LATTICE_FEATURES))
 KEYWORD_FEATURES = (
-    Feature("is_oov", "keyword"),
-    Feature("in_dictionary", "keyword"),  # so its pronunciation is no guess
-    Feature("length", "keyword"),  # in letters
-    Feature("is_exact", "run", 1),  # the run is the keyword's own words
-    Feature("is_greedy", "run", 1),
-    Feature("posterior", "run"),
-    Feature("seconds_a_letter", "run"),
-    Feature("extra_words", "run"),
-    Feature("has_oov", "run"),
-    Feature("log_frequency", "run", -1),  # of its rarest word
-    Feature("letters", "sound", 1),  # log P(run | keyword)
-    Feature("phones", "sound", 1),
-    Feature("letters_a_letter", "sound", 1),
-    Feature("phones_a_letter", "sound", 1),
-    Feature("letter_odds", "sound", 1),  # the same against chance
-    Feature("phone_odds", "sound", 1),
-    Feature("odds", "sound", 1),  # both, and against the run's frequency
-    Feature("ctc", "ctc", 1),
-    Feature("ctc_a_letter", "ctc", 1),
+    Feature("is_oov", "Whether the recogniser's vocabulary lacks the keyword."),
+    Feature("in_dictionary", "Whether its pronunciation is no guess."),
+    Feature("length", "The number of its letters."),
+    Feature("is_exact", "Whether the run is the keyword's own words.", 1),
+    Feature("is_greedy", "Whether the posteriors' best tokens spell the run.", 1),
+    Feature("posterior", "The run's, in the lattice or the transcript."),
+    Feature("seconds_a_letter", "Its duration over the keyword's letters."),
+    Feature("extra_words", "Its words less the keyword's."),
+    Feature("has_oov", "Whether one of them is outside the vocabulary."),
+    Feature("log_frequency", "That of its rarest word in this speech.", -1),
+    Feature("letters", "log P(the run's letters | keyword).", 1),
+    Feature("phones", "The same in phones.", 1),
+    Feature("letter_odds", "The log likelihood ratio of its letters against chance.", 1),
+    Feature("phone_odds", "The same in phones.", 1),
+    Feature("odds", "The mean of those two, less `log_frequency`.", 1),
+    Feature("ctc", "The CTC log probability of the keyword in the run's time.", 1),
     *LATTICE_FEATURES,
-    Feature("lattice_likelihood_a_letter", "lattice", 1),
-    Feature("lattice_ratio_a_letter", "lattice", 1),
+    *(
+        Feature(f"{each}_a_letter", f"`{each}` over the keyword's letters.", 1)
+        for each in _BY_LETTER
+    ),
 )
 _PRONUNCIATIONS = 3
 _NEAREST = 100  # runs shortlisted for each spelling and pronunciation
@@ -49,6 +51,7 @@ _NEAREST = 100  # runs shortlisted for each spelling and pronunciation
 _BASE_COST, _COST_A_LETTER, _MOST_COST = 3.0, 1.6, 15.0
 _LEAST_ODDS = 5.0  # on VOA dev this drops five sixths of the candidates, and 1% of the true ones
 _MOST_CANDIDATES = 2000  # of a keyword's own runs, and of others
+_PADDING = 0.16  # seconds of the silence on each side of a run that a keyword may use
 _SURE = 0.9  # a run that the lattice and the best tokens agree on from here needs no check
 
 
@@ -70,7 +73,7 @@ class KeywordCandidates:
     query: KeywordQuery
     sounds: Sounds  # of the keyword
     runs: WordRuns
-    columns: dict[str, Floats]  # of `KEYWORD_FEATURES`, less the lattice's
+    table: Candidates  # its spans are numbers in `runs`; it lacks the lattice's features
 
 
 class CandidateFinder:
@@ -120,39 +123,39 @@ class CandidateFinder:
         columns = {name: np.append(padding, column) for name, column in by_sound.items()}
         columns["is_exact"] = (np.arange(len(found)) < len(padding)).astype(float)
         columns |= self._run_columns(query, found)
-        return own.take(~unsure), KeywordCandidates(query, sounds, found, columns)
+        table = Candidates(np.zeros(len(found), np.int64), np.arange(len(found)), columns)
+        return own.take(~unsure), KeywordCandidates(query, sounds, found, _by_letter(table))
 
-    def lattice_columns(self, found: KeywordCandidates, rows: Ints) -> dict[str, Floats]:
-        """Return the lattice's features of some candidates; none if the index has no lattices."""
-        if self._index.lattices is None:
-            return {}
-        spans = found.runs.segment[rows], found.runs.start[rows], found.runs.end[rows]
-        keyword = found.sounds.phones, np.zeros_like(rows)
-        columns = phone_lattice_scores(
-            self._index.lattices, *spans, *keyword, self._costs["phones"]
+    def with_lattice_features(self, found: KeywordCandidates, rows: Ints) -> Candidates:
+        """Return some of the candidates, with k2's scores too if the index has lattices."""
+        table, runs, lattices = found.table.take(rows), found.runs.take(rows), self._index.lattices
+        if lattices is None or not len(rows):
+            return table
+        stretches, keyword = (
+            (runs.segment, runs.start, runs.end),
+            (found.sounds.phones, table.keyword),
         )
-        return columns | {
-            f"{name}_a_letter": columns[name] / found.query.length for name in columns
-        }
+        scores = lattice_scores(lattices, *stretches, *keyword, self._costs["phones"])
+        return _by_letter(table.with_features(scores))
 
     def _keyword_sounds(self, query: KeywordQuery) -> Sounds:
         zeros = np.zeros(len(query.spellings), np.int64)
         spellings = Variants.from_rows(code_points(query.spellings), zeros.astype(float), zeros, 1)
         said = Sounds.from_texts([query.text], self._index.pronouncer, _PRONUNCIATIONS)
-        if not query.pronunciations:
-            return Sounds(spellings, said.phones)
-        zeros = np.zeros(len(query.pronunciations), np.int64)
-        given = Variants.from_rows(Ragged.from_rows(query.pronunciations), zeros * 0.0, zeros, 1)
-        return Sounds(spellings, Variants.union([given, said.phones]))
+        strings = Ragged.concatenate([Ragged.from_rows(query.pronunciations), said.phones.strings])
+        log_prob = np.append(np.zeros(len(query.pronunciations)), said.phones.log_prob)
+        return Sounds(
+            spellings, Variants.from_rows(strings, log_prob, np.zeros(len(strings), int), 1)
+        )
 
     def _shortlist(
         self, query: KeywordQuery, sounds: Sounds, own_keys: Ints
     ) -> tuple[WordRuns, dict[str, Floats]]:
         """The other runs that sound or are spelt most like the keyword, and how much."""
         index, tables = self._index, self._index.tables
-        most = np.array([min(_BASE_COST + _COST_A_LETTER * query.length, _MOST_COST)])
-        limits = Limits(-most, np.array([-np.inf]), most, keep=_NEAREST)
-        items = np.unique(self._sounds.shortlist(sounds, self._transposed, limits).item)
+        most = min(_BASE_COST + _COST_A_LETTER * query.length, _MOST_COST)
+        limits = np.array([-most]), Limits(most, _NEAREST)
+        items = np.unique(self._sounds.shortlist(sounds, *limits, self._transposed)[1])
         items = items[~np.isin(tables.sound_key[items], own_keys)]
         keys, recognised = tables.sound_key[items], index.sounds.sounds.take(items)
         each, words = np.arange(len(items)), unpack(keys)
@@ -161,7 +164,6 @@ class CandidateFinder:
             chance = row_sums(recognised[alphabet].strings, self._costs[alphabet].chance)
             by_item = np.bincount(recognised[alphabet].item, chance, len(items))
             columns[odds] = columns[alphabet] + by_item
-            columns[f"{alphabet}_a_letter"] = columns[alphabet] / query.length
         columns["log_frequency"] = tables.log_frequency[words].min(axis=1)
         both = np.nan_to_num(columns["letter_odds"]) + np.nan_to_num(columns["phone_odds"])
         columns["odds"] = both / 2 - columns["log_frequency"]
@@ -178,7 +180,7 @@ class CandidateFinder:
         return index.runs.take(rows[best]), {name: columns[name][item[best]] for name in columns}
 
     def _run_columns(self, query: KeywordQuery, found: WordRuns) -> dict[str, Floats]:
-        ctc = self._ctc(query, found, self._index.tables.has_posteriors[found.segment])
+        ctc = self._ctc(query, found)
         is_listed = self._index.pronouncer.knows(written_words(query.text)).all()
         return {
             "in_dictionary": np.full(len(found), float(is_listed or bool(query.pronunciations))),
@@ -188,18 +190,25 @@ class CandidateFinder:
             "posterior": found.posterior if self._has_confidences else np.full(len(found), np.nan),
             "seconds_a_letter": (found.end - found.start) / query.length,
             "ctc": ctc,
-            "ctc_a_letter": ctc / query.length,
         }
 
-    def _ctc(self, query: KeywordQuery, found: WordRuns, scored: Bools) -> Floats:
-        ctc = np.full(len(found), np.nan)
-        if self._index.posteriors and scored.any():
-            spans = found.segment[scored], found.start[scored], found.end[scored]
-            scores = [self._index.posteriors.scores(each, *spans) for each in query.spellings]
-            ctc[scored] = np.max(scores, axis=0)
-        return ctc
+    def _ctc(self, query: KeywordQuery, found: WordRuns) -> Floats:
+        if (posteriors := self._index.posteriors) is None:
+            return np.full(len(found), np.nan)
+        spellings, each = code_points(query.spellings), np.zeros(len(found), np.int64)
+        spans = found.segment, found.start, found.end, _PADDING
+        scores = (
+            posteriors.scores(spellings.take(each + n), *spans) for n in range(len(spellings))
+        )
+        return np.max(list(scores), axis=0)
 
     def _rows(self, keys: Ints) -> tuple[Ints, Ints]:
         """The runs that have some keys, and which key each has."""
         first, stop = (np.searchsorted(self._index.runs.key, keys, at) for at in ("left", "right"))
         return runs(first, stop - first)[0], np.repeat(np.arange(len(keys)), stop - first)
+
+
+def _by_letter(table: Candidates) -> Candidates:
+    return table.with_features(
+        {f"{each}_a_letter": table[each] / table["length"] for each in _BY_LETTER}
+    )

@@ -13,11 +13,11 @@ import numpy as np
 from onoma_kws.errors import InputError
 from onoma_kws.files import atomic_directory
 from onoma_kws.keywords.runs import MAX_WORDS, WORD_BITS, WordRuns, unpack
-from onoma_kws.keywords.sparse_posteriors import SparseFrames, SparsePosteriors
 from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.pronounce.pronouncer import LONGEST_NAME, Pronouncer
 from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged, load_array, save_arrays
 from onoma_kws.search.composition_graphs import PhoneLattices
+from onoma_kws.search.ctc import SparseFrames, SparsePosteriors
 from onoma_kws.search.sounds import SoundIndex, Sounds
 from onoma_kws.storage.versions import read_versioned, write_versioned
 from onoma_kws.utterance import Segment

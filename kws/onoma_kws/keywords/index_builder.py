@@ -10,13 +10,14 @@ from tqdm import tqdm
 from onoma_kws.errors import OnomaError
 from onoma_kws.keywords.index import Index
 from onoma_kws.keywords.runs import WORD_BITS, WordIds, WordRuns, find_runs
-from onoma_kws.keywords.sparse_posteriors import NO_FRAMES, SparseFrames, SparsePosteriors
-from onoma_kws.keywords.word_forms import index_word, is_letters, plain, written_words
+from onoma_kws.keywords.word_forms import index_word, is_letters, plain
 from onoma_kws.languages.spelling import is_filler, lower
 from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.pronounce.pronouncer import Pronouncer
 from onoma_kws.search.composition_graphs import PhoneLatticeBuilder
+from onoma_kws.search.ctc import SparseFrames, SparsePosteriors
+from onoma_kws.search.words import written_words
 from onoma_kws.utterance import Segment, Speech, Token, Utterance
 
 
@@ -56,7 +57,7 @@ class _IndexBuilder:
             self.problems.append(f"{segment.id}: {utterance.problem}")
         self._segments.append(segment)
         self._runs.append(runs)
-        self._frames.append(SparseFrames.from_posteriors(posteriors) if posteriors else NO_FRAMES)
+        self._frames.append(SparseFrames.from_posteriors(posteriors))
         self._sample = posteriors or self._sample
         self._lattices.add(lattice)
 

@@ -9,13 +9,13 @@ import numpy as np
 from onoma_kws.errors import OnomaError
 from onoma_kws.keywords.occurrences import LONGEST_GAP
 from onoma_kws.languages.spelling import lower
+from onoma_kws.lattice.greedy import greedy_words
 from onoma_kws.lattice.paths import best_words
 from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.lattice.table_ids import TableIds
 from onoma_kws.lattice.word_lattice import Lattice, TimedWord
 from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged
 from onoma_kws.runtime.kernels import kernel
-from onoma_kws.search.greedy import greedy_words
 from onoma_kws.search.overlaps import leaders
 from onoma_kws.search.stretches import stretches
 

@@ -14,11 +14,11 @@ from onoma_kws.keywords.occurrences import LONGEST_GAP
 from onoma_kws.keywords.record import DetectionColumns, Keyword, KeywordResult
 from onoma_kws.keywords.runs import MAX_WORDS, WordRuns
 from onoma_kws.keywords.thresholds import EVEN
-from onoma_kws.keywords.word_forms import written_words
 from onoma_kws.runtime.arrays import Floats, runs
 from onoma_kws.search.classifier import Classifier
 from onoma_kws.search.confusions import ConfusionModel
 from onoma_kws.search.overlaps import leaders
+from onoma_kws.search.words import written_words
 
 SHIPPED_CLASSIFIER = Path(__file__).with_name("classifier.json")
 _LEAST_BY_SOUND = 1e-3  # a posterior; the keyword's own runs are listed however unlikely
@@ -86,16 +86,13 @@ class Searcher:
 
     def _judge(self, found: KeywordCandidates) -> WordRuns:
         """Classify without the lattice's features, then the likelier candidates again with."""
-        posterior = self._classifier.probabilities(found.columns)
-        is_exact = found.columns["is_exact"] > 0
+        table, judge = found.table, self._classifier.probabilities
+        posterior, is_exact = judge(table.features), table["is_exact"] > 0
         # k2 takes half of a query's time, and on VOA adds nothing to what CTC posteriors say.
-        is_open = ~is_exact & np.isnan(found.columns["ctc"])
-        rows = np.flatnonzero(is_open & (posterior >= _LEAST_COMPOSED))
-        columns = {name: column[rows] for name, column in found.columns.items()}
-        if len(rows) and (more := self._finder.lattice_columns(found, rows)):
-            posterior[rows] = self._classifier.probabilities(columns | more)
+        rows = np.flatnonzero(~is_exact & np.isnan(table["ctc"]) & (posterior >= _LEAST_COMPOSED))
+        posterior[rows] = judge(self._finder.with_lattice_features(found, rows).features)
         kept = is_exact | (posterior >= _LEAST_BY_SOUND)
-        fit = np.where(is_exact, np.inf, found.columns["odds"])
+        fit = np.where(is_exact, np.inf, table["odds"])
         return _best_fitting(replace(found.runs, posterior=posterior).take(kept), fit[kept])
 
     def _follow(self, before: WordRuns, piece: KeywordQuery) -> WordRuns:

@@ -8,26 +8,16 @@ from itertools import filterfalse
 
 from onoma_kws.languages.spelling import fold, lower
 from onoma_kws.pronounce.readings import spoken_forms
+from onoma_kws.search.words import PUNCTUATION, written_words
 
 _MOST_FORMS = 16
-_BETWEEN_WORDS = re.compile(r"[\s_/\-‐‑–—…]+|\.{2,}")
 _PLAIN_WORD = re.compile("[a-z][a-z']*")  # it has no other form
-_PUNCTUATION = ",;:!?¿¡\"'‘’“”„«»()[]{}*。，、！？"
 
 Phrase = tuple[str, ...]  # lower-case words
 
 
-def written_words(text: str) -> list[str]:
-    """Split a text into words, without the punctuation around them.
-
-    Symbols stay, and so do full stops, which may mark an abbreviation: `C++`, `Mr.`, `.NET`.
-    """
-    words = (word.strip(_PUNCTUATION) for word in _BETWEEN_WORDS.split(text))
-    return [word for word in words if plain(word)]
-
-
 def plain(word: str) -> str:
-    return lower(word.rstrip("." + _PUNCTUATION))
+    return lower(word.rstrip("." + PUNCTUATION))
 
 
 def is_letters(word: str) -> bool:

@@ -48,6 +48,7 @@ _PINYIN_SOUNDS = {"x": "sh", "q": "ch", "zh": "j", "c": "ts"}
 
 def is_plain(word: str) -> bool:
     """A quick test that the word's only reading is itself."""
+    word = word.removesuffix("'s")
     return (
         len(word) > 3
         and word.isascii()

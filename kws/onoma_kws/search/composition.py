@@ -6,23 +6,23 @@ that with a stretch of the phone lattice, and sums the product in the log semiri
 """
 
 import logging
-from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from onoma_kws.lattice.word_lattice import Lattice
-from onoma_kws.pronounce.pronouncer import Pronouncer
 from onoma_kws.runtime.arrays import Floats, Ints, offsets_of, runs
 from onoma_kws.search.classifier import Feature
 from onoma_kws.search.composition_graphs import PhoneLattices, StretchGraphs
 from onoma_kws.search.matching import EditCosts
 from onoma_kws.search.variants import Variants
 
+LATTICE_RATIO = Feature(
+    "lattice_ratio", "k2's sum over paths of P(path | audio) P(phones | keyword) / P(path).", 1
+)
 LATTICE_FEATURES = (
-    Feature("lattice_likelihood", "lattice", 1),
-    Feature("lattice_ratio", "lattice", 1),
+    Feature("lattice_likelihood", "k2's sum over paths of P(path | audio) P(phones | keyword).", 1),
+    LATTICE_RATIO,
 )
 WORST_SCORE = -100.0  # of a stretch that no alignment covers
 _BEAM = 12.0  # nats below the best alignment: what is lower adds under 0.01 to a log sum
@@ -47,34 +47,6 @@ def k2_imports() -> bool:
 
 
 def lattice_scores(
-    lattices: Sequence[Lattice | None],
-    lattice_index: Ints,
-    start: Floats,
-    end: Floats,
-    pronunciations: Variants,
-    item: Ints,
-    pronouncer: Pronouncer,
-    costs: EditCosts,
-) -> dict[str, Floats]:
-    """Score candidates, each a stretch of one word lattice and a keyword.
-
-    Args:
-        lattice_index: shape [N], each candidate's place in `lattices`.
-        start, end: shape [N], seconds from the start of that lattice's segment.
-        pronunciations: of the keywords, in the pronouncer's phone ids.
-        item: shape [N], each candidate's keyword in `pronunciations`.
-        costs: of recognising one phone when another was said.
-
-    Returns:
-        What `phone_lattice_scores` does.
-    """
-    if not any(each and each.num_arcs for each in lattices) or not k2_imports():
-        return _missing(len(item))
-    phones = PhoneLattices.from_lattices(lattices, pronouncer)
-    return phone_lattice_scores(phones, lattice_index, start, end, pronunciations, item, costs)
-
-
-def phone_lattice_scores(
     lattices: PhoneLattices,
     lattice_index: Ints,
     start: Floats,
@@ -83,7 +55,14 @@ def phone_lattice_scores(
     item: Ints,
     costs: EditCosts,
 ) -> dict[str, Floats]:
-    """`lattice_scores`, for lattices that are already prepared.
+    """Score candidates, each a stretch of one lattice and a keyword.
+
+    Args:
+        lattice_index: [N] each candidate's lattice.
+        start, end: [N] seconds from the start of that lattice's segment.
+        pronunciations: of the keywords, in the pronouncer's phone ids.
+        item: [N] each candidate's keyword in `pronunciations`.
+        costs: of recognising one phone when another was said.
 
     Returns:
         Two natural logs of shape [N]. Each is a sum over the word sequences W that start and end
@@ -95,7 +74,7 @@ def phone_lattice_scores(
             keyword's prior, that is the odds that the keyword was said instead. It is NaN where
             the lattice has no language model scores.
     """
-    columns = _missing(len(item))
+    columns = {each.name: np.full(len(item), np.nan) for each in LATTICE_FEATURES}
     counts = np.diff(pronunciations.first_row)[item]
     usable = np.flatnonzero((counts > 0) & (np.diff(lattices.first_arc)[lattice_index] > 0))
     if not len(usable) or not k2_imports():
@@ -122,10 +101,6 @@ def phone_lattice_scores(
         columns[feature.name][usable] = np.maximum(column, WORST_SCORE)
     columns["lattice_ratio"][~lattices.has_lm[lattice_index]] = np.nan
     return columns
-
-
-def _missing(count: int) -> dict[str, Floats]:
-    return {each.name: np.full(count, np.nan) for each in LATTICE_FEATURES}
 
 
 def _intersect(graphs: StretchGraphs, graph: Ints, frames: Floats, first_frame: Ints) -> Floats:

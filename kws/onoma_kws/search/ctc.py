@@ -4,99 +4,100 @@ Spaces count for nothing here, so "nomadland" scores as high where the model wro
 """
 
 import math
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
-from onoma_kws.languages.spelling import fold
 from onoma_kws.lattice.posteriors import Posteriors, TokenSet
-from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged, code_points
+from onoma_kws.lattice.token_letters import HASH, letters_of
+from onoma_kws.runtime.arrays import Floats, Ints, Ragged, offsets_of
 from onoma_kws.runtime.kernels import kernel
 
-FLOOR = -20.0  # no token is less likely: models disagree wildly on how unlikely the unlikely is
-_LEAST = math.exp(FLOOR)
 IMPOSSIBLE = -200.0
-HASH = 1_000_003
-_UNSAID = re.compile(r"[^\w']|_")
+# A token under the first log probability is not kept, and counts as the second probability:
+# models disagree wildly on how unlikely the unlikely is.
+_LOWEST, _LEAST = -14.0, math.exp(-20.0)
+_STEP = 1 / 16  # nats
 
 
 @dataclass(frozen=True)
-class Letters:
-    """A token set seen as letters, without accents or spaces."""
+class SparseFrames:
+    """The likely tokens of each frame of some segments, in about a fiftieth of the memory."""
 
-    texts: list[str]  # [token]
-    of_token: Ragged  # code points
-    silent: Ints  # the blank, separators and special tokens
-    breaks_before: Bools  # [token]: it starts a word
-    breaks_after: Bools
-    hashes: Ints  # of the tokens' letters, sorted
-    hashed_token: Ints
-    longest: int
+    first_frame: Ints  # [segment + 1]
+    first_entry: Ints  # [frame + 1]
+    quiet: Floats  # [frame] float32: the log probability that it writes no letter
+    token: Ints  # [entry] the likely tokens that write letters
+    cost: Ints  # [entry] uint8: minus the log probability, in steps of `_STEP`
 
+    @staticmethod
+    def from_posteriors(posteriors: Posteriors | None) -> "SparseFrames":
+        """Return one segment, which has no frames if it has no posteriors."""
+        if posteriors is None:
+            empty = np.zeros(0, "f4"), np.zeros(0, "u2"), np.zeros(0, "u1")
+            return SparseFrames(offsets_of([0]), offsets_of([]), *empty)
+        log_probs, silent = posteriors.log_probs, letters_of(posteriors.tokens).silent
+        (frames, tokens), likely = log_probs.shape, log_probs > _LOWEST
+        likely[:, silent] = False
+        entries = np.flatnonzero(likely)
+        quiet = np.exp(log_probs[:, silent]).sum(axis=1, dtype=np.float64)
+        return SparseFrames(
+            offsets_of([frames]),
+            np.searchsorted(entries, tokens * np.arange(frames + 1)),
+            np.log(np.maximum(quiet, _LEAST)).astype(np.float32),
+            (entries % tokens).astype(np.promote_types(np.uint16, np.min_scalar_type(tokens))),
+            np.rint(-log_probs.take(entries) / _STEP).astype(np.uint8),
+        )
 
-def spelt(text: str) -> str:
-    """A text as the letters that are scored."""
-    return (
-        text
-        if text.isascii() and text.isalpha() and text.islower()
-        else _UNSAID.sub("", fold(text))
-    )
-
-
-@lru_cache(maxsize=8)
-def letters_of(tokens: TokenSet) -> Letters:
-    texts = [spelt(text) for text in tokens.spellings]
-    of_token = code_points(texts)
-    sounding = np.flatnonzero(of_token.lengths)
-    hashes = np.array([_hash(of_token[token]) for token in sounding], np.int64)
-    order = np.argsort(hashes, kind="stable")
-    return Letters(
-        texts,
-        of_token,
-        np.flatnonzero(of_token.lengths == 0),
-        np.array([text.startswith((" ", "-")) for text in tokens.spellings]),
-        np.array([text.endswith((" ", "-")) for text in tokens.spellings]),
-        hashes[order],
-        sounding[order],
-        int(of_token.lengths.max()),
-    )
+    @staticmethod
+    def concatenate(parts: Sequence["SparseFrames"]) -> "SparseFrames":
+        return SparseFrames(
+            offsets_of([len(part.quiet) for part in parts]),
+            offsets_of(np.concatenate([np.diff(part.first_entry) for part in parts])),
+            np.concatenate([part.quiet for part in parts]),
+            np.concatenate([part.token for part in parts]),
+            np.concatenate([part.cost for part in parts]),
+        )
 
 
-class CtcScorer:
-    """Scores spellings in windows of one segment's frames."""
+@dataclass(frozen=True)
+class SparsePosteriors:
+    """The CTC posteriors of a document or of a keyword index."""
 
-    def __init__(self, posteriors: Posteriors) -> None:
-        self.log_probs, self.letters = posteriors.log_probs, letters_of(posteriors.tokens)
-        self.quiet = silence(self.log_probs, self.letters.silent)
+    frames: SparseFrames
+    tokens: TokenSet
+    frame_shift: float  # seconds
 
-    def scores(self, rows: Ints, first: Ints, stop: Ints, spellings: Ragged) -> Floats:
-        """Natural logs, for the given rows of int64 windows [first, stop) and of code points."""
-        table = self.letters.hashes, self.letters.hashed_token, self.letters.longest
-        queries = rows, first, stop, spellings.values, spellings.offsets
-        scores = np.empty(len(rows))
-        _scores(self.log_probs, self.quiet, *table, *queries, scores)
-        return scores
+    def scores(
+        self, spellings: Ragged, segment: Ints, start: Floats, end: Floats, padding: float = 0.0
+    ) -> Floats:
+        """Return the natural log probability that each stretch of time spells its text, shape [N].
 
-
-def ctc_scores(posteriors: Posteriors, first: Ints, stop: Ints, spellings: Ragged) -> Floats:
-    """The natural log probability that frames [first, stop) spell each row of code points."""
-    windows = first.astype(np.int64), stop.astype(np.int64)
-    return CtcScorer(posteriors).scores(np.arange(len(first)), *windows, spellings)
-
-
-@kernel
-def _hash(letters: Ints) -> int:
-    key = 0
-    for letter in letters:
-        key = key * HASH + letter
-    return key
-
-
-def silence(log_probs: Floats, silent: Ints) -> Floats:
-    """The probability that each frame writes no letter."""
-    return np.maximum(np.exp(log_probs[:, silent]).sum(axis=1, dtype=np.float64), _LEAST)
+        Args:
+            spellings: [N] code points, as `spelt` gives them.
+            segment: [N] numbers. The score is NaN where the segment has no frames.
+            start, end: [N] seconds in the segment.
+            padding: the seconds of silence on each side that the text may use too.
+        """
+        frames, letters = self.frames, letters_of(self.tokens)
+        low, high = frames.first_frame[segment], frames.first_frame[segment + 1]
+        times = np.clip(np.stack([start, end]) / self.frame_shift, 0, high - low)
+        first, stop = low + np.rint(times).astype(np.int64)
+        quiet = frames.quiet if len(frames.quiet) else np.zeros(1)
+        for _ in range(round(padding / self.frame_shift)):
+            first -= (first > low) & (quiet[first - 1] > -math.log(2))
+            stop += (stop < high) & (quiet[stop % len(quiet)] > -math.log(2))
+        scores = np.empty(len(segment))
+        _scores(
+            (frames.first_entry, frames.quiet, frames.token, frames.cost),
+            (letters.hashes, letters.hashed_token, letters.longest),
+            (first, stop, spellings.values, spellings.offsets),
+            np.exp(-_STEP * np.arange(256)),
+            np.full(len(self.tokens.symbols), _LEAST),
+            scores,
+        )
+        return np.where(high > low, scores, np.nan)
 
 
 @kernel
@@ -125,44 +126,42 @@ def _splits(spelling: Ints, hashes: Ints, hashed_token: Ints, longest: int, arcs
 
 @kernel
 def _scores(
-    log_probs: Floats,
-    quiet: Floats,
-    hashes: Ints,
-    hashed_token: Ints,
-    longest: int,
-    rows: Ints,
-    first: Ints,
-    stop: Ints,
-    values: Ints,
-    offsets: Ints,
+    frames: tuple[Ints, Floats, Ints, Ints],
+    letters: tuple[Ints, Ints, int],
+    queries: tuple[Ints, Ints, Ints, Ints],
+    of_cost: Floats,
+    of_token: Floats,
     scores: Floats,
 ) -> None:
+    """The forward algorithm. `of_token` holds the probabilities of one frame at a time."""
+    (first_entry, quiet, token, cost), (first, stop, values, offsets) = frames, queries
     most = 0
-    for query in rows:
+    for query in range(len(scores)):
         most = max(most, offsets[query + 1] - offsets[query])
-    arcs = np.empty((8 * longest * most, 4), np.int64)
+    arcs = np.empty((8 * letters[2] * most, 4), np.int64)
     # Probabilities of being in an arc's token, in a blank after a letter, or just past it.
     inside, waiting, arrived = np.empty(len(arcs)), np.empty(most + 1), np.empty(most + 1)
-    for place in range(len(rows)):
-        query = rows[place]
+    for query in range(len(scores)):
         spelling = values[offsets[query] : offsets[query + 1]]
-        count, end = _splits(spelling, hashes, hashed_token, longest, arcs), len(spelling)
+        count, end = _splits(spelling, letters[0], letters[1], letters[2], arcs), len(spelling)
         for arc in range(count):
             inside[arc] = 0.0
         for letter in range(end + 1):
             waiting[letter] = arrived[letter] = 0.0
         waiting[0], scale = 1.0, 0.0
         for frame in range(first[query], stop[query]):
+            for entry in range(first_entry[frame], first_entry[frame + 1]):
+                of_token[token[entry]] = of_cost[cost[entry]]
             for arc in range(count - 1, -1, -1):
                 begin, twin = arcs[arc, 0], arcs[arc, 3]
                 # A token follows itself only across a blank.
                 entering = max(arrived[begin] - (inside[twin] if twin >= 0 else 0.0), 0.0)
-                mass = inside[arc] + waiting[begin] + entering
-                log_prob = log_probs[frame, arcs[arc, 2]]
-                inside[arc] = mass * (math.exp(log_prob) if log_prob > FLOOR else _LEAST)
-            top = 0.0
+                inside[arc] = (inside[arc] + waiting[begin] + entering) * of_token[arcs[arc, 2]]
+            for entry in range(first_entry[frame], first_entry[frame + 1]):
+                of_token[token[entry]] = _LEAST
+            top, silence = 0.0, math.exp(quiet[frame])
             for letter in range(end + 1):
-                waiting[letter] = (waiting[letter] + arrived[letter]) * quiet[frame]
+                waiting[letter] = (waiting[letter] + arrived[letter]) * silence
                 arrived[letter], top = 0.0, max(top, waiting[letter])
             if top < 1e-100:
                 for arc in range(count):
@@ -172,4 +171,4 @@ def _scores(
                 scale -= math.log(1e100)
             for arc in range(count):
                 arrived[arcs[arc, 1]] += inside[arc]
-        scores[place] = max(math.log(waiting[end] + arrived[end] + 1e-300) + scale, IMPOSSIBLE)
+        scores[query] = max(math.log(waiting[end] + arrived[end] + 1e-300) + scale, IMPOSSIBLE)

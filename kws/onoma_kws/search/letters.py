@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from onoma_kws.lattice.token_letters import spelt
 from onoma_kws.runtime.arrays import Ragged, code_points, offsets_of
-from onoma_kws.search.ctc import spelt
 
 # Other letters share symbols. Two of one alphabet seldom collide, and a collision only lets a
 # keyword be scored.

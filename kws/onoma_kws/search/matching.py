@@ -10,8 +10,6 @@ from onoma_kws.runtime.kernels import kernel
 from onoma_kws.search.trie import Trie
 from onoma_kws.search.variants import Variants
 
-_USUAL_LENGTH = 8  # symbols of the query for which limits are stated
-
 
 @dataclass(frozen=True)
 class EditCosts:
@@ -47,13 +45,6 @@ class EditCosts:
 
 
 @dataclass(frozen=True)
-class Matches:
-    query: Ints
-    row: Ints  # of the strings that the trie was built from
-    cost: Floats
-
-
-@dataclass(frozen=True)
 class WeightedTrie:
     """A trie whose strings have log priors; -inf leaves a string out."""
 
@@ -74,13 +65,11 @@ class WeightedTrie:
         max_costs: Floats,
         keep: int,
         beam: float = np.inf,
-        leeway: float = 0.0,
-    ) -> Matches:
-        """Each query's `keep` best strings by prior less cost, best first.
+    ) -> tuple[Ints, Ints, Floats]:
+        """Return the query, stored row and cost of each query's `keep` best by prior less cost.
 
         A match reaches its query's floor, costs at most its `max_costs`, and is within `beam` of
-        the query's best. Each symbol of a query after the eighth eases the first two limits by
-        `leeway`, for the edits from that symbol on. With no leeway, the search is exact.
+        the query's best.
         """
         trie, (least, *tables) = self.trie, costs.reduced
         fixed, levels, symbols = (
@@ -88,10 +77,7 @@ class WeightedTrie:
             int(trie.longest[0]) + 1,
             len(costs.delete),
         )
-        lengths = queries.lengths
-        earned = leeway * np.maximum(np.arange(lengths.max(initial=0) + 1) - _USUAL_LENGTH, 0)
-        taken = fixed - earned[lengths]
-        limits = [each.astype(np.float32) for each in (floors + taken, max_costs - taken, earned)]
+        limits = [each.astype(np.float32) for each in (floors + fixed, max_costs - fixed)]
         size = len(queries) * min(keep, len(self.priors)) + 1
         (query, row), score = np.empty((2, size), np.int32), np.empty(size, np.float32)
         count = _walk(
@@ -101,7 +87,7 @@ class WeightedTrie:
             tuple(tables),
             (*limits, keep, np.float32(beam), tables[2].min()),
             (
-                np.empty((levels, len(earned)), np.float32),
+                np.empty((levels, queries.lengths.max(initial=0) + 1), np.float32),
                 np.empty((levels, 2), np.uint32),
                 np.empty(levels * symbols + 1, np.uint32),
                 np.empty(symbols, np.float32),
@@ -109,7 +95,7 @@ class WeightedTrie:
             (query, row, score),
         )
         query, row = query[:count].astype(np.int64), row[:count].astype(np.int64)
-        return Matches(query, row, self.priors[row] - score[:count] + fixed[query])
+        return query, row, self.priors[row] - score[:count] + fixed[query]
 
 
 def row_sums(strings: Ragged, by_symbol: Floats) -> Floats:
@@ -153,7 +139,7 @@ def _walk(
     weights: tuple[Floats, Floats],
     queries: tuple[Ints, Ints],
     costs: tuple[Floats, Floats, Floats, Floats],
-    limits: tuple[Floats, Floats, Floats, int, float, float],
+    limits: tuple[Floats, Floats, int, float, float],
     scratch: tuple[Floats, Ints, Ints, Floats],
     found: tuple[Ints, Ints, Floats],
 ) -> int:
@@ -167,20 +153,19 @@ def _walk(
     symbol, depth, longest, first_child, first, rows = trie
     (priors, best_below), (values, offsets) = weights, queries
     substitute, delete, insert, either = costs
-    floors, max_costs, earned, keep, beam, cheapest = limits
+    floors, max_costs, keep, beam, cheapest = limits
     columns, bands, pending, least = scratch
     query_of, row_of, scores = found
     zero, one, never, count = np.uint64(0), np.uint64(1), np.float32(np.inf), 0
     for number in range(len(floors)):
         begin, length = np.uint64(offsets[number]), offsets[number + 1] - offsets[number]
         floor, max_cost, opening = floors[number], max_costs[number], count
-        bar, leeway = floor, earned[length]  # the bar rises with the matches found
         pending[0], top = 0, one
         while top:
             top -= one
             node = pending[top]
             level, stored = np.uint64(depth[node]), np.uint64(symbol[node])
-            budget = min(max_cost, best_below[node] - floor) - leeway
+            budget = min(max_cost, best_below[node] - floor)
             # Query symbols that even the longest string below cannot cover must be inserted.
             uncovered = length - longest[node] + depth[node]
             i, stop, cost = zero, zero, np.float32(0)
@@ -191,12 +176,9 @@ def _walk(
             while True:
                 above = columns[level - one, i] if i < stop else never
                 cost = columns[level, i] = min(cost, above + delete[stored])
-                if (
-                    cost + np.float32(max(uncovered - np.int64(i), 0)) * cheapest
-                    <= budget + earned[i]
-                ):
+                if cost + np.float32(max(uncovered - np.int64(i), 0)) * cheapest <= budget:
                     low, high = min(low, i), i + one
-                if i == np.uint64(length) or (i >= stop and cost > budget + earned[i]):
+                if i == np.uint64(length) or (i >= stop and cost > budget):
                     break
                 said = values[begin + i]
                 cost, i = min(above + substitute[said, stored], cost + insert[said]), i + one
@@ -207,22 +189,21 @@ def _walk(
             is_whole = high > np.uint64(length)
             for index in range(first[node], first[node + one] if is_whole and level else 0):
                 score, place = priors[rows[index]] - columns[level, length], count
-                if score >= bar and score > -np.inf:
+                if score >= floor and score > -np.inf:
                     while place > opening and scores[place - 1] < score:
                         scores[place], row_of[place] = scores[place - 1], row_of[place - 1]
                         place -= 1
                     scores[place], row_of[place], query_of[count] = score, rows[index], number
                     count = min(count + 1, opening + keep)
-                    bar = max(bar, scores[opening] - beam)
-                    bar = max(bar, scores[count - 1]) if count == opening + keep else bar
-                    floor = max(floor, bar - leeway)
+                    floor = max(floor, scores[opening] - beam)  # it rises with the matches found
+                    floor = max(floor, scores[count - 1]) if count == opening + keep else floor
 
             eldest = np.uint64(first_child[node])
             children = np.uint64(first_child[node + one]) - eldest
             for each in range(children):
                 least[each] = columns[level, length] if is_whole else never
             for at in range(low, min(high, np.uint64(length))):
-                cost, said = columns[level, at] + leeway - earned[at + one], values[begin + at]
+                cost, said = columns[level, at], values[begin + at]
                 for each in range(children):
                     step = either[said, np.uint32(symbol[eldest + each])]
                     least[each] = min(least[each], cost + step)
@@ -232,7 +213,7 @@ def _walk(
                 child = pending[top] = eldest + children
                 cost = least[children] + np.float32(max(needed - longest[child], 0)) * cheapest
                 top += np.uint64(cost <= min(max_cost, best_below[child] - floor))
-        while count > opening and scores[count - 1] < bar:
+        while count > opening and scores[count - 1] < floor:
             count -= 1
     return count
 

@@ -40,3 +40,30 @@ def _lead(
             if leader[span] < 0 and shared >= SHARE * shorter:
                 leader[span] = best
             span += 1
+
+
+def best_overlapping(
+    group: Ints, start: Ints | Floats, end: Ints | Floats, kind: Ints, score: Floats
+) -> Floats:
+    """Return the best score among the spans of each one's group that overlap it, or -inf.
+
+    Args:
+        start, end: [span] whole numbers: it covers [start, end).
+        kind: [span] spans of the same kind are passed over.
+    """
+    best, order = np.full(len(group), -np.inf), np.lexsort((start, group))
+    columns = (each.astype(np.int64) for each in (order, group, start, end, kind))
+    _raise_to_overlapping(*columns, score.astype(np.float64), best)
+    return best
+
+
+@kernel
+def _raise_to_overlapping(
+    order: Ints, group: Ints, start: Ints, end: Ints, kind: Ints, score: Floats, best: Floats
+) -> None:
+    for place, one in enumerate(order):
+        for other in order[place + 1 :]:
+            if group[other] != group[one] or start[other] >= end[one]:
+                break
+            if kind[other] != kind[one]:
+                best[one], best[other] = max(best[one], score[other]), max(best[other], score[one])

@@ -4,7 +4,7 @@ Recovery indexes names and asks about stretches of speech. Keyword search indexe
 asks about keywords, with the costs transposed.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,38 +13,14 @@ from onoma_kws.runtime.arrays import Floats, Ints
 from onoma_kws.search.matching import WeightedTrie, row_sums
 from onoma_kws.search.sounds import ALPHABETS, SoundCosts, SoundIndex, Sounds
 
-_NEARLY_EXACT = 0.5  # a cost
-
 
 @dataclass(frozen=True)
 class Limits:
-    """What a match must reach, in natural logs, by query. Its cost is that over a perfect match."""
+    """How far a match may be, in natural logs. Its cost is that over a perfect match's."""
 
-    least_score: Floats  # of the prior less the cost
-    least_odds: Floats  # of the prior times the likelihood against chance
-    most_cost: Floats
-    leeway: float = 0.0  # that the score and the cost gain with each symbol beyond the usual 8
-    keep: int = 4  # items for each of a query's strings
-    beam: float = np.inf  # below a string's best
-
-    def narrowed(self, nats: float) -> "Limits":
-        """Allow that much less cost, and a third as much less score. Exact matches cost nothing."""
-        most = np.maximum(self.most_cost - nats, np.minimum(self.most_cost, _NEARLY_EXACT))
-        return replace(self, most_cost=most, least_score=self.least_score + nats / 3)
-
-    def take(self, queries: Ints) -> "Limits":
-        by_query = ("least_score", "least_odds", "most_cost")
-        return replace(self, **{name: getattr(self, name)[queries] for name in by_query})
-
-
-@dataclass(frozen=True)
-class Shortlist:
-    """One row a match. A pair may come once for each alphabet and variant."""
-
-    query: Ints
-    item: Ints
-    score: Floats  # the prior less the cost
-    odds: Floats  # the prior times the likelihood against chance
+    most_cost: float
+    keep: int  # items for each of a query's strings
+    beam: float = np.inf  # below a string's best item
 
 
 @dataclass(frozen=True)
@@ -56,29 +32,27 @@ class WeightedIndex:
     def _tries(self) -> dict[str, WeightedTrie]:
         return {each: self.index[each].weighted(self.priors) for each in ALPHABETS}
 
-    def shortlist(self, queries: Sounds, costs: SoundCosts, limits: Limits) -> Shortlist:
-        """Return each query's best matches in letters and in phones."""
+    def shortlist(
+        self, queries: Sounds, least_score: Floats, limits: Limits, costs: SoundCosts
+    ) -> tuple[Ints, Ints, Floats]:
+        """Find each query's best items in letters and in phones.
+
+        Args:
+            least_score: [query] what an item's prior less its cost must reach.
+
+        Returns:
+            The query, the item and that score of each match, each of shape [N]. A pair may come
+            once for each alphabet and variant.
+        """
         columns = []
         for alphabet, trie in self._tries.items():
             asked, table = queries[alphabet], costs[alphabet]
-            query, strings = asked.item, asked.strings
-            perfect = row_sums(strings, table.substitute.diagonal())
-            chance = row_sums(strings, table.chance)
-            floor = np.maximum(
-                limits.least_score[query] - perfect, limits.least_odds[query] - chance
+            query, perfect = asked.item, row_sums(asked.strings, table.substitute.diagonal())
+            floor, most = least_score[query] - perfect - asked.log_prob, limits.most_cost + perfect
+            row, stored, cost = trie.shortlist(
+                asked.strings, table, floor, most, limits.keep, limits.beam
             )
-            most = limits.most_cost[query] + perfect
-            found = trie.shortlist(
-                strings,
-                table,
-                floor - asked.log_prob,
-                most,
-                limits.keep,
-                limits.beam,
-                limits.leeway,
-            )
-            row = found.query
-            score = trie.priors[found.row] - found.cost + asked.log_prob[row]
-            item = self.index[alphabet].item[found.row]
-            columns.append((query[row], item, score + perfect[row], score + chance[row]))
-        return Shortlist(*map(np.concatenate, zip(*columns, strict=True)))
+            score = trie.priors[stored] - cost + (asked.log_prob + perfect)[row]
+            columns.append((query[row], self.index[alphabet].item[stored], score))
+        query, item, score = map(np.concatenate, zip(*columns, strict=True))
+        return query, item, score

@@ -49,14 +49,6 @@ class Sounds:
             Variants.concatenate([part.phones for part in parts]),
         )
 
-    @staticmethod
-    def union(parts: Sequence["Sounds"]) -> "Sounds":
-        """Each item's strings in all the parts, which have the same items."""
-        return Sounds(
-            Variants.union([part.spellings for part in parts]),
-            Variants.union([part.phones for part in parts]),
-        )
-
     def __len__(self) -> int:
         return len(self.spellings)
 
@@ -69,10 +61,6 @@ class Sounds:
 
     def take(self, items: Ints) -> "Sounds":
         return Sounds(self.spellings.take(items), self.phones.take(items))
-
-    def above(self, log_prob: float) -> "Sounds":
-        """The same items, with only their likelier strings."""
-        return Sounds(self.spellings.above(log_prob), self.phones.above(log_prob))
 
     def joined(self, sequences: Ragged, log_prob: Floats, item: Ints, num_items: int) -> "Sounds":
         """Return the sounds of sequences of these items, each of which has one string at most.

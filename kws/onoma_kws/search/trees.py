@@ -10,6 +10,7 @@ from onoma_kws.runtime.arrays import Bools, Floats, Ints, offsets_of
 from onoma_kws.runtime.kernels import kernel
 
 _BATCH = 128  # cases that go through a split together, in vector registers
+_FIELDS = "feature_names|num_leaves|split_feature|threshold|decision_type|.*_child|leaf_value"
 _DEFAULT_LEFT, _SAW_MISSING = 2, 8  # bits of LightGBM's `decision_type`
 
 
@@ -25,6 +26,11 @@ class Trees:
     left: Ints  # a split's number in its tree, or a leaf's with its bits inverted
     right: Ints
     leaf_value: Floats
+
+    @staticmethod
+    def needed_text(text: str) -> str:
+        """Return the lines of LightGBM's text format that `from_text` reads."""
+        return "".join(re.findall(f"\n(?:{_FIELDS})=.*", text))
 
     @staticmethod
     def from_text(text: str) -> "Trees":

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from onoma_kws.runtime.arrays import Floats, Ints, Ragged, load_array, offsets_of, runs, save_arrays
-from onoma_kws.runtime.kernels import kernel
 
 
 @dataclass(frozen=True)
@@ -32,12 +31,6 @@ class Variants:
             offsets_of(np.concatenate([np.diff(part.first_row) for part in parts])),
         )
 
-    @staticmethod
-    def union(parts: Sequence["Variants"]) -> "Variants":
-        """Each item's strings in all the parts, which have the same items."""
-        rows, item = Variants.concatenate(parts), np.concatenate([part.item for part in parts])
-        return Variants.from_rows(rows.strings, rows.log_prob, item, len(parts[0])).merged()
-
     def __len__(self) -> int:
         return len(self.first_row) - 1
 
@@ -51,21 +44,10 @@ class Variants:
         rows, first_row = runs(starts, self.first_row[items + 1] - starts)
         return Variants(self.strings.take(rows), self.log_prob[rows], first_row)
 
-    def above(self, log_prob: float) -> "Variants":
-        rows = np.flatnonzero(self.log_prob > log_prob)
-        first_row = np.searchsorted(rows, self.first_row)
-        return Variants(self.strings.take(rows), self.log_prob[rows], first_row)
-
-    def merged(self) -> "Variants":
-        """Each item's equal strings as one row, with their summed probability but at most one."""
-        strings = self.strings
-        twin = np.empty(len(strings), np.int64)
-        _first_equal(strings.values, strings.offsets, self.first_row, twin)
-        rows = np.flatnonzero(twin == np.arange(len(twin)))
-        total = np.bincount(twin, np.exp(self.log_prob, dtype=np.float64), len(twin))[rows]
-        log_prob = np.minimum(np.log(total), 0).astype(np.float32)
-        first_row = np.searchsorted(rows, self.first_row)
-        return Variants(strings.take(rows), log_prob, first_row)
+    def of_likeliest(self, by_row: Floats | Ints) -> Floats:
+        """Return the value of each item's likeliest string, shape [item]; NaN if it has none."""
+        values = np.append(by_row[np.lexsort((-self.log_prob, self.item))], 0)[self.first_row[:-1]]
+        return np.where(np.diff(self.first_row) > 0, values, np.nan)
 
     def save(self, directory: Path) -> None:
         save_arrays(
@@ -82,21 +64,6 @@ class Variants:
         return Variants(
             strings, load_array(directory, "log_prob"), load_array(directory, "first_row")
         )
-
-
-@kernel
-def _first_equal(values: Ints, offsets: Ints, first_row: Ints, twin: Ints) -> None:
-    """Fill in, for each row, the first of its item's that has the same string."""
-    for item in range(len(first_row) - 1):
-        for row in range(first_row[item], first_row[item + 1]):
-            length = offsets[row + 1] - offsets[row]
-            for other in range(first_row[item], row + 1):
-                at = 0 if offsets[other + 1] - offsets[other] == length else length + 1
-                while at < length and values[offsets[row] + at] == values[offsets[other] + at]:
-                    at += 1
-                if at == length:
-                    twin[row] = other
-                    break
 
 
 def join(pieces: Ragged, sequences: Ragged) -> Ragged:

@@ -37,7 +37,6 @@ class Transcribed:
     tokens: Sequence[Token]
     is_timed: bool
     has_posteriors: bool
-    is_closed: bool = False
 
 
 @dataclass(frozen=True)
@@ -121,9 +120,7 @@ class DecodeDir:
     def load(self, segment: Segment) -> Utterance:
         utterance, store = Utterance(segment, problem=self.problems.get(segment.id)), self.store
         if said := self.transcripts.get(segment.id):
-            utterance = replace(
-                utterance, tokens=said.tokens, is_timed=said.is_timed, is_closed=said.is_closed
-            )
+            utterance = replace(utterance, tokens=said.tokens, is_timed=said.is_timed)
             store = store if said.has_posteriors else None
         try:
             if self.has_lattices:
@@ -162,7 +159,7 @@ def _read(directory: Path, unfinished: bool) -> DecodeDir:
             dict(manifest["problems"]),
             dict(manifest["options"]),
             {
-                key: Transcribed([Token(*each) for each in said], *flags)
+                key: Transcribed([Token(*each) for each in said], *flags[:2])
                 for key, (said, *flags) in manifest.get("transcripts", {}).items()
             },
         )

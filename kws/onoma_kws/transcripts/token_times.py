@@ -7,8 +7,8 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from onoma_kws.languages.spelling import fold
+from onoma_kws.lattice.greedy import greedy_words
 from onoma_kws.lattice.posteriors import Posteriors
-from onoma_kws.search.greedy import greedy_words
 from onoma_kws.transcripts.tracks import SECONDS_A_LETTER, FileToken, spread
 from onoma_kws.utterance import Segment
 

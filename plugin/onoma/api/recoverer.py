@@ -17,7 +17,6 @@ from onoma.api.stream import Stream
 from onoma.api.warm_up import SAMPLE_NAMES, SAMPLE_TEXT, sample_speech
 from onoma.batch.language import require_language
 from onoma.names.lists import NameList, parse_names
-from onoma.recovery.candidates.one_best import first_pass
 from onoma.recovery.engine import Engine
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.review.corrections import Corrections
@@ -186,7 +185,7 @@ def _recover(
             require_language(utterances, engine.pronouncer.language)
         if heard and utterances and utterances[0].posteriors is None:
             warnings.append("the posteriors do not spell the transcript, and are not used")
-    said = (token.text for each in utterances for token in first_pass(each))
+    said = (token.text for each in utterances for token in each.words)
     review = loaded.corrections.review(document, said, hints.names)
     recovered = review.apply(engine.recover(document, utterances, review.added_to(hints)))
     warnings += review.strays

@@ -13,7 +13,6 @@ from onoma.api.recording import LiveRecording
 from onoma.api.result import Result
 from onoma.api.speech import Recogniser, is_array
 from onoma.corpus.lexical import word_frequencies
-from onoma.recovery.candidates.one_best import first_pass
 from onoma.recovery.results import Hit
 from onoma_kws.errors import OnomaError
 from onoma_kws.languages.spelling import lower
@@ -24,7 +23,7 @@ from onoma_kws.transcripts.memory import read_tokens
 from onoma_kws.transcripts.plain import LABEL
 from onoma_kws.transcripts.segmentation import cut_track
 from onoma_kws.transcripts.tracks import FileToken
-from onoma_kws.utterance import Edit, Segment, Token, Utterance, one_path
+from onoma_kws.utterance import Edit, Segment, Token, Utterance
 
 DELAY = 2.0  # seconds from a word's end to its being final, at most
 _LOOK_AHEAD = 0.7  # seconds of what follows, before a word can be final
@@ -156,7 +155,7 @@ class Stream:
         at = window.segment.start
         self._tokens = [
             FileToken(0, t.text, round(at + t.start, 3), round(at + t.end, 3), t.confidence)
-            for t in first_pass(window)
+            for t in window.words
         ]
 
     def _window(self) -> list[Utterance]:
@@ -168,16 +167,12 @@ class Stream:
     def _utterances(self, tokens: Sequence[FileToken], part: str) -> list[Utterance]:
         """Tokens cut into segments as a transcript's are."""
         like = Segment(f"{self._recording.document}-{part}", self._recording.document, 0.0, 0.0)
-        utterances = [each.to_utterance() for each in cut_track(tokens, like)]
-        if self._frames is None:
-            return utterances
-        return [Utterance(each.segment, one_path(each.tokens or ())) for each in utterances]
+        return [each.to_utterance() for each in cut_track(tokens, like)]
 
     def _give(self, stop: int) -> Result:
         """Make the window's tokens final up to `stop`, or to the edge of a name that holds it."""
         first, edits, hits = self._final, list[Edit](), list[Hit]()
         if stop > first:
-            stop, edits, hits = self._decide(first, stop, [])
             # The history costs ten times the window, and matters only where a name may be.
             is_plain = not any(self._is_rare(each.text) for each in self._tokens[first:stop])
             if is_plain or not self._history:

@@ -13,8 +13,6 @@ from onoma.batch.provenance import PROVENANCE, Provenance
 from onoma.batch.task import RecoveryTask, SpeechRecovery
 from onoma.parallel import Failure, Jobs, per_worker
 from onoma.parallel.resume import fingerprint, resumable, resume_jobs
-from onoma.recovery.candidates.one_best import first_pass
-from onoma.recovery.engine import timed
 from onoma.recovery.results import RecoveredDocument, RecoveredSegment
 from onoma.review.changes import CHANGES, HEADER, Change, read_changes
 from onoma_kws.errors import OnomaError
@@ -28,7 +26,7 @@ from onoma_kws.speech.sources import OpenSpeech, open_inputs
 from onoma_kws.transcripts.folders import find_transcripts
 from onoma_kws.transcripts.pipes import is_pipe
 from onoma_kws.transcripts.writer import edited_paths, write_edited
-from onoma_kws.utterance import Edit, Speech, Utterance
+from onoma_kws.utterance import Edit, Speech, Utterance, timed_words
 
 logger = logging.getLogger(__name__)
 
@@ -93,7 +91,7 @@ class _Job:
                 utterance = speech.load(each)
             except OnomaError:
                 utterance = Utterance(each)
-            words = timed(first_pass(utterance))
+            words = timed_words(utterance.words)
             segments.append(RecoveredSegment(each, words, words, utterance.lattice))
         result = self._result(number, RecoveredDocument(document, segments, []), [])
         return result | {"failed": [f"{document}: {cause}"]}

@@ -7,14 +7,12 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from onoma.batch.language import require_language, spoken_language
-from onoma.recovery.candidates.one_best import first_pass
-from onoma.recovery.candidates.record import Candidates
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.recovery.results import RecoveredDocument
 from onoma.review.corrections import Corrections, Review
 from onoma_kws.errors import OnomaError
-from onoma_kws.utterance import Segment, Speech, Utterance
+from onoma_kws.utterance import Segment, Speech
 
 if TYPE_CHECKING:
     from onoma.names.context import Context
@@ -51,7 +49,7 @@ class SpeechRecovery:
     def _review(self, document: str) -> Review:
         """Return what the editor has said that bears on a document."""
         speech = self.task.speech
-        words = (w.text for s in speech.documents[document] for w in first_pass(speech.load(s)))
+        words = (w.text for s in speech.documents[document] for w in speech.load(s).words)
         return self._corrections.review(document, words)
 
     def hints(self, document: str) -> Hints:
@@ -60,27 +58,12 @@ class SpeechRecovery:
             return hints
         return self.engine.with_context(hints, self._context, document)
 
-    def search(self, document: str, hints: Hints) -> tuple[list[Utterance], Candidates]:
-        speech = self.task.speech
-        loaded = map(speech.load, speech.documents[document])
-        utterances, found = self.engine.search(document, loaded, hints)
-        if self.task.sources.language is None and speech.vocabulary is None:
-            require_language(utterances, self.engine.pronouncer.language)
-        return utterances, found
-
-    def load(self, document: str) -> list[Utterance]:
-        """Return the utterances as `search` does, for candidates that were stored."""
-        loaded = map(self.task.speech.load, self.task.speech.documents[document])
-        return list(map(self.engine.without_posteriors, loaded))
-
     def recover(self, document: str) -> RecoveredDocument:
-        hints = self.hints(document)
-        return self.finish(document, *self.search(document, hints), hints)
-
-    def finish(
-        self, document: str, utterances: Sequence[Utterance], found: Candidates, hints: Hints
-    ) -> RecoveredDocument:
-        return self.review(document).apply(self.engine.finish(document, utterances, found, hints))
+        speech, segments = self.task.speech, self.task.speech.documents[document]
+        if self.task.sources.language is None and speech.vocabulary is None:
+            require_language(map(speech.load, segments), self.engine.pronouncer.language)
+        recovered = self.engine.recover(document, map(speech.load, segments), self.hints(document))
+        return self.review(document).apply(recovered)
 
     def unusable(self) -> list[str]:
         """Return a line for each name, and each correction, that cannot be used."""

@@ -42,14 +42,13 @@ class DecodedCut:
     transcripts: Mapping[str, Transcript]  # by setting
     lattice: Lattice | None  # of words
     posteriors: Posteriors | None
-    is_closed: bool  # as in `Utterance`
     reference: str = ""
     document: str | None = None  # by default, the recording
 
     def utterance(self, setting: str) -> Utterance:
         said = self.transcripts.get(setting, Transcript((), True))
         evidence = self.lattice, self.posteriors
-        return Utterance(self.segment, *evidence, None, said.tokens, said.is_timed, self.is_closed)
+        return Utterance(self.segment, *evidence, None, said.tokens, said.is_timed)
 
 
 class BatchReader:
@@ -146,9 +145,7 @@ class BatchReader:
                     posteriors = self._retimed(tokens, whole, posteriors)
                 is_timed = 2 * sum(token.is_timed for token in tokens) >= len(tokens)
                 transcripts[setting] = Transcript([t.within(whole) for t in tokens], is_timed)
-            is_whole = posteriors is not None and scores is not None  # not read off the arcs
-            is_closed = is_whole and not self.rescore and frames is not None and frames.has_words
-            return DecodedCut(segment, transcripts, lattice, posteriors, is_closed)
+            return DecodedCut(segment, transcripts, lattice, posteriors)
 
     def _evidence(
         self, fsa: FsaArrays | None, frames: FrameLattice | None, scores: Any, duration: float

@@ -1,6 +1,6 @@
 """Word lattices from CTC posteriors, with the recogniser's vocabulary and the model's trigram."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,20 +16,25 @@ from onoma.first_pass.beam_search import (
 from onoma.first_pass.lexicon import has_pieces
 from onoma_kws.languages.spelling import POSSESSIVE, fold, lower
 from onoma_kws.lattice.builder import Finals, build_lattice
+from onoma_kws.lattice.greedy import greedy_words
 from onoma_kws.lattice.paths import best_words, posteriors_in
 from onoma_kws.lattice.posteriors import Posteriors, TokenSet
 from onoma_kws.lattice.splices import with_own_words
+from onoma_kws.lattice.token_letters import letters_of
 from onoma_kws.lattice.word_lattice import EPSILON, Lattice
+from onoma_kws.ngram import NgramModel, NgramTrie
+from onoma_kws.ngram.model import with_markers
 from onoma_kws.ngram.packed import PackedTrigram
-from onoma_kws.runtime.arrays import code_points
-from onoma_kws.search.ctc import letters_of
-from onoma_kws.search.greedy import greedy_words
+from onoma_kws.runtime.arrays import Floats, code_points
 from onoma_kws.search.trie import Trie
 
 # All were chosen on VOA dev. The costs are on the scale of the language model.
 _PIECE_SCALE, _LETTER_SCALE = 0.32, 1.0  # of the trigram: a model of pieces needs less help
 _LETTER_COST = 0.7  # of each letter of a word that the trigram lacks
-_AGREEMENT = 1.5  # what a word loses if the first pass's lattice gives it no probability there
+# What a word loses if the first pass's lattice gives it no probability there: where the model has
+# no trigrams, and where it has enough.
+_AGREEMENT = (5.0, 1.5)
+_MARKER = -8.0  # the log probability of a sentence's end, and of an OOV, where no model gives one
 _ENOUGH_TRIGRAMS = 50_000  # a model with fewer counts for less, down to a half
 
 
@@ -48,6 +53,19 @@ class _Alphabet(dict[int, str]):
         return self[point]
 
 
+def unigram_model(words: Sequence[str], log_probs: Floats) -> PackedTrigram:
+    """Return a model with no context, for a vocabulary that has no trained one."""
+    known = with_markers(words)
+    size, zeros = len(known), np.zeros(len(known) + 1, np.float32)
+    scores = np.concatenate([[0], log_probs, np.full(size - len(words), _MARKER)]).astype(
+        np.float32
+    )
+    first_child = np.append(1, np.full(size + 1, size + 1)).astype(np.int32)
+    word = np.append(0, np.arange(size)).astype(np.int32)
+    trie = NgramTrie(word, scores, zeros.astype(np.int32), zeros, first_child)
+    return PackedTrigram.pack(NgramModel(known, (size, 0, 0), trie))
+
+
 class PosteriorDecoder:
     """Decodes the posteriors of one token set, from any thread.
 
@@ -57,6 +75,7 @@ class PosteriorDecoder:
 
     def __init__(self, tokens: TokenSet, vocabulary: Collection[str], model: PackedTrigram) -> None:
         self._model, self._alphabet = model, _Alphabet(tokens)
+        self._share = min(model.sizes[-1] / _ENOUGH_TRIGRAMS, 1.0)
         scale = _PIECE_SCALE if has_pieces(tokens) else _LETTER_SCALE
         self._trigram = Trigram(model.trie, model.start, model.end, scale)
         letters, spaces = code_points(list(map(self._spelt, tokens.spellings))), letters_of(tokens)
@@ -118,8 +137,7 @@ class PosteriorDecoder:
         lattice = build_lattice(loose, Finals([len(frames) - 1]))
         if first_pass is not None and first_pass.num_arcs and lattice.num_arcs:
             lattice = self._led_by(lattice, with_own_words(first_pass))
-        share = min(model.sizes[-1] / _ENOUGH_TRIGRAMS, 1.0)
-        return replace(lattice, lm_scale=scale * (1 + share) / 2)
+        return replace(lattice, lm_scale=scale * (1 + self._share) / 2)
 
     def _led_by(self, lattice: Lattice, first_pass: Lattice) -> Lattice:
         """The first pass may have a better language model, or have heard with another decoder."""
@@ -129,7 +147,8 @@ class PosteriorDecoder:
         shared[EPSILON] = EPSILON
         renumbered = replace(first_pass, word=shared[first_pass.word])
         support = posteriors_in(renumbered, lattice, np.arange(lattice.num_arcs))
-        loss = _AGREEMENT * lattice.lm_scale * (1 - support) * (lattice.word != EPSILON)
+        agreement = np.interp(self._share, (0, 1), _AGREEMENT)
+        loss = agreement * lattice.lm_scale * (1 - support) * (lattice.word != EPSILON)
 
         said = best_words(first_pass)
         is_upper = "".join(each.word for each in said).isupper()

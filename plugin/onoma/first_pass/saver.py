@@ -93,7 +93,7 @@ class Saver:
         if not self._reader.rescore:
             has_posteriors = cut.posteriors is not None
             self._transcripts[key] = Transcribed(
-                tuple(utterance.tokens or ()), utterance.is_timed, has_posteriors, cut.is_closed
+                tuple(utterance.tokens or ()), utterance.is_timed, has_posteriors
             )
         self._segments.append(cut.segment)
         if cut.document is not None:

@@ -1,44 +1,47 @@
 """One document through ranking, search, classification and rescoring, to its edits."""
 
 import datetime
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache
+from itertools import chain, groupby
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from onoma.corpus.lexical import word_frequencies
-from onoma.first_pass.posterior_decoder import PosteriorDecoder
-from onoma.model.store import read_parts
-from onoma.names.lists import ListedName, read_names
+from onoma.first_pass.posterior_decoder import PosteriorDecoder, unigram_model
+from onoma.model.store import read_model
+from onoma.names.lists import ListedName
+from onoma.ranking.windows import story_windows
 from onoma.recovery.calibration import Calibration
-from onoma.recovery.candidates.one_best import DecodedUtterance, OneBest, first_pass
-from onoma.recovery.candidates.record import Candidates
-from onoma.recovery.candidates.search import DocumentSearch
-from onoma.recovery.hits.closed_transcripts import onto_transcripts
-from onoma.recovery.hits.edits import ChosenHit, hypothesis_edits, name_edits
-from onoma.recovery.hits.features import with_sentence_features
-from onoma.recovery.hits.selection import select
-from onoma.recovery.hits.written_form import written_form
+from onoma.recovery.document import Document, OneBest
+from onoma.recovery.edits import NamedTokens, edits_of, named_tokens, with_names
+from onoma.recovery.features import FEATURES
 from onoma.recovery.options import RecoveryOptions, Sources, Weights
 from onoma.recovery.priors.keywords import Keywords
+from onoma.recovery.priors.list_files import read_lists
 from onoma.recovery.priors.listed import NameLists, listed_keywords
 from onoma.recovery.priors.pool import RankedPool
 from onoma.recovery.priors.sentences import SentenceModel
 from onoma.recovery.priors.vocabulary import Vocabulary
-from onoma.recovery.rescoring.nbest import NBest, rescore_story
-from onoma.recovery.rescoring.splices import splice_hits
+from onoma.recovery.quick_features import quick_features
+from onoma.recovery.rescoring import NBest, rescore_story
 from onoma.recovery.results import Hit, Origin, RecoveredDocument, RecoveredSegment
+from onoma.recovery.selection import Classified, select
+from onoma.recovery.shortlist import Shortlist
+from onoma.recovery.written_form import Written, written_form
 from onoma_kws.errors import OnomaError
 from onoma_kws.languages import load_language
-from onoma_kws.languages.spelling import key_of
+from onoma_kws.languages.spelling import key_of, lower
 from onoma_kws.lattice.posteriors import TokenSet
-from onoma_kws.lattice.word_lattice import TimedWord
+from onoma_kws.lattice.word_lattice import Lattice
 from onoma_kws.pronounce import Pronouncer
-from onoma_kws.runtime.arrays import Floats
+from onoma_kws.search.candidates import Candidates
 from onoma_kws.transcripts.edits import apply_edits
-from onoma_kws.utterance import Token, Utterance
+from onoma_kws.utterance import Utterance, timed_words
 
 if TYPE_CHECKING:
     from onoma.focusing.model import FocusingModel
@@ -49,38 +52,40 @@ LEAST_REPORTED = 0.02  # the probability from which a rejected hit is listed
 
 @dataclass(frozen=True)
 class Hints:
-    """What is known of one document before it is heard."""
+    """What is known of one document before it is searched."""
 
     date: datetime.date | None = None
     names: Sequence[Keywords] = ()  # sought as well as those of the engine's own sources
     sentences: Sequence[Sequence[str]] = ()  # of its script or slides, spoken and in lower case
     refused: Collection[tuple[str, str]] = ()  # `key_of` some words, and of a name never put there
-    ranked: Keywords | None = None  # the pool as ranked already, which spares ranking it again
 
 
 @dataclass(frozen=True)
-class Decided:
-    """A document short only of the choice among its hypotheses."""
+class Decision:
+    """A document with its names chosen, and the n-best lists of the segments that have any."""
 
-    candidates: Candidates
-    probability: Floats  # [candidate]
-    hits: list[list[ChosenHit]]  # [segment], with those just below the threshold
-    ordinary: set[int]  # the candidates that are ordinary words, already right
-    lists: dict[int, NBest]  # by segment, for all but transcripts
+    document: Document
+    accepted: Sequence[Written]
+    names: dict[int, list[NamedTokens]]  # by segment
+    lists: dict[int, NBest]
 
-    def words(self, weights: Weights) -> list[str]:
-        """Return the document's words under some weights, for scoring."""
-        words: list[str] = []
-        for segment, one_best in enumerate(self.candidates.one_bests):
-            if segment in self.lists:
-                words += self.lists[segment].text(self.lists[segment].best(weights))
-                continue
-            said = [word.spoken for word in one_best.words]
-            for hit in reversed(self.hits[segment]):
-                if hit.probability >= weights.threshold:
-                    said[hit.candidate.first : hit.candidate.stop] = [hit.text]
-            words += " ".join(said).split()
-        return words
+    def segments(self, weights: Weights) -> Iterator[RecoveredSegment]:
+        """Yield each segment with its best hypothesis under some weights."""
+        for number, one_best in enumerate(self.document.one_bests):
+            before, lattice, n_best = one_best.first_pass, None, self.lists.get(number)
+            if n_best is None:
+                hypothesis = with_names(one_best.tokens, self.names.get(number, ()))
+                edits = list(edits_of(one_best, hypothesis)) if number in self.names else []
+                after = apply_edits(before, edits)
+            else:
+                best = n_best.best(weights)
+                hypothesis, lattice = n_best.hypothesis(best), n_best.lattice(best)
+                edits, after = (
+                    list(edits_of(one_best, hypothesis)),
+                    [each for each, _ in hypothesis],
+                )
+            words = timed_words(before), timed_words(after)
+            yield RecoveredSegment(one_best.segment, *words, lattice, one_best.problem, edits)
 
 
 class Engine:
@@ -97,7 +102,7 @@ class Engine:
         vocabulary: Collection[str] | None = None,
     ) -> None:
         self.sources, self.options = sources, options or RecoveryOptions()
-        self.pool = RankedPool(sources.model) if sources.model else None
+        self.pool, self._focusing = _load(sources.model)
         self.pronouncer = _pronouncer(sources, self.pool)
         if vocabulary is None and self.pool is not None:
             vocabulary = self.pool.sounds.word_ids
@@ -105,12 +110,11 @@ class Engine:
         self.use(
             Calibration.load(sources.calibration) if sources.calibration else Calibration.shipped()
         )
-        self._decoders: dict[TokenSet, PosteriorDecoder] = {}
+        self._decoder = cache(self._new_decoder)
         self.lists = NameLists()
-        if sources.names is not None:
-            listed = read_names(sources.names, sources.encoding)
-            self.lists = NameLists.from_names(listed.names, self.pronouncer, self.vocabulary)
-            self.lists.unusable[:] = sorted([*listed.unusable, *self.lists.unusable])
+        if (names := sources.names) is not None:
+            paths = [names] if isinstance(names, Path) else names
+            self.lists = read_lists(paths, sources.encoding, self.pronouncer, self.vocabulary)
 
     def use(self, calibration: Calibration) -> None:
         self.calibration = calibration
@@ -133,153 +137,143 @@ class Engine:
         return replace(hints, names=[*hints.names, *names], sentences=context.sentences(document))
 
     def recover(
-        self,
-        document: str,
-        utterances: Iterable[Utterance],
-        hints: Hints = Hints(),
+        self, document: str, utterances: Iterable[Utterance], hints: Hints = Hints()
     ) -> RecoveredDocument:
-        """Utterances come in the order spoken. Only a few have their posteriors held at once."""
-        return self.finish(document, *self.search(document, utterances, hints), hints)
+        """Return a document's words, edits and hits.
 
-    def search(
-        self, document: str, utterances: Iterable[Utterance], hints: Hints
-    ) -> tuple[list[Utterance], Candidates]:
-        """Return the utterances without their posteriors, and the document's candidates."""
-        light: list[Utterance] = []
+        Args:
+            document: the id by which the lists know it.
+            utterances: in the order spoken. They are read once, one at a time.
+        """
+        read = self.read(utterances)
+        found = self.classify(self.search(document, read, hints), hints)
+        decision = self.decide(read, found, self.weights.threshold, hints)
+        accepted = {id(each.hit) for each in decision.accepted}
+        reported = (
+            each for each in found if each.probability >= LEAST_REPORTED or id(each) in accepted
+        )
+        forms = filter(None, (written_form(each, read) for each in reported))
+        hits = [_hit(document, read, each, id(each.hit) in accepted) for each in forms]
+        return RecoveredDocument(document, list(decision.segments(self.weights)), hits)
 
-        def remembered() -> Iterator[Utterance]:
-            for each in utterances:
-                if self.options.one_best_only:
-                    each = replace(each, tokens=first_pass(each), lattice=None, posteriors=None)
-                light.append(self.without_posteriors(each))
-                is_spelt = each.is_closed and each.posteriors is not None
-                tokens = None if is_spelt else each.tokens
-                yield replace(light[-1], posteriors=each.posteriors, tokens=tokens)
+    def read(self, utterances: Iterable[Utterance]) -> Document:
+        """Return the one-bests in which names are sought. Posteriors are decoded first."""
+        ngram = self._focusing.general if self._focusing else None
+        model = SentenceModel(self.vocabulary, self.pronouncer.language, ngram)
+        return Document(
+            [OneBest.from_utterance(each, self._hypotheses(each)) for each in utterances], model
+        )
 
+    def _hypotheses(self, utterance: Utterance) -> Lattice | None:
+        lattice, posteriors = utterance.lattice, utterance.posteriors
+        if utterance.names_only:
+            return None
+        if posteriors is not None and self.vocabulary.words:
+            lattice = self._decoder(posteriors.tokens).decode(posteriors, lattice)
+        return lattice if lattice and lattice.num_arcs else None
+
+    def _new_decoder(self, tokens: TokenSet) -> PosteriorDecoder:
+        words = self.vocabulary.words
+        if self._focusing is None or self.options.language_model == "none":
+            return PosteriorDecoder(
+                tokens, words, unigram_model(words, self.vocabulary.log_probs(words))
+            )
+        return PosteriorDecoder(tokens, words, self._focusing.general)
+
+    def search(self, document: str, read: Document, hints: Hints) -> Shortlist | None:
+        """Rank and shortlist the names. The result is None if there is no candidate."""
+        if not len(read):
+            return None
         lists = [*hints.names, *self.lists.keywords(document)]
         lists.sort(key=lambda each: each.origin != "list")  # the first to hold a name spells it
-        model = SentenceModel(self.vocabulary, self.pronouncer.language).adapted(hints.sentences)
-        search = DocumentSearch(
-            lists,
-            self.pool,
-            hints.date,
-            model,
-            self.pronouncer,
-            self._costs,
-            self.options,
-            hints.ranked,
+        sought = chain(
+            ((each, range(len(read.one_bests))) for each in lists), self._ranked(read, hints)
         )
-        return light, search.run(remembered())
+        found = Shortlist.search(read, sought, self.options.unlisted, self.pronouncer, self._costs)
+        return found if len(found.candidates) else None
 
-    def without_posteriors(self, utterance: Utterance) -> Utterance:
-        """Return what `finish` needs of it. A model's trigram makes posteriors a word lattice."""
-        posteriors, light = utterance.posteriors, replace(utterance, posteriors=None)
-        is_decoded = utterance.tokens is None or utterance.is_closed
-        is_decoded = is_decoded and self.options.language_model != "none"
-        if posteriors is None or not is_decoded or self._focusing is None:
-            return light
-        if (tokens := posteriors.tokens) not in self._decoders:
-            general = self._focusing.general
-            self._decoders[tokens] = PosteriorDecoder(tokens, self.vocabulary.words, general)
-        decoded = self._decoders[tokens].decode(posteriors, utterance.lattice)
-        return DecodedUtterance(**vars(light), decoded=decoded)
+    def _ranked(self, read: Document, hints: Hints) -> Iterator[tuple[Keywords, range]]:
+        if self.pool is not None and self.options.top_n != 0:
+            for story in _stories(read):
+                counts = Counter(chain.from_iterable(read.said[story.start : story.stop]))
+                yield self.pool.keywords(counts, hints.date, self.options.top_n), story
 
-    def sentence_model(self, hints: Hints) -> SentenceModel:
-        ngram = self._focusing.general if self._focusing else None
-        return SentenceModel(self.vocabulary, self.pronouncer.language, ngram).adapted(
-            hints.sentences
+    def classify(self, shortlist: Shortlist | None, hints: Hints) -> list[Classified]:
+        """Return the candidates that are likely enough to report or to write, in spoken order."""
+        if shortlist is None:
+            return []
+        found = quick_features(shortlist, self.pool)
+        found, differences = self.calibration.rounds.classify(shortlist, found)
+        rows = np.flatnonzero(found["probability"] >= min(LEAST_REPORTED, self.weights.threshold))
+        found, spans = found.take(rows), shortlist.paths.spans.take(found.span[rows])
+        classified = map(
+            Classified,
+            *(column.tolist() for column in vars(spans).values()),
+            (shortlist.names[each] for each in found.keyword),
+            (differences[each] for each in rows),
+            found["probability"].tolist(),
+            _evidence(found),
         )
+        return [each for each in classified if not _is_refused(each, shortlist.document, hints)]
 
-    def decide(self, utterances: Sequence[Utterance], found: Candidates, hints: Hints) -> Decided:
-        model, weights = self.sentence_model(hints), self.weights
-        found, probability = self.calibration.rounds.classify(with_sentence_features(found, model))
-        sought, found = found.rows, onto_transcripts(found, utterances, model.language)
-        for row, each in enumerate(found.rows if hints.refused else ()):
-            probability[row] *= (
-                key_of(found.heard(each)),
-                key_of(each.name + each.ending),
-            ) not in hints.refused
-        decided = Decided(found, probability, [[] for _ in utterances], set(), {})
-        priors, parts = found.column("prior"), found.column("part")
-        for segment, rows in select(sought, probability, weights.threshold).items():
-            for row in rows:
-                each, one_best = found.rows[row], found.one_bests[segment]
-                if text := written_form(each, one_best, priors[row], parts[row], model):
-                    decided.hits[segment].append(
-                        ChosenHit(row, each, text, float(probability[row]))
-                    )
-                else:
-                    decided.ordinary.add(row)
-        for number, (utterance, one_best) in enumerate(
-            zip(utterances, found.one_bests, strict=True)
-        ):
-            if not one_best.is_transcript:
-                spliced = splice_hits(utterance, one_best, decided.hits[number], weights, model)
-                decided.lists[number] = NBest.draw(spliced, self.options.n_best, weights)
-        if self.options.language_model != "none" and self._focusing is not None:
+    def decide(
+        self, read: Document, found: Sequence[Classified], threshold: float, hints: Hints
+    ) -> Decision:
+        """Write the names that reach a threshold, and rescore the words around them."""
+        accepted = list(
+            filter(None, (written_form(each, read) for each in select(found, threshold)))
+        )
+        by_segment = groupby(accepted, lambda each: each.hit.segment)
+        names = {number: named_tokens(list(each), read) for number, each in by_segment}
+        lists = {
+            number: NBest.draw(lattice, names.get(number, ()), is_decoded, self.options.n_best)
+            for number, lattice, is_decoded in self._in_vocabulary(read)
+        }
+        if lists and self.options.language_model != "none":
             general_only = self.options.language_model == "general"
-            for story in map(range, found.stories, [*found.stories[1:], len(utterances)]):
-                if lists := [decided.lists[each] for each in story if each in decided.lists]:
-                    lists = rescore_story(
-                        lists, self._focusing, model, hints.sentences, general_only
+            for story in _stories(read):
+                if held := {each: lists[each] for each in story if each in lists}:
+                    scored = rescore_story(
+                        [*held.values()], self._focusing, read.model, hints.sentences, general_only
                     )
-                    decided.lists.update(zip(story, lists, strict=True))
-        return decided
+                    lists.update(zip(held, scored, strict=True))
+        return Decision(read, accepted, names, lists)
 
-    def finish(
-        self, document: str, utterances: Sequence[Utterance], found: Candidates, hints: Hints
-    ) -> RecoveredDocument:
-        """Classify and rescore. The utterances need their lattices, but no posteriors."""
-        decided = self.decide(utterances, found, hints)
-        segments, accepted = [], dict[int, str]()
-        for number, (utterance, one_best) in enumerate(
-            zip(utterances, decided.candidates.one_bests, strict=True)
-        ):
-            segment, hits = self._segment(utterance, one_best, decided, number)
-            segments.append(segment)
-            accepted |= {hit.row: hit.text for hit in hits}
-        rows = {*np.flatnonzero(decided.probability >= LEAST_REPORTED).tolist(), *accepted}
-        reported = sorted(rows - decided.ordinary, key=decided.candidates.rows.__getitem__)
-        evidence = zip(reported, _evidence(decided.candidates, reported), strict=True)
-        return RecoveredDocument(
-            document,
-            segments,
-            [
-                _hit(document, utterances, decided, row, accepted.get(row), each)
-                for row, each in evidence
-            ],
-        )
-
-    def _segment(
-        self, utterance: Utterance, one_best: OneBest, decided: Decided, number: int
-    ) -> tuple[RecoveredSegment, list[ChosenHit]]:
-        segment, tokens, lattice = utterance.segment, one_best.first_pass, None
-        if one_best.is_transcript:
-            hits = [
-                each for each in decided.hits[number] if each.probability >= self.weights.threshold
-            ]
-            edits = sorted(name_edits(segment, one_best, hits), key=lambda e: (e.first, e.stop))
-            words = apply_edits(tokens, edits)
-        else:
-            best = decided.lists[number].best(self.weights)
-            words, of_words = decided.lists[number].words(best)
-            hits, lattice = list(filter(None, of_words)), decided.lists[number].lattice(best)
-            edits = list(hypothesis_edits(segment, tokens, words, of_words))
-        before = timed(tokens)
-        after = list(before) if one_best.is_transcript and not edits else timed(words)
-        return RecoveredSegment(segment, before, after, lattice, utterance.problem, edits), hits
-
-    @cached_property
-    def _focusing(self) -> "FocusingModel | None":
-        if not (directory := self.sources.model and read_parts(self.sources.model).get("lm")):
-            return None
-        from onoma.focusing.model import FocusingModel
-
-        return FocusingModel.load(directory)
+    def _in_vocabulary(self, read: Document) -> Iterator[tuple[int, Lattice, bool]]:
+        """Each OOV of a decoded lattice gives way to a known word: only a hit writes a new one."""
+        lattices = {n: each.hypotheses for n, each in enumerate(read.one_bests) if each.hypotheses}
+        decoded = {n for n in lattices if read.one_bests[n].posteriors and self.vocabulary.words}
+        oovs = {
+            w for n in decoded for w in lattices[n].words[1:] if lower(w) not in self.vocabulary
+        }
+        nearest = self.vocabulary.nearest(sorted(oovs), self._costs["letters"])
+        nearest = {word: each.upper() if word.isupper() else each for word, each in nearest.items()}
+        for number, lattice in lattices.items():
+            if number in decoded:
+                lattice = replace(
+                    lattice, words=[nearest.get(word, word) for word in lattice.words]
+                )
+            yield number, lattice, number in decoded
 
 
-def timed(tokens: Iterable[Token]) -> list[TimedWord]:
-    return [TimedWord(each.text, each.start, each.end, each.confidence) for each in tokens]
+def _load(model: Path | None) -> tuple[RankedPool | None, "FocusingModel | None"]:
+    if model is None:
+        return None, None
+    from onoma.focusing.model import FocusingModel
+
+    def load(parts: dict[str, Path]) -> tuple[RankedPool, FocusingModel | None]:
+        return RankedPool(model, parts), FocusingModel.load(parts["lm"]) if "lm" in parts else None
+
+    return read_model(model, load)
+
+
+def _is_refused(hit: Classified, document: Document, hints: Hints) -> bool:
+    heard, name = document.text(hit.first, hit.stop), hit.name.written + hit.difference.ending
+    return bool(hints.refused) and (key_of(heard), key_of(name)) in hints.refused
+
+
+def _stories(document: Document) -> list[range]:
+    return story_windows(list(map(Counter, document.said)))
 
 
 def _pronouncer(sources: Sources, pool: RankedPool | None) -> Pronouncer:
@@ -299,35 +293,26 @@ def _pronouncer(sources: Sources, pool: RankedPool | None) -> Pronouncer:
     return pool.sounds.pronouncer
 
 
-def _evidence(found: Candidates, rows: list[int]) -> list[dict[str, float]]:
-    """The features that each of these candidates has, rounded."""
-    table = np.array(list(found.features.values()), np.float64).T[rows].round(2)
-    return [
-        {name: value for name, value in zip(found.features, values, strict=True) if value == value}
-        for values in table.tolist()
-    ]
+def _evidence(found: Candidates) -> Iterator[dict[str, float]]:
+    """The features that each candidate has, rounded."""
+    names = [each.name for each in FEATURES if each.name in found.features]
+    for values in np.array([found[name] for name in names], float).T.round(2).tolist():
+        yield {name: value for name, value in zip(names, values, strict=True) if value == value}
 
 
-def _hit(
-    document: str,
-    utterances: Sequence[Utterance],
-    decided: Decided,
-    row: int,
-    text: str | None,
-    evidence: dict[str, float],
-) -> Hit:
-    found, candidate = decided.candidates, decided.candidates.rows[row]
-    segment = utterances[candidate.segment].segment
+def _hit(document: str, read: Document, written: Written, accepted: bool) -> Hit:
+    hit, segment = written.hit, read.one_bests[written.hit.segment].segment
+    name = read.text(hit.first, written.first), written.text, read.text(written.stop, hit.stop)
     return Hit(
         document=document,
         segment=segment.id,
         recording=segment.recording,
-        start=round(segment.start + candidate.start, 3),
-        end=round(segment.start + candidate.end, 3),
-        name=text or candidate.name + candidate.ending,
-        origin=candidate.origin,
-        confidence=round(float(decided.probability[row]), 4),
-        accepted=text is not None,
-        heard=found.heard(candidate),
-        evidence=evidence,
+        start=round(segment.start + hit.start, 3),
+        end=round(segment.start + hit.end, 3),
+        name=" ".join(name).strip(),
+        origin=hit.name.origin,
+        confidence=round(hit.probability, 4),
+        accepted=accepted,
+        heard=read.text(hit.first, hit.stop),
+        evidence=hit.features,
     )

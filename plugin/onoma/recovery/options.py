@@ -28,16 +28,12 @@ class RecoveryOptions:
     threshold: float | None = None  # the confidence from which a hit is written; None: calibrated
     language_model: Literal["focused", "general", "none"] = "focused"
     n_best: int = 100
-    one_best_only: bool = False  # read only the first pass's best words, as a transcript
-    narrowing: float = 0.0  # nats off how far a name may sound from what was heard
 
     def __post_init__(self) -> None:
         if self.top_n is not None and self.top_n < 0:
             raise OnomaError(f"top_n is {self.top_n}; it cannot be negative")
         if self.threshold is not None and not 0 < self.threshold < 1:
             raise OnomaError(f"threshold is {self.threshold}; it must lie between 0 and 1")
-        if not 0 <= self.narrowing <= 20:
-            raise OnomaError(f"narrowing is {self.narrowing}; it must lie between 0 and 20")
         if not 1 <= self.n_best <= 10_000:
             raise OnomaError(f"n_best is {self.n_best}; it must lie between 1 and 10,000")
 
@@ -46,8 +42,7 @@ class RecoveryOptions:
 class Weights:
     """The threshold, and the weights of a hypothesis's scores as multiples of the LM scale."""
 
-    threshold: float = 0.35  # the probability at which a hit neither gains nor loses
-    hit: float = 5.0  # of a hit's log odds over the threshold's
+    threshold: float = 0.5  # the probability from which a name is written
     first_pass_lm: float = 0.25
     new_lm: float = 1.0
     word: float = 1.0  # for each word

@@ -8,7 +8,7 @@ from typing import Any
 from onoma.report.runs import Run
 from onoma_kws.outputs import is_ours
 
-_NOT_OPTIONS = ("n_best", "use_posteriors", "one_best_only", "narrowing")  # of `onoma recover`
+_NOT_OPTIONS = ("n_best", "use_posteriors")  # of `onoma recover`
 
 
 def verdicts_name(run: Run) -> str:

@@ -24,6 +24,8 @@ MAX_CHARACTERS = 1_000_000
 _BASE = "based_on"
 # Keys that the options.yaml of an earlier release has, each with what takes its place.
 _RETIRED = {
+    "recovery.one_best_only": "give the first pass's transcript in place of its lattices",
+    "recovery.narrowing": "raise recovery.threshold to change less",
     "ranking": "use recipes/news/run.sh",
     "perplexity": "use recipes/news/run.sh",
     "list_sizes.rankers": "train each model, and give them as list_sizes.models",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from onoma.names.lists import ListedName, Unusable
-from onoma.recovery.priors.keywords import Keywords
+from onoma.recovery.priors.keywords import Case, Keywords
 from onoma.recovery.priors.vocabulary import Vocabulary
 from onoma.recovery.results import Origin
 from onoma_kws.errors import OnomaError
@@ -22,6 +22,7 @@ from onoma_kws.search.variants import Variants
 MAX_WORDS = 6  # that one name can take the place of
 NAMES_A_STORY = 5.0  # how many of a list's names a story is expected to say
 _PRONUNCIATIONS = 3
+_LONGEST_INITIALISM = 5
 _SAID_ALONE = 0.5  # the odds that a word of a name is said without the rest, over the name's
 _TELLING = -10.5  # the log probability below which a word alone can stand for a name
 
@@ -75,7 +76,15 @@ def listed_keywords(
         WeightedIndex(SoundIndex.from_sounds(sounds), np.log(odds / (1 + odds)).astype(np.float32)),
         {item: name.aliases for item, name in enumerate(listed) if name.aliases},
         range(len(whole), len(listed)),
+        _case_of([name.written for name in names]),
     )
+
+
+def _case_of(names: Sequence[str]) -> Case:
+    text = "".join(names)
+    if text.isupper() and max(map(len, names)) <= _LONGEST_INITIALISM:
+        return "initialisms"
+    return "none" if text.isupper() or text.islower() else "own"
 
 
 def _with_parts(names: dict[str, ListedName], vocabulary: Vocabulary) -> list[ListedName]:
@@ -100,7 +109,7 @@ def _spellings(
             said = [] if form.isalpha() else spoken_forms(form, pronouncer.language)[:2]
             if said and min(len(words) for words, _ in said) > MAX_WORDS:
                 reason = f"has over {MAX_WORDS} words, so only its rarer words are sought"
-                unusable.append(Unusable(name.line, form, reason))
+                unusable.append(Unusable(name.line, form, reason, name.source))
             forms = dict.fromkeys("".join(words) for words, _ in said) or [form]
             texts += forms
             owner += [item] * len(forms)
@@ -121,7 +130,7 @@ def _phones(
                 given_owner.append(item)
             except OnomaError as error:
                 reason = f"pronunciation ignored: {error}"
-                unusable.append(Unusable(name.line, name.written, reason))
+                unusable.append(Unusable(name.line, name.written, reason, name.source))
     phones = Variants.from_rows(
         Ragged.concatenate([Ragged.from_rows(given), guessed.phones]),
         np.concatenate([np.zeros(len(given)), guessed.log_prob]),
@@ -130,5 +139,7 @@ def _phones(
     )
     reason = "cannot be pronounced; give it a pronunciation, or an alias in the lexicon's script"
     silent = (listed[item] for item in np.flatnonzero(np.diff(phones.first_row) == 0).tolist())
-    unusable += [Unusable(name.line, name.written, reason) for name in silent if name.line]
+    unusable += [
+        Unusable(name.line, name.written, reason, name.source) for name in silent if name.line
+    ]
     return phones

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -11,13 +11,14 @@ from onoma_kws.languages import ELIDED_WORD, ELIDING_LETTER
 from onoma_kws.languages.spelling import is_filler, lower, stem
 from onoma_kws.runtime.arrays import Floats
 from onoma_kws.search.letters import letter_symbols, spellings_of
-from onoma_kws.search.matching import WeightedTrie
+from onoma_kws.search.matching import EditCosts, WeightedTrie
 from onoma_kws.search.trie import Trie
 
 UNSEEN = -20.0  # the log probability of a word that the counts lack; their rarest have -18.4
 COMMON = -11.0  # that from which a word is more often itself than a name
 RARE = -13.8  # that of about the 30,000th word
-_REMEMBERED = 30_000  # words
+VERY_RARE = -17.8  # that under which a word is most often a misspelling
+_NEAREST_COSTS = (8.0, 15.0, 40.0)
 _ELIDED = re.compile(rf"({ELIDED_WORD})'({ELIDING_LETTER}\w*)?")
 
 
@@ -28,7 +29,7 @@ class Vocabulary:
         self.is_closed = words is not None
         self.words = sorted({lower(word) for word in words or () if not is_filler(word)})
         self._set, self._frequencies = set(self.words), frequencies
-        self._recent: dict[str, float] = {}
+        self.log_prob = lru_cache(1 << 15)(self._log_prob)
 
     def __contains__(self, word: object) -> bool:
         assert isinstance(word, str)
@@ -36,15 +37,8 @@ class Vocabulary:
             return word in self._set or stem(word) in self._set
         return self.log_prob(stem(word)) > RARE
 
-    def log_prob(self, word: str) -> float:
+    def _log_prob(self, word: str) -> float:
         """Return the natural log probability of a lower-case word, out of context."""
-        if (log_prob := self._recent.get(word)) is None:
-            if len(self._recent) >= _REMEMBERED:
-                self._recent.clear()
-            log_prob = self._recent[word] = self._look_up(word)
-        return log_prob
-
-    def _look_up(self, word: str) -> float:
         if frequency := self._frequencies.get(word):
             return math.log(frequency)
         if elided := _ELIDED.fullmatch(word):  # wordfreq counts c'est as c and est
@@ -57,8 +51,21 @@ class Vocabulary:
     def log_probs(self, words: Sequence[str]) -> Floats:
         return np.fromiter(map(self.log_prob, words), np.float64, len(words))
 
+    def nearest(self, words: Sequence[str], costs: EditCosts) -> dict[str, str]:
+        """Return, for each word, the likeliest of the recogniser's own to be misspelt so."""
+        found: dict[str, str] = {}
+        for (
+            most_cost
+        ) in _NEAREST_COSTS:  # most have a near one, which a narrow search finds quickly
+            if waiting := [word for word in words if word not in found]:
+                limits = np.full(len(waiting), -np.inf), np.full(len(waiting), most_cost)
+                queries = letter_symbols(spellings_of(waiting))
+                query, row, _ = self._trie.shortlist(queries, costs, *limits, keep=1)
+                found |= {waiting[q]: self.words[r] for q, r in zip(query, row, strict=True)}
+        return found
+
     @cached_property
-    def trie(self) -> WeightedTrie:
+    def _trie(self) -> WeightedTrie:
         """The spellings of `words`, weighted by a flattened frequency."""
         trie = Trie.from_strings(letter_symbols(spellings_of(self.words)))
-        return WeightedTrie.from_priors(trie, 0.5 * self.log_probs(self.words))
+        return WeightedTrie.from_priors(trie, 0.25 * self.log_probs(self.words))

@@ -1,13 +1,14 @@
-"""Labelled candidates from VOA dev, and the fit of keyword search's classifier to them."""
+"""Labelled candidates from VOA train, and the fit of keyword search's classifier to them."""
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from recipes.voa.keyword_task import Task, load_task
 
+from onoma.recovery.fitting import join
 from onoma_kws.files import read_lines
 from onoma_kws.keywords.candidates import KEYWORD_FEATURES, CandidateFinder, KeywordCandidates
 from onoma_kws.keywords.index import Index
@@ -15,28 +16,27 @@ from onoma_kws.keywords.index_builder import build_index
 from onoma_kws.keywords.runs import WordRuns
 from onoma_kws.languages.spelling import stem
 from onoma_kws.pronounce.pronouncer import Pronouncer
-from onoma_kws.runtime.arrays import Bools, Floats, Ints
-from onoma_kws.search.classifier import Boosting, Classifier, Columns
+from onoma_kws.runtime.arrays import Bools
+from onoma_kws.search.candidates import Candidates
+from onoma_kws.search.classifier import Classifier
 from onoma_kws.search.composition import k2_imports
 from onoma_kws.search.confusions import ConfusionModel
-from onoma_kws.search.greedy import greedy_words
 from onoma_kws.speech.sources import open_speech
-from onoma_kws.utterance import Segment, Speech, Token, Utterance
+from onoma_kws.utterance import Segment, Speech, Utterance
 
-BOOSTING = Boosting(trees=160, leaves=8, learning_rate=0.1, least_leaf_weight=10, l2=50)
+BOOSTING = {
+    "num_trees": 160,
+    "num_leaves": 8,
+    "learning_rate": 0.1,
+    "min_sum_hessian_in_leaf": 10,
+    "lambda_l2": 50,
+}
 _PHRASES, _UNSAID = 150, 200
 _COMMON = 20  # occurrences; such words would outnumber the ones that people search for
 _SAME_PLACE = 0.3  # the share of their joint time that a candidate and an occurrence have in common
 _KNOWN_STEP = 2  # of the keywords in the vocabulary, every other one is used
 _COMPOSED = 24  # the best candidates of a keyword, which are also given k2's scores
 _THINNING = 25  # of the false candidates after those, one in so many is kept, with this weight
-
-
-@dataclass(frozen=True)
-class KeywordCases:
-    columns: Columns
-    labels: Bools
-    weights: Floats
 
 
 def fit_keyword_classifier(
@@ -46,30 +46,26 @@ def fit_keyword_classifier(
 
     Args:
         data: the folder that holds `voa` and `news-en`.
-        decodes: decode directories of VOA dev. Hidden words give more OOV cases.
+        decodes: decode directories of VOA train.
     """
     if not k2_imports():
         raise SystemExit("the fit needs k2")
-    task = load_task(data, "dev")
+    task = load_task(data, "train")
     # A user's keywords may not be there at all.
     unsaid = {line for _, line in read_lines(data / "news-en/names.txt")}
     unsaid -= {stem(each.word) for each in task.lexemes}
     texts = training_texts(task) + random.Random(0).sample(sorted(unsaid), _UNSAID)
-    return fit(each for index in indexes(decodes) for each in cases(task, index, texts, confusions))
-
-
-def fit(examples: Iterable[KeywordCases]) -> Classifier:
-    examples = list(examples)
-    columns = {
-        name: np.concatenate(
-            [each.columns.get(name, np.full(len(each.labels), np.nan)) for each in examples],
-            dtype=np.float32,
-        )
-        for name in (feature.name for feature in KEYWORD_FEATURES)
-    }
-    labels = np.concatenate([each.labels for each in examples])
-    weights = np.concatenate([each.weights for each in examples])
-    return Classifier.fit(KEYWORD_FEATURES, columns, labels, weights, BOOSTING)
+    found = join(
+        [
+            each
+            for index in indexes(decodes)
+            for each in cases(task, index, texts, confusions)
+            if len(each)
+        ]
+    )
+    return Classifier().fit(
+        KEYWORD_FEATURES, found.features, found["right"] > 0, found["weight"], **BOOSTING
+    )
 
 
 @dataclass(frozen=True)
@@ -84,10 +80,8 @@ class GreedyTranscripts:
         return dict(self.speech.documents)
 
     def load(self, segment: Segment) -> Utterance:
-        posteriors = self.speech.load(segment).posteriors
-        greedy, shift = greedy_words(posteriors), posteriors.frame_shift
-        timed = zip(greedy.words, greedy.first * shift, greedy.stop * shift, strict=True)
-        return Utterance(segment, tokens=[Token(*each) for each in timed])
+        tokens = [replace(each, confidence=None) for each in self.speech.load(segment).greedy]
+        return Utterance(segment, tokens=tokens)
 
 
 def indexes(decodes: Sequence[Path]) -> Iterator[Index]:
@@ -115,7 +109,7 @@ def training_texts(task: Task) -> list[str]:
 
 def cases(
     task: Task, index: Index, texts: Sequence[str], confusions: ConfusionModel
-) -> Iterator[KeywordCases]:
+) -> Iterator[Candidates]:
     """Every candidate without the lattice's features, and the best of them again with."""
     finder, draw = CandidateFinder(index, confusions), np.random.default_rng(0)
     for number, query in enumerate(map(finder.query, texts)):
@@ -125,20 +119,16 @@ def cases(
         if found is None or not len(found.runs):
             continue
         labels, clear = labelled(task, index, own, found)
-        by_sound = np.flatnonzero(found.columns["is_exact"] == 0)  # the best first
+        by_sound = np.flatnonzero(found.table["is_exact"] == 0)  # the best first
         rows, rest = np.split(by_sound, [_COMPOSED if query.is_oov else _COMPOSED // 4])
         rows, rest, weights = rows[clear[rows]], rest[~labels[rest]], clear.astype(float)
         weights[rest] *= _THINNING * (draw.integers(_THINNING, size=len(rest)) == 0)
-        yield _cases(found, labels, weights, np.flatnonzero(weights), {})
-        if len(rows) and (more := finder.lattice_columns(found, rows)):
-            yield _cases(found, labels, weights, rows, more)
-
-
-def _cases(
-    found: KeywordCandidates, labels: Bools, weights: Floats, rows: Ints, more: Columns
-) -> KeywordCases:
-    columns = {name: column[rows].astype(np.float32) for name, column in found.columns.items()}
-    return KeywordCases({**columns, **more}, labels[rows], weights[rows])
+        found = replace(
+            found, table=found.table.with_features({"right": labels, "weight": weights})
+        )
+        yield found.table.take(weights > 0)
+        if "lattice_ratio" in (composed := finder.with_lattice_features(found, rows)).features:
+            yield composed
 
 
 def labelled(
@@ -150,7 +140,7 @@ def labelled(
     that overlap it would be merged with that one, so they teach nothing.
     """
     runs = WordRuns.concatenate([own, found.runs])
-    is_exact = np.append(np.ones(len(own)), found.columns["is_exact"])
+    is_exact = np.append(np.ones(len(own)), found.table["is_exact"])
     segments = [index.segments[each] for each in runs.segment.tolist()]
     recording = np.array([each.recording for each in segments])
     offset = np.array([each.start for each in segments])

@@ -1,4 +1,4 @@
-"""The words inside a transcript's tokens: what may be replaced, without what must stay."""
+"""The tokeniser: the words inside a transcript's tokens, without the marks that must stay."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,14 +11,17 @@ from onoma_kws.languages.spelling import lower
 from onoma_kws.pronounce.readings import spoken_forms
 from onoma_kws.utterance import Token
 
+_DOMAIN = r"(?<=\w\w)\.(?i:com|org|net|gov|edu|info|io|ai|tv|co|uk|fr|de|eu)\b"
 _WORD = regex.compile(
-    rf"(?<![\w'’])(?i:{ELIDED_WORD}['’](?={ELIDING_LETTER}\p{{L}}{{2}}))"
-    r"""| [\p{L}\p{N}](?:[\p{L}\p{M}\p{N}] | ['’.&](?=[\p{L}\p{N}]) | [,:](?=\d))*
+    rf"(?<![\w'’])(?i:{ELIDED_WORD}['’](?={ELIDING_LETTER}\p{{L}}{{2}})) | {_DOMAIN}"
+    rf"| (?:^\.(?=\p{{Lu}}{{2}}))? [\p{{L}}\p{{N}}](?: (?!{_DOMAIN})"
+    r"""(?:[\p{L}\p{M}\p{N}] | ['’.&](?=[\p{L}\p{N}]) | [,:](?=\d)))*
         (?:(?<=\p{L})(?:\+\+?|\#)(?!\w))?""",
     regex.VERBOSE,
 )
 # Tags, hashtags, handles, addresses and amounts are not speech that a name could hide in.
-_NOT_SPEECH = regex.compile(r"^[<\[{!#]|@|://|^\W*www\.|\p{Sc}|%|^.{100}")
+_NOT_SPEECH = regex.compile(r"^[<\[{!#]|@|://|\.\w+/|^\W*www\.|\p{Sc}|%|^.{100}")
+PUNCTUATION = ",;:!?¿¡\"'‘’“”„«»()[]{}*。，、！？"
 _JOINING = regex.compile(r"[\s\-‐‑_]*")
 _AFTER_INITIAL = regex.compile(r"\.?[\s\-‐‑_]*")
 _ENDS_SENTENCE = regex.compile(r"[\p{Sentence_Terminal}:\"“«—–]")
@@ -32,22 +35,17 @@ class Word(NamedTuple):
     confidence: float | None
     token: int
     offset: int  # of `text` in the token
-    joins: bool = True  # whether one name may hold both this word and the one before
-    opens: bool = False  # it starts a sentence or a quotation, so a capital says nothing
-
-
-def whole_words(tokens: Sequence[Token], language: str) -> list[Word]:
-    """Return one word a token, for the output of a decoder, which has no punctuation."""
-    return [
-        Word(
-            each.text, spoken_form(each.text, language), each.start, each.end, each.confidence, n, 0
-        )
-        for n, each in enumerate(tokens)
-    ]
+    joins: bool  # whether one name may hold both this word and the one before
+    opens: bool  # it starts a sentence or a quotation, so a capital says nothing
+    is_initial: bool  # or a title: a full stop after it is its own
 
 
 def split_words(tokens: Sequence[Token], language: str) -> list[Word]:
-    """Return the words of a transcript, less punctuation and tags, and cut at hyphens."""
+    """Return the words of some tokens, less punctuation and tags, cut at hyphens and before .com.
+
+    Args:
+        language: an ISO 639 code, by which numbers and symbols are read.
+    """
     words, gap, after_initial, speaker = [], ".", False, None
     for number, token in enumerate(tokens):
         pieces, rest = _read(token.text, language)
@@ -57,7 +55,9 @@ def split_words(tokens: Sequence[Token], language: str) -> list[Word]:
             start, end = token.start, token.end
             times = start + first * (end - start), end - last * (end - start)
             bonds = _bonds(gap + before, after_initial)
-            words.append(Word(text, spoken, *times, token.confidence, number, offset, *bonds))
+            words.append(
+                Word(text, spoken, *times, token.confidence, number, offset, *bonds, is_initial)
+            )
             gap, after_initial = "", is_initial
         gap += rest
     return words
@@ -72,7 +72,7 @@ class _Piece(NamedTuple):
     offset: int
     first: float  # the share of the token's time before it
     last: float  # and after it
-    is_initial: bool  # or a title: a full stop after it ends no sentence
+    is_initial: bool
 
 
 @lru_cache(maxsize=1 << 15)
@@ -96,6 +96,18 @@ def _bonds(between: str, after_initial: bool) -> tuple[bool, bool]:
     """Return a word's `joins` and `opens`, given what parts it from the word before."""
     joins = bool((_AFTER_INITIAL if after_initial else _JOINING).fullmatch(between))
     return joins, not joins and bool(_ENDS_SENTENCE.search(between))
+
+
+def written_words(text: str) -> list[str]:
+    """Return the words of a text as a keyword index has them.
+
+    A full stop stays with its word, which may be an abbreviation, and an amount is a word too.
+    """
+    words: list[str] = []
+    for token in text.split():
+        own = [word + "." * token.startswith(".", at + len(word)) for at, word in _pieces(token)]
+        words += own or filter(lambda rest: any(map(str.isalnum, rest)), [token.strip(PUNCTUATION)])
+    return words
 
 
 def _pieces(text: str) -> list[tuple[int, str]]:

@@ -1,1 +1,0 @@
-"""From utterances to candidates: a name, a span of words, and their features."""

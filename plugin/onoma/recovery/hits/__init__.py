@@ -1,1 +1,0 @@
-"""From candidates to hits, and from hits to edits."""

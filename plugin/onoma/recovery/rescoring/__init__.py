@@ -1,1 +1,0 @@
-"""Splicing hits into lattices, and choosing among their n-best lists."""

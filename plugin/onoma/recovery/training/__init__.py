@@ -1,1 +1,0 @@
-"""Fitting the confusions, the classifier and the weights to references."""
