@@ -1,9 +1,9 @@
 """The time of one call of `Recoverer`: 15 seconds of speech, and a new list of 100 names.
 
-usage: call_speed.py DATA WHISPER [MODEL]
+usage: call_speed.py DATA [MODEL]
 
-DATA holds voa/ and news-en/, and WHISPER is a folder of Whisper's JSON for voa/dev. Each list has
-the story's own names, and others from the news. The time is the process's CPU time.
+DATA holds voa/ and news-en/. Each list has the story's own names, and others from the news. The
+time is the process's CPU time.
 """
 
 import csv
@@ -20,19 +20,19 @@ import onoma
 SECONDS, NAMES, CALLS, FRAME_SHIFT = 15, 100, 60, 0.08
 
 
-def calls(data: Path, whisper: Path) -> dict[str, list[tuple]]:
+def calls(data: Path) -> dict[str, list[tuple]]:
     """By kind of input, the speech and the list of each call."""
-    rng, dev = random.Random(0), data / "voa" / "dev"
+    rng, test = random.Random(0), data / "voa" / "test"
     others = (data / "news-en" / "names.txt").read_text("utf-8").title().split()
-    with (dev / "names.csv").open(encoding="utf-8") as file:
+    with (test / "names.csv").open(encoding="utf-8") as file:
         listed = list(csv.DictReader(file))
     kinds: dict[str, list[tuple]] = {"text": [], "Whisper's dict": [], "posteriors": []}
-    for path in rng.choices(sorted(whisper.glob("*.json")), k=CALLS):
+    for path in rng.choices(sorted(test.glob("whisper-small/*.json")), k=CALLS):
         start = rng.uniform(0, 120)
         segments = json.loads(path.read_bytes())["segments"]
         words = [w for each in segments for w in each["words"] if 0 <= w["start"] - start < SECONDS]
         text = "".join(each["word"] for each in words)
-        with np.load(dev / "parakeet" / f"{path.stem}.npz") as arrays:
+        with np.load(test / "parakeet" / f"{path.stem}.npz") as arrays:
             frames = np.concatenate(list(arrays.values()))[round(start / FRAME_SHIFT) :]
         log_probs = frames[: round(SECONDS / FRAME_SHIFT)].astype(np.float32) / -8
         result = {"text": text, "segments": [{"text": text, "words": words}]}
@@ -42,8 +42,8 @@ def calls(data: Path, whisper: Path) -> dict[str, list[tuple]]:
     return kinds
 
 
-def main(data: Path, whisper: Path, model: Path | None = None) -> None:
-    kinds, tokens = calls(data, whisper), data / "voa" / "parakeet.tokens.txt"
+def main(data: Path, model: Path | None = None) -> None:
+    kinds, tokens = calls(data), data / "voa" / "parakeet.tokens.txt"
     print("| input | model | median ms | 90% ms | median ms, the list loaded once |")
     print("|---|---|---|---|---|")
     for each in dict.fromkeys([None, model]):

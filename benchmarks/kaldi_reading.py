@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.measure import ONOMA, kept, measure, race, write_rows
+from benchmarks.measure import ONOMA, measure, race, write_rows
 
 COPIES, RUNS = 100, 2
 _READ = """
@@ -69,7 +69,7 @@ def race_all(data: Path, work: Path, scratch: Path) -> list[dict]:
         ("text", text, copy),
         ("word-aligning", sparse, align),
     ):
-        theirs = kept(work / f"{label}.json", partial(times, partial(kaldi, program), path))
+        theirs = times(partial(kaldi, program), path)
         own, size = times(partial(ours, program is align), path), path.stat().st_size / 1e6
         rows.append(
             race(f"reading Kaldi lattices, {label}", program[0], own, theirs, f"{size:.0f} MB")

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,14 +37,6 @@ def measure(command: Sequence[object], runs: int = 1, **environment: object) -> 
             raise RuntimeError(f"{' '.join(launch[4:])} failed:\n{done.stderr[-2000:]}")
         results.append([float(each) for each in done.stdout.split()])
     return Usage(*map(min, zip(*results, strict=True)))
-
-
-def kept(path: Path, compute: Callable[[], Any]) -> Any:
-    """Return the JSON in a file, computing it first if there is none. Peers are run only once."""
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(compute(), indent=1))
-    return json.loads(path.read_text())
 
 
 def race(

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.measure import figure, write_rows
+from benchmarks.measure import figure, race, write_rows
 from benchmarks.scale import Inputs
 
 from onoma.model.experiment import Experiment
@@ -32,6 +32,15 @@ def starts(experiment: Experiment, work: Path) -> list[dict]:
     return rows
 
 
+def long_list(experiment: Experiment, work: Path, size: int) -> list[dict]:
+    sentence = Inputs(experiment, 0, work)
+    with TemporaryDirectory() as cache:
+        sentence.run("text", XDG_CACHE_HOME=cache)
+        first, second = (sentence.run("text", size, XDG_CACHE_HOME=cache).cpu for _ in range(2))
+    work_done = f"a second run with the same {size:,} names"
+    return [race(work_done, "the first run", (second, 0.0), (first, 0.0), "start-up included")]
+
+
 def jobs(experiment: Experiment, work: Path, hours: float) -> list[dict]:
     """Wall time, so it needs two idle cores."""
     inputs, case, hits, walls = (
@@ -55,9 +64,13 @@ def main() -> None:
     for name in ("--exp-dir", "--work-dir", "--out"):
         parser.add_argument(name, type=Path, required=True)
     parser.add_argument("--jobs-on", type=float, metavar="HOURS", help="measure only --jobs 2")
+    parser.add_argument("--names", type=int, help="measure only a rerun with so many names")
     given = parser.parse_args()
     where = Experiment.load(given.exp_dir), given.work_dir.resolve()
-    write_rows(given.out, jobs(*where, given.jobs_on) if given.jobs_on else starts(*where))
+    if given.names:
+        write_rows(given.out, long_list(*where, given.names))
+    else:
+        write_rows(given.out, jobs(*where, given.jobs_on) if given.jobs_on else starts(*where))
 
 
 if __name__ == "__main__":

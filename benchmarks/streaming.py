@@ -1,10 +1,10 @@
-"""Name F1 of a stream against that of whole stories, on voa/test; for Whisper, on voa/dev.
+"""Name F1 of a stream against that of whole stories, on voa/test.
 
-usage: streaming.py SHARED WHISPER MODEL OUT [CONDITION...]
+usage: streaming.py SHARED MODEL OUT [CONDITION...]
 
-SHARED holds data/ and tools/score_names.py, and WHISPER is a folder of Whisper's JSON with word
-times. The stream gets a clock tick every half second, with the words that have ended or with the
-frames of Parakeet's posteriors. The delay is from a word's end to the tick that makes it final.
+SHARED holds data/ and tools/score_names.py. The stream gets a clock tick every half second, with
+Whisper's words that have ended or with the frames of Parakeet's posteriors. The delay is from a
+word's end to the tick that makes it final.
 """
 
 import datetime
@@ -29,18 +29,12 @@ CONDITIONS = ("words+list", "words+model", "posteriors+list", "posteriors+model"
 
 def word_chunks(path: Path) -> Iterator[tuple[list[dict], float]]:
     words = [word for each in json.loads(path.read_bytes())["segments"] for word in each["words"]]
-    joined: list[dict] = []
-    for word in words:  # Whisper cuts "JD.com" in two, and a stream takes whole words
-        if word["word"].startswith(" ") or not joined:
-            joined.append(word)
-        else:
-            joined[-1] |= {"word": joined[-1]["word"] + word["word"], "end": word["end"]}
     now = 0.0
-    while joined:
+    while words:
         now += TICK
-        count = next((n for n, each in enumerate(joined) if each["end"] > now), len(joined))
-        yield joined[:count], now
-        del joined[:count]
+        count = next((n for n, each in enumerate(words) if each["end"] > now), len(words))
+        yield words[:count], now
+        del words[:count]
 
 
 def frame_chunks(path: Path) -> Iterator[tuple[np.ndarray, None]]:
@@ -59,15 +53,16 @@ def streamed(stream: onoma.Stream, chunks: Iterator, delays: list[float]) -> str
     return " ".join(each.word for each in [*words, *stream.flush().words])
 
 
-def main(shared: Path, whisper: Path, model: Path, out: Path, conditions: list[str]) -> None:
-    tokens = shared / "data/voa/parakeet.tokens.txt"
+def main(shared: Path, model: Path, out: Path, conditions: list[str]) -> None:
+    tokens, voa = shared / "data/voa/parakeet.tokens.txt", shared / "data/voa/test"
+    whisper = voa / "whisper-small"
 
-    def score(part: str, texts: dict[str, str], folder: Path) -> str:
+    def score(texts: dict[str, str], folder: Path) -> str:
         folder.mkdir(parents=True, exist_ok=True)
         for story, text in texts.items():
             result = {"text": text, "segments": [{"text": text}]}
             (folder / f"{story}.json").write_text(json.dumps(result))
-        command = [sys.executable, shared / "tools/score_names.py", part, folder]
+        command = [sys.executable, shared / "tools/score_names.py", "test", folder]
         figures = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         return f"{figures['f1']:.3f} | {figures['wer']}"
 
@@ -75,8 +70,6 @@ def main(shared: Path, whisper: Path, model: Path, out: Path, conditions: list[s
     print("|---|---|---|---|---|---|---|---|")
     for condition in conditions:
         is_words, is_list = condition.startswith("words"), condition.endswith("list")
-        part = "dev" if is_words else "test"
-        voa = shared / "data/voa" / part
         stories = map(json.loads, (voa / "stories.jsonl").read_text("utf-8").splitlines())
         dates = {each["id"]: datetime.date.fromisoformat(each["date"]) for each in stories}
         sources = Sources(None, voa / "names.csv") if is_list else Sources(model)
@@ -106,12 +99,12 @@ def main(shared: Path, whisper: Path, model: Path, out: Path, conditions: list[s
             seconds += stream.time
         cost = 3600 * (time.process_time() - began) / seconds
         scores = (
-            score(part, batch, out / condition / "batch"),
-            score(part, texts, out / condition / "stream"),
+            score(batch, out / condition / "batch"),
+            score(texts, out / condition / "stream"),
         )
         timing = f"{np.mean(delays):.2f} s | {max(delays):.2f} s | {cost:.0f}"
         print(f"| {condition} | {' | '.join(scores)} | {timing} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:5]), sys.argv[5:] or list(CONDITIONS))
+    main(*map(Path, sys.argv[1:4]), sys.argv[4:] or list(CONDITIONS))

@@ -1,20 +1,23 @@
 """onoma's speed beside its peers, with its start-up and memory. `make bench` runs this.
 
-Each benchmark runs in a process of its own. Experiments that EXP_DIR lacks are trained first, and
-a peer is run only once: delete its folder in EXP_DIR/bench to run it again. The table also shows
-the last result of each benchmark that was not named.
+Each benchmark runs three times, in processes of its own, and each figure is the median. Experiments
+that EXP_DIR lacks are trained first. The table also shows the last result of each benchmark that
+was not named. Kaldi's indexes are built and timed once.
 """
 
 import argparse
 import json
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 
-from benchmarks.measure import ONOMA
+from benchmarks.measure import ONOMA, write_rows
 from tabulate import tabulate
 
 _CONF = Path(__file__).parents[1] / "conf"
+_RUNS = 3
 # A module with its arguments. Each also takes --out, for the rows of `measure.race` or `figure`.
 BENCHMARKS = {
     "recovery": "recovery --data {data} --exp-root {exp} --peers {exp}/peers",
@@ -25,6 +28,8 @@ BENCHMARKS = {
     "rescoring": "rescoring --model {exp}/voa-parakeet/model --arpa {work}/general.arpa "
     "--lattices {exp}/voa-parakeet/dev/decode",
     "start-up": "start_up --exp-dir {exp}/voa-parakeet --work-dir {work}",
+    "long-list": "start_up --exp-dir {exp}/voa-parakeet --work-dir {work} --names 1000000",
+    "sentences": "sentences --data {data} --peers {exp}/peers",
     "jobs": "start_up --exp-dir {exp}/voa-parakeet --work-dir {work} --jobs-on 20",
 }
 
@@ -39,7 +44,18 @@ def run(name: str, data: Path, exp: Path) -> bool:
     module, *arguments = (each.format(data=data, exp=exp, work=work) for each in command.split())
     (out := work.with_suffix(".json")).unlink(missing_ok=True)
     command = [sys.executable, "-m", f"benchmarks.{module}", *arguments, "--out", out]
-    return subprocess.run(command, stdout=sys.stderr).returncode == 0
+    runs = []
+    for _ in range(_RUNS):
+        if subprocess.run(command, stdout=sys.stderr).returncode:
+            return False
+        runs.append(json.loads(out.read_text()))
+    write_rows(out, [_median(rows) for rows in zip(*runs, strict=True)])
+    return True
+
+
+def _median(rows: Sequence[dict]) -> dict:
+    figures = (key for key, value in rows[0].items() if isinstance(value, float))
+    return rows[0] | {key: median(row[key] for row in rows) for key in figures}
 
 
 def _seconds(value: float | None) -> str:

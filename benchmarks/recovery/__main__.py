@@ -63,14 +63,13 @@ def _races(results: dict[str, Any]) -> list[dict[str, Any]]:
 
     return [
         race(
-            f"{work}, an hour ({'tuned' if results[key]['settings'] else 'defaults'})",
+            f"{work}, an hour",
             ROWS[peer][1].partition(",")[0],
             times(key),
             times(peer),
             f"F1 {results[key]['f1']:.2f} against {results[peer]['f1']:.2f}",
         )
-        for work, (peer, *ours) in RACES.items()
-        for key in ours
+        for work, (peer, key) in RACES.items()
         if key in results and peer in results
     ]
 

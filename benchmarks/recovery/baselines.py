@@ -2,8 +2,8 @@
 
 from benchmarks.recovery.task import Bench, Result, Stopwatch
 
+from onoma_kws.lattice.greedy import greedy_words
 from onoma_kws.lattice.paths import best_words
-from onoma_kws.search.greedy import greedy_words
 
 
 def first_pass(bench: Bench) -> Result:

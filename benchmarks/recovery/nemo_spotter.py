@@ -22,7 +22,7 @@ from benchmarks.recovery.task import (
 )
 from sentencepiece import SentencePieceProcessor
 
-from onoma_kws.search.greedy import greedy_words
+from onoma_kws.lattice.greedy import greedy_words
 
 _PACKAGE = "nemo.collections.asr.parts.context_biasing"
 

@@ -8,16 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.recovery.made_up import with_made_up_names
-from benchmarks.recovery.task import (
-    Bench,
-    Result,
-    Settings,
-    Stopwatch,
-    Task,
-    Transcripts,
-    cheapen,
-    grid,
-)
+from benchmarks.recovery.task import Bench, Result, Stopwatch, Task, Transcripts
 
 from onoma.batch.run import recover_all
 from onoma.batch.task import RecoveryTask
@@ -58,34 +49,22 @@ def _transcribe(
     return transcripts
 
 
-def recover(bench: Bench, evidence: str, top: int | None, is_tuned: bool = False) -> Result:
-    """From lattices or posteriors in memory to the words. A `top` of 0 lists the true names.
+def recover(bench: Bench, evidence: str, top: int | None) -> Result:
+    """From lattices or posteriors in memory to the words, with the default settings.
 
-    Tuned for ranked names, it only puts them into the best words, as a word spotter does. That is
-    no better than the spotter on true names, so there it keeps the posteriors and drops the model.
+    A `top` of 0 gives each story its true names and no model, which is all that the spotter has.
     Start-up is loading, and one story of dev.
     """
-    dev, is_listed = bench.dev, top == 0
-    sources = Sources(None if is_listed and is_tuned else dev.experiment.model)
-
-    def engine(settings: Settings) -> Engine:
-        return Engine(sources, RecoveryOptions(top_n=top, **settings), dev.speech.vocabulary)
-
-    def tuned() -> Settings:
-        return cheapen(
-            dev,
-            {"one_best_only": not is_listed},
-            [{"unlisted": False}, *grid(narrowing=(3, 5, 7, 9))],
-            lambda each: _transcribe(engine(each), dev, evidence, is_listed, Stopwatch()),
-        )
-
-    settings = (bench.settings or tuned()) if is_tuned else {}
-    start_up, watch = Stopwatch(), Stopwatch()
+    dev, is_listed, start_up, watch = bench.dev, top == 0, Stopwatch(), Stopwatch()
     with start_up.running():
-        loaded = engine(settings)
-    _transcribe(loaded, replace(dev, step=len(dev.stories)), evidence, is_listed, start_up)
-    transcripts = _transcribe(loaded, bench.test, evidence, is_listed, watch)
-    return Result.of(bench.test, transcripts, watch.seconds, start_up.seconds, settings=settings)
+        if is_listed:
+            engine = Engine(Sources())
+        else:
+            options = RecoveryOptions(top_n=top)
+            engine = Engine(Sources(dev.experiment.model), options, dev.speech.vocabulary)
+    _transcribe(engine, replace(dev, step=len(dev.stories)), evidence, is_listed, start_up)
+    transcripts = _transcribe(engine, bench.test, evidence, is_listed, watch)
+    return Result.of(bench.test, transcripts, watch.seconds, start_up.seconds)
 
 
 @dataclass(frozen=True)

@@ -19,20 +19,23 @@ _OURS, _P = "ours.recover", "posteriors"
 ROWS: dict[str, tuple[str, str, str, str, tuple[Any, ...]]] = {
     "lattice-first-pass": ("Parakeet lattices", "first pass", _LATTICE, "baselines.first_pass", ()),
     "kaldi-128": ("", "Kaldi proxy keywords, 128", _LATTICE, "proxy_keywords.run", (False,)),
-    "kaldi-learnt": ("", "with onoma's confusions", _LATTICE, "proxy_keywords.run", (True,)),
+    "kaldi-learnt": (
+        "",
+        "Kaldi proxy keywords, with onoma's confusions",
+        _LATTICE,
+        "proxy_keywords.run",
+        (True,),
+    ),
     "onoma-lattice-128": ("", "onoma, 128", _LATTICE, _OURS, ("lattices", 128)),
     "onoma-lattice-pool": ("", "onoma, pool", _LATTICE, _OURS, ("lattices", None)),
     "greedy": ("Parakeet posteriors", "greedy CTC", _PARAKEET, "baselines.greedy", ()),
     "nemo-128": ("", "NeMo spotter, 128", _PARAKEET, "nemo_spotter.run", (128,)),
     "onoma-128": ("", "onoma, 128", _PARAKEET, _OURS, (_P, 128)),
-    "tuned-128": ("", "onoma tuned, 128", _PARAKEET, _OURS, (_P, 128, True)),
     "nemo-4096": ("", "NeMo spotter, 4,096", _PARAKEET, "nemo_spotter.run", (4096,)),
     "onoma-4096": ("", "onoma, 4,096", _PARAKEET, _OURS, (_P, 4096)),
-    "tuned-4096": ("", "onoma tuned, 4,096", _PARAKEET, _OURS, (_P, 4096, True)),
     "onoma-pool": ("", "onoma, pool", _PARAKEET, _OURS, (_P, None)),
     "nemo-true": ("and the true names", "NeMo spotter", _PARAKEET, "nemo_spotter.run", (None,)),
     "onoma-true": ("", "onoma", _PARAKEET, _OURS, (_P, 0)),
-    "tuned-true": ("", "onoma tuned", _PARAKEET, _OURS, (_P, 0, True)),
     "onoma-whole": ("Parakeet, both", "onoma recover", _PARAKEET, "ours.whole", ()),
     "onoma-tenfold": ("", "with ten times the audio", _PARAKEET, "ours.whole", (10,)),
     "onoma-made-up": ("", "with made-up names", _PARAKEET, "ours.with_irrelevant_names", ()),
@@ -41,12 +44,12 @@ ROWS: dict[str, tuple[str, str, str, str, tuple[Any, ...]]] = {
     "w2v-onoma-128": ("", "onoma, 128", _WAV2VEC2, _OURS, (_P, 128)),
     "w2v-onoma-whole": ("wav2vec2, both", "onoma recover", _WAV2VEC2, "ours.whole", ()),
 }
-# work: (the peer's row, then onoma's with its defaults, or those and its tuned one)
+# work: (the peer's row, onoma's)
 RACES = {
-    "posteriors, each story's own names": ("nemo-true", "onoma-true", "tuned-true"),
-    "posteriors, 128 names": ("nemo-128", "onoma-128", "tuned-128"),
-    "posteriors, 4,096 names": ("nemo-4096", "onoma-4096", "tuned-4096"),
-    "lattices, with k2's scoring": ("kaldi-128", "onoma-lattice-128"),
+    "posteriors, each story's own names": ("nemo-true", "onoma-true"),
+    "posteriors, 128 names": ("nemo-128", "onoma-128"),
+    "posteriors, 4,096 names": ("nemo-4096", "onoma-4096"),
+    "lattices, with k2's scoring": ("kaldi-learnt", "onoma-lattice-128"),
 }
 
 

@@ -24,10 +24,10 @@ from onoma.scoring.references import read_references
 from onoma.scoring.words import KnownWords, stem
 from onoma_kws.files import read_lines
 from onoma_kws.formats.symbols import read_vocabulary
+from onoma_kws.lattice.greedy import greedy_words
 from onoma_kws.lattice.paths import expected_counts
 from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.runtime.arrays import best_of
-from onoma_kws.search.greedy import greedy_words
 from onoma_kws.speech.decode_dir import DecodeDir
 from onoma_kws.utterance import Segment
 
