@@ -14,7 +14,7 @@ from benchmarks import kaldi_kws
 from benchmarks.measure import ONOMA, measure, race, write_rows
 from recipes.voa.keyword_task import load_task
 
-from onoma.api.search import KeywordSearch, search_keywords
+from onoma.batch.search import KeywordSearch, search_keywords
 from onoma_kws.formats.inputs import SpeechInputs
 from onoma_kws.runtime.garbage_collection import rare_collections
 from onoma_kws.speech.sources import open_speech

@@ -15,7 +15,7 @@ import numpy as np
 from recipes.news.ranking.measures import measure_lists
 from tabulate import tabulate
 
-from onoma.api.rank import NameRanker
+from onoma.batch.rank import NameRanker
 from onoma.corpus.articles import read_articles
 from onoma.corpus.collection import NAME_SHARE, Article
 from onoma.corpus.storage import load_pool

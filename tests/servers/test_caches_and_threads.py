@@ -121,7 +121,7 @@ print({{each["num_threads"] for each in threadpoolctl.threadpool_info()}})
 def test_a_host_gets_its_threads_back(monkeypatch):
     import torch
 
-    from onoma.api.rank import NameRanker
+    from onoma.batch.rank import NameRanker
 
     def threads():
         return {torch.get_num_threads(), *(each["num_threads"] for each in threadpool_info())}

@@ -1,37 +1,39 @@
 """The options of every command that recovers names."""
 
 import functools
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from onoma.cli.corpus_options import encoding_option
+from onoma.cli.common_options import (
+    FILE,
+    PATH,
+    Command,
+    encoding_option,
+)
 from onoma.cli.speech_options import speech_options
 from onoma.recovery.options import RecoveryOptions, Sources, Weights
 from onoma_kws.formats.inputs import SpeechInputs, find_lexicon
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
-_PATH = click.Path(path_type=Path)
 _NAME_OPTIONS = (
-    click.option("--model", type=_PATH, help="From `onoma train`."),
+    click.option("--model", type=PATH, help="From `onoma train`."),
     click.option(
         "--names",
-        type=_FILE,
+        type=FILE,
         multiple=True,
         help="Your own names: one a line, or a table. Repeatable.",
     ),
     click.option(
         "--context",
-        type=_PATH,
+        type=PATH,
         multiple=True,
         help="The recordings' scripts, agendas or slides: a file or a folder, or a folder that has "
         "one of these for each document, named by its id. Repeatable.",
     ),
     click.option(
         "--corrections",
-        type=_FILE,
+        type=FILE,
         multiple=True,
         help="A changes.tsv with your verdicts, of these recordings or earlier ones. Repeatable.",
     ),
@@ -41,7 +43,7 @@ _NAME_OPTIONS = (
         help="Of the speech, such as fr.  [default: the model's, a transcript file's, or en]",
     ),
     click.option(
-        "--calibration", type=_FILE, help="From `onoma calibrate`.  [default: the shipped one]"
+        "--calibration", type=FILE, help="From `onoma calibrate`.  [default: the shipped one]"
     ),
     click.option(
         "--threshold",
@@ -52,21 +54,21 @@ _NAME_OPTIONS = (
 )
 
 
-def name_options(command: Callable[..., None]) -> Callable[..., None]:
+def name_options(command: Command) -> Command:
     """Add the options that say which names to look for, and when to write them."""
     for option in reversed(_NAME_OPTIONS):
         command = option(command)
     return command
 
 
-def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
+def recovery_options(command: Command) -> Command:
     """Add options that reach the command as `inputs`, `sources` and `options`."""
 
     @name_options
     @speech_options
     @click.option(
         "--lexicon",
-        type=_FILE,
+        type=FILE,
         help="The recogniser's phone lexicon; a model has its own.  [default: the lang dir's]",
     )
     @click.option(
@@ -76,8 +78,7 @@ def recovery_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--language-model",
         type=click.Choice(["focused", "general", "none"]),
-        default="focused",
-        show_default=True,
+        default=RecoveryOptions.language_model,
         help="Which of the model's language models rescores.",
     )
     @functools.wraps(command)

@@ -7,12 +7,13 @@ from typing import Any
 
 import click
 
+from onoma.cli.common_options import (
+    EXISTING_DIRECTORY,
+    FILE,
+    PATH,
+    Command,
+)
 from onoma_kws.formats.inputs import SpeechInputs
-
-_Command = Callable[..., None]
-_FILE = click.Path(dir_okay=False, path_type=Path)
-_DIRECTORY = click.Path(exists=True, file_okay=False, path_type=Path)
-_EITHER = click.Path(path_type=Path)
 
 
 def _parse_share(text: str) -> tuple[int, int]:
@@ -24,30 +25,34 @@ def _parse_share(text: str) -> tuple[int, int]:
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "lattices": {
-        "type": _EITHER,
+        "type": PATH,
         "help": "A decode directory, onoma's or Kaldi's; or a file, directory or quoted pattern "
         "of Kaldi (ark, scp), HTK SLF or k2 lattices.",
     },
-    "posteriors": {"type": _DIRECTORY, "help": "CTC posteriors, as RECORDING.npz files."},
+    "posteriors": {"type": EXISTING_DIRECTORY, "help": "CTC posteriors, as RECORDING.npz files."},
     "transcript": {
-        "type": _EITHER,
+        "type": PATH,
         "help": "A file, a folder with its subfolders, or - for the standard input: a recogniser's "
         "JSON, SRT, WebVTT, TTML, plain or Kaldi text, NeMo or lhotse manifests, icefall's recogs.",
     },
-    "ctm": {"type": _FILE, "help": "A CTM, or a lhotse manifest with word alignments."},
+    "ctm": {"type": FILE, "help": "A CTM, or a lhotse manifest with word alignments."},
     "segments": {
-        "type": _EITHER,
-        "help": "Kaldi's segments file or data directory, a lhotse manifest, or an STM.",
+        "type": PATH,
+        "help": "Kaldi's segments file or data directory, a lhotse manifest, or an STM.  "
+        "[default: a lattice is a segment, and audio and transcripts are cut at pauses]",
     },
     "documents": {
-        "type": _FILE,
+        "type": FILE,
         "help": "Lines of 'segment document'.  [default: a recording is a document]",
     },
-    "lang_dir": {"type": _DIRECTORY, "help": "The recogniser's lang dir, icefall's or Kaldi's."},
-    "words": {"type": _FILE, "help": "Its words.txt.  [default: the lang dir's]"},
-    "tokens": {"type": _FILE, "help": "The posteriors' tokens.txt.  [default: the lang dir's]"},
+    "lang_dir": {
+        "type": EXISTING_DIRECTORY,
+        "help": "The recogniser's lang dir, icefall's or Kaldi's.",
+    },
+    "words": {"type": FILE, "help": "Its words.txt.  [default: the lang dir's]"},
+    "tokens": {"type": FILE, "help": "The posteriors' tokens.txt.  [default: the lang dir's]"},
     "kaldi_model": {
-        "type": _FILE,
+        "type": FILE,
         "help": "final.mdl, for word times.  [default: the one above the lattices]",
     },
     "frame_shift": {
@@ -75,10 +80,10 @@ _REPEATABLE = ("lattices", "posteriors", "transcript", "ctm", "segments", "docum
 
 def some_speech_options(
     *names: str, repeatable: Collection[str] = ()
-) -> Callable[[_Command], _Command]:
+) -> Callable[[Command], Command]:
     """Add these options, which reach the command as one argument, `inputs: SpeechInputs`."""
 
-    def decorate(command: _Command) -> _Command:
+    def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_inputs(**arguments: Any) -> None:
             given: dict[str, Any] = {}
@@ -92,7 +97,7 @@ def some_speech_options(
                 given["encoding"] = arguments.get("encoding")
             command(inputs=SpeechInputs(**given), **arguments)
 
-        decorated: _Command = with_inputs
+        decorated: Command = with_inputs
         for name in reversed(names):
             own: dict[str, Any] = {"multiple": "is_flag" not in _OPTIONS[name]} | _OPTIONS[name]
             if name in repeatable:
@@ -111,20 +116,21 @@ def _flag(name: str) -> str:
 speech_options = some_speech_options(*_OPTIONS, repeatable=_REPEATABLE)
 
 
-def audio_options(command: _Command) -> _Command:
+def audio_options(command: Command) -> Command:
     """Add `audio: tuple[Path, ...]`, from `--audio FILE...`, and `acoustic_model`."""
 
     @click.option(
         "--audio",
-        type=_EITHER,
+        type=PATH,
         multiple=True,
         help="Audio or video, a folder or a lhotse manifest.",
     )
-    @click.argument("more_audio", nargs=-1, type=_EITHER, metavar="[AUDIO]...")
+    @click.argument("more_audio", nargs=-1, type=PATH, metavar="[AUDIO]...")
     @click.option(
         "--acoustic-model",
         metavar="NAME",
-        help="A Hugging Face CTC model or its folder, a torchaudio pipeline, or icefall's export.",
+        help="A Hugging Face CTC model or its folder, a torchaudio pipeline, or icefall's export.  "
+        "[default: for `recover`, nvidia/parakeet-ctc-0.6b]",
     )
     @functools.wraps(command)
     def with_audio(audio: tuple[Path, ...], more_audio: tuple[Path, ...], **others: Any) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from onoma.api.rank import listed_words
+from onoma.batch.rank import listed_words
 from onoma.corpus.collection import Pool
 from onoma.ranking.documents import DocumentReader, SpokenDocument
 from onoma.scoring.references import read_references

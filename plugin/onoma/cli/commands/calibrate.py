@@ -3,18 +3,19 @@ from pathlib import Path
 
 import click
 
+from onoma.cli.common_options import (
+    FILE,
+)
 from onoma.cli.recovery_options import recovery_options
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma_kws.formats.inputs import SpeechInputs
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
-
 
 @click.command("calibrate")
 @recovery_options
-@click.option("--reference", type=_FILE, required=True, help="In any form that `score` reads.")
+@click.option("--reference", type=FILE, required=True, help="In any form that `score` reads.")
 @click.option("--weights-only", is_flag=True, help="Keep the classifier and the confusions.")
-@click.option("--out", type=_FILE, required=True, help="The file to give to --calibration.")
+@click.option("--out", type=FILE, required=True, help="The file to give to --calibration.")
 def command(
     inputs: SpeechInputs,
     sources: Sources,

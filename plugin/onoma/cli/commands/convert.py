@@ -7,22 +7,14 @@ from onoma.cli.speech_options import some_speech_options
 from onoma_kws.formats.inputs import SpeechInputs
 
 _FORMATS = ["text", "ctm", "lhotse", "kaldi", "kaldi-text", "slf", "k2", "onoma"]
+_READING = ("words", "lm_weight", "lang_dir", "kaldi_model", "frame_shift")
 
 
 @click.command("convert")
 @click.argument("sources", metavar="IN...", nargs=-1, required=True, type=Path)
 @click.argument("out", type=Path)
-@click.option("--to", type=click.Choice(_FORMATS), required=True)
-@some_speech_options(
-    "words",
-    "lm_weight",
-    "lang_dir",
-    "kaldi_model",
-    "frame_shift",
-    "segments",
-    "documents",
-    "allow_commands",
-)
+@click.option("--to", type=click.Choice(_FORMATS), required=True, help="The format to write.")
+@some_speech_options(*_READING, "segments", "documents", "allow_commands")
 def command(sources: tuple[Path, ...], out: Path, to: str, inputs: SpeechInputs) -> None:
     """Convert lattices and transcripts between formats.
 

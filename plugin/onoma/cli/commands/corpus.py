@@ -2,16 +2,17 @@ from pathlib import Path
 
 import click
 
+from onoma.cli.common_options import (
+    PATH,
+)
 from onoma.cli.corpus_options import CORPUS_FORMATS, corpus_options
-
-_PATH = click.Path(path_type=Path)
 
 
 @click.command("corpus", epilog=CORPUS_FORMATS)
 @corpus_options
-@click.option("--vocabulary", type=_PATH, help="The recogniser's words.  [default: the language's]")
-@click.option("--language", default="en", show_default=True, help="An ISO 639 code.")
-@click.option("--out", required=True, type=_PATH, help="The model directory.")
+@click.option("--vocabulary", type=PATH, help="The recogniser's words.  [default: common ones]")
+@click.option("--language", default="en", help="An ISO 639 code.")
+@click.option("--out", required=True, type=PATH, help="The model directory.")
 @click.option("--list", "listed", is_flag=True, help="Print each name, its count and its articles.")
 def command(
     paths: list[Path], vocabulary: Path | None, language: str, out: Path, listed: bool

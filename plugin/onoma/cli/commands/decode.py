@@ -1,25 +1,26 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from onoma.cli.job_options import job_options
+from onoma.cli.common_options import (
+    DIRECTORY,
+    job_options,
+)
 from onoma.cli.speech_options import audio_options, some_speech_options
 from onoma.first_pass.decode_options import DecodeOptions
+from onoma.parallel import Jobs
 from onoma_kws.formats.inputs import SpeechInputs
-
-if TYPE_CHECKING:
-    from onoma.parallel import Jobs
 
 _SHARED = ("posteriors", "segments", "documents", "lang_dir", "tokens", "frame_shift")
 
 
-@click.command("decode", context_settings={"show_default": True})
+@click.command("decode")
 @audio_options
 @some_speech_options(*_SHARED)
-@click.option("--lm-scale", type=float, help="[default: 0.4 for pieces, 1.0 for letters]")
-@click.option("--search-beam", default=DecodeOptions.search_beam)
-@click.option("--lattice-beam", default=DecodeOptions.lattice_beam)
+@click.option("--lm-scale", type=float, help="Of the graph.  [default: 0.4 for pieces, else 1.0]")
+@click.option("--search-beam", default=DecodeOptions.search_beam, help="In natural logs.")
+@click.option("--lattice-beam", default=DecodeOptions.lattice_beam, help="In natural logs.")
 @click.option("--max-active", default=DecodeOptions.max_active, help="States a frame.")
 @click.option("--max-tokens", default=DecodeOptions.max_tokens, help="Pieces tried a frame.")
 @click.option(
@@ -32,14 +33,14 @@ _SHARED = ("posteriors", "segments", "documents", "lang_dir", "tokens", "frame_s
     default=DecodeOptions.skip_margin,
     help="Frames whose best token leads by this much are merged; inf merges none.",
 )
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
+@click.option("--out", type=DIRECTORY, required=True, help="The decode directory.")
 @job_options
 def command(
     audio: tuple[Path, ...],
     acoustic_model: str | None,
     inputs: SpeechInputs,
     out: Path,
-    jobs: "Jobs",
+    jobs: Jobs,
     **options: Any,
 ) -> None:
     """Run the first pass: audio or stored posteriors to word lattices.

@@ -3,12 +3,18 @@ from pathlib import Path
 
 import click
 
+from onoma.cli.common_options import (
+    DIRECTORY,
+)
+from onoma.parallel import Jobs
 from onoma_kws.runtime.extras import require
 
 
-@click.command("demo", context_settings={"show_default": True})
-@click.option("--exp-dir", type=click.Path(file_okay=False, path_type=Path), default="exp/demo")
-@click.option("--jobs", type=click.IntRange(1), default=min(os.cpu_count() or 1, 2))
+@click.command("demo")
+@click.option("--exp-dir", type=DIRECTORY, default="exp/demo", help="Where to write.")
+@click.option(
+    "--jobs", type=click.IntRange(1), default=min(os.cpu_count() or 1, 2), help="Local processes."
+)
 def command(exp_dir: Path, jobs: int) -> None:
     """Run the whole system on a built-in example.
 
@@ -18,7 +24,6 @@ def command(exp_dir: Path, jobs: int) -> None:
     """
     require("piper")
     from onoma.demo.experiment import SET, first_changes, run_demo
-    from onoma.parallel import Jobs
     from onoma.scoring.table import format_scores
 
     summary = run_demo(exp_dir, Jobs(jobs))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from onoma.doctor.installation import Installation
 
 
-@click.command()
+@click.command("doctor")
 @click.option("--fix", is_flag=True, help="Run the commands, and then do as --warm.")
 @click.option("--warm", is_flag=True, help="Only compile and cache all that a first run would.")
 @click.option(

@@ -2,18 +2,23 @@ from pathlib import Path
 
 import click
 
+from onoma.cli.common_options import (
+    EXISTING_DIRECTORY,
+    FILE,
+)
+
 
 @click.command("explain")
 @click.argument("name")
 @click.option(
     "--exp-dir",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    type=EXISTING_DIRECTORY,
     required=True,
     help="An experiment, or the --out of `onoma recover`.",
 )
 @click.option(
     "--reference",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="For the output of `recover`; with it, each missed mention gets a cause.",
 )
 def command(name: str, exp_dir: Path, reference: Path | None) -> None:

@@ -1,22 +1,26 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from onoma.cli.job_options import job_options
+from onoma.cli.common_options import (
+    DIRECTORY,
+    EXISTING_FILE,
+    job_options,
+)
 from onoma.cli.recovery_options import recovery_options
 from onoma.export.formats import SUFFIXES, ExportOptions
+from onoma.parallel import Jobs
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma_kws.formats.inputs import SpeechInputs
 
-if TYPE_CHECKING:
-    from onoma.parallel import Jobs
+_FORMAT = click.Choice(list(SUFFIXES))
 
 
 @click.command("export")
 @recovery_options
-@click.option("--to", "formats", type=click.Choice(list(SUFFIXES)), multiple=True, required=True)
-@click.option("--top", default=ExportOptions.top, show_default=True, help="Names a document.")
+@click.option("--to", "formats", type=_FORMAT, multiple=True, required=True, help="Repeatable.")
+@click.option("--top", default=ExportOptions.top, help="Names a document.")
 @click.option(
     "--case",
     type=click.Choice(["upper", "lower", "written"]),
@@ -24,28 +28,25 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--second-tokens",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The second pass's tokens.txt, whose case and letters the hotwords then keep to.",
+    type=EXISTING_FILE,
+    help="The second pass's tokens.txt, whose case and letters the hotwords then keep to.  "
+    "[default: the first pass's]",
 )
 @click.option(
     "--whisper-tokenizer",
     default=ExportOptions.whisper_tokenizer,
-    show_default=True,
     help="A tokenizer.json, or a model on Hugging Face, by which to measure Whisper's prompt.",
 )
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
+@click.option("--out", type=DIRECTORY, required=True, help="Where to write.")
 @job_options
 def command(
     inputs: SpeechInputs,
     sources: Sources,
     options: RecoveryOptions,
-    formats: tuple[str, ...],
-    top: int,
-    case: Any,
     second_tokens: Path | None,
-    whisper_tokenizer: str,
     out: Path,
-    jobs: "Jobs",
+    jobs: Jobs,
+    **given: Any,
 ) -> None:
     """Write each document's top names for a second recognition pass.
 
@@ -63,7 +64,7 @@ def command(
     from onoma.export.exporter import export_all
     from onoma_kws.speech.sources import open_inputs
 
-    chosen = ExportOptions(formats, top, case, second_tokens, whisper_tokenizer)
+    chosen = ExportOptions(tokens=second_tokens, **given)
     out.mkdir(parents=True, exist_ok=True)
     speech = open_inputs(inputs, scratch=out if jobs.scheduler else None)
     if failed := export_all(speech, sources, options, chosen, out, jobs):

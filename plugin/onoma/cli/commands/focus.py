@@ -3,24 +3,26 @@ from pathlib import Path
 
 import click
 
-from onoma.cli.corpus_options import encoding_option
+from onoma.cli.common_options import (
+    FILE,
+    PATH,
+    encoding_option,
+)
 
 
 @click.command("focus")
-@click.option("--model", required=True, type=click.Path(path_type=Path), help="A trained model.")
+@click.option("--model", required=True, type=PATH, help="A trained model.")
 @click.option(
     "--text",
     "texts",
     required=True,
     multiple=True,
-    type=click.Path(path_type=Path),
+    type=PATH,
     help="Articles, as for `onoma train --corpus`. May be repeated.",
 )
 @encoding_option
 @click.option(
-    "--arpa",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write the model, focused on all the text, to this ARPA file.",
+    "--arpa", type=FILE, help="Write the model, focused on all the text, to this ARPA file."
 )
 @click.option(
     "--refit",
@@ -36,7 +38,7 @@ def command(
     perplexity of its second half under the general model and focused by its first half, and its
     topic on the map. Words that the corpus lacks are counted and not scored.
     """
-    from onoma.api.focus import TextFocuser
+    from onoma.batch.focus import TextFocuser
 
     focuser = TextFocuser(model, texts, encoding)
     if refit:

@@ -3,6 +3,9 @@ from pathlib import Path
 
 import click
 
+from onoma.cli.common_options import (
+    EXISTING_PATH,
+)
 from onoma_kws import outputs
 from onoma_kws.files import atomic_path
 
@@ -23,7 +26,7 @@ def claim(script: str, paths: tuple[Path, ...], inputs: tuple[Path, ...]) -> Non
 
 @command.command()
 @click.argument("script")
-@click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.argument("paths", nargs=-1, type=EXISTING_PATH)
 def adopt(script: str, paths: tuple[Path, ...]) -> None:
     """Let SCRIPT, or a command such as train, replace PATHS as if it had written them."""
     outputs.adopt(script, paths)

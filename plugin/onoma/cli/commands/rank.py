@@ -4,20 +4,19 @@ from pathlib import Path
 
 import click
 
-from onoma.cli.corpus_options import encoding_option
-
-_PATH = click.Path(path_type=Path)
+from onoma.cli.common_options import (
+    PATH,
+    encoding_option,
+)
 
 
 @click.command("rank")
-@click.option("--model", required=True, type=_PATH, help="From `onoma train`.")
-@click.option("--text", required=True, type=_PATH, help="The documents.")
-@click.option(
-    "--top", default=32, show_default=True, type=click.IntRange(1), help="Names a document."
-)
-@click.option("--names", type=_PATH, help="Rank only the names of this list.")
+@click.option("--model", required=True, type=PATH, help="From `onoma train`.")
+@click.option("--text", required=True, type=PATH, help="The documents.")
+@click.option("--top", default=32, type=click.IntRange(1), help="Names a document.")
+@click.option("--names", type=PATH, help="Rank only the names of this list.  [default: all]")
 @encoding_option
-@click.option("--date", help="The day of documents that state none, such as 2021-03-29.")
+@click.option("--date", help="Of undated documents, such as 2021-03-29.  [default: guessed]")
 @click.option(
     "--json", "as_json", is_flag=True, help="JSON Lines, with written forms and probabilities."
 )
@@ -37,7 +36,7 @@ def command(
              articles as for `onoma corpus`: a .jsonl file or a folder
     prints   a document's id, then its names, best first
     """
-    from onoma.api.rank import NameRanker
+    from onoma.batch.rank import NameRanker
     from onoma.corpus.dates import parse_date
 
     try:

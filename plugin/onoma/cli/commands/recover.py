@@ -2,18 +2,18 @@ import shutil
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from onoma.cli.job_options import job_options
+from onoma.cli.common_options import (
+    DIRECTORY,
+    job_options,
+)
 from onoma.cli.recovery_options import recovery_options
 from onoma.cli.speech_options import audio_options
+from onoma.parallel import Jobs
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma_kws.formats.inputs import SpeechInputs, all_of
-
-if TYPE_CHECKING:
-    from onoma.parallel import Jobs
 
 
 @click.command("recover")
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @recovery_options
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=DIRECTORY,
     required=True,
     help="A directory; or - or a pipe, for one corrected transcript and nothing else.",
 )
@@ -35,7 +35,7 @@ def command(
     options: RecoveryOptions,
     out: Path,
     keep_lattices: bool,
-    jobs: "Jobs",
+    jobs: Jobs,
 ) -> None:
     """Put new names into a recogniser's output.
 
@@ -72,7 +72,7 @@ def command(
                 )
             directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".onoma-")))
         if audio:
-            from onoma.api.audio import recover_audio
+            from onoma.batch.audio import recover_audio
 
             summary = recover_audio(
                 audio, acoustic_model, inputs, sources, options, directory, jobs, keep_lattices

@@ -1,29 +1,33 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
+from onoma.cli.common_options import (
+    DIRECTORY,
+    EXISTING_FILE,
+    EXISTING_PATH,
+    FILE,
+)
+
 
 @click.command("report")
-@click.argument("exp_dir", type=click.Path(file_okay=False, path_type=Path))
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The HTML file.  [default: EXP_DIR/report.html]",
-)
+@click.argument("exp_dir", type=DIRECTORY)
+@click.option("--out", type=FILE, help="The HTML file.  [default: EXP_DIR/report.html]")
 @click.option(
     "--reference",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=EXISTING_FILE,
     help="For the output of `recover`: references, as `onoma score` takes them.",
 )
 @click.option(
     "--vocabulary",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=EXISTING_FILE,
     help="The words that do not count as names.  [default: the recogniser's, the model's, or "
     "the common words of the language]",
 )
 @click.option(
     "--recordings",
-    type=click.Path(exists=True, path_type=Path),
+    type=EXISTING_PATH,
     multiple=True,
     help="An audio file named for its recording, or a folder of them.  "
     "[default: the run's own audio]",
@@ -31,17 +35,9 @@ import click
 @click.option(
     "--audio/--no-audio",
     default=True,
-    show_default=True,
     help="Put a few seconds of the recording around each name into the page.",
 )
-def command(
-    exp_dir: Path,
-    out: Path | None,
-    reference: Path | None,
-    vocabulary: Path | None,
-    recordings: tuple[Path, ...],
-    audio: bool,
-) -> None:
+def command(exp_dir: Path, out: Path | None, **options: Any) -> None:
     """Write one HTML page in which to review the changes.
 
     EXP_DIR is a directory that `onoma recover`, `onoma run` or `onoma demo` wrote. The page saves
@@ -51,5 +47,5 @@ def command(
     from onoma.report.page import write_report
 
     out = out or exp_dir / "report.html"
-    write_report(exp_dir, out, audio, reference, vocabulary, recordings)
+    write_report(exp_dir, out, **options)
     click.echo(out)

@@ -1,13 +1,16 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from onoma.cli.job_options import job_options
+from onoma.cli.common_options import (
+    DIRECTORY,
+    EXISTING_DIRECTORY,
+    FILE,
+    job_options,
+)
+from onoma.parallel import Jobs
 from onoma.stages.stage import Stage
-
-if TYPE_CHECKING:
-    from onoma.parallel import Jobs
 
 
 class _StageType(click.ParamType):
@@ -22,27 +25,15 @@ class _StageType(click.ParamType):
 
 
 @click.command("run")
-@click.argument("conf", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("conf", type=FILE)
 @click.option(
     "--data",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    type=EXISTING_DIRECTORY,
     help="Where CONF's relative paths start.  [default: CONF's folder]",
 )
-@click.option("--exp-dir", type=click.Path(file_okay=False, path_type=Path), required=True)
-@click.option(
-    "--stage",
-    type=_StageType(),
-    default=1,
-    show_default=True,
-    help="The first to run: a number or a name.",
-)
-@click.option(
-    "--stop-stage",
-    type=_StageType(),
-    default=len(Stage),
-    show_default=True,
-    help="The last to run.",
-)
+@click.option("--exp-dir", type=DIRECTORY, required=True, help="Where to write.")
+@click.option("--stage", type=_StageType(), default=1, help="The first to run: a number or a name.")
+@click.option("--stop-stage", type=_StageType(), default=len(Stage), help="The last to run.")
 @click.option(
     "--set",
     "overrides",
@@ -60,7 +51,7 @@ def command(
     stop_stage: int,
     overrides: tuple[str, ...],
     force: bool,
-    jobs: "Jobs",
+    jobs: Jobs,
 ) -> None:
     """Run the experiment that a YAML file describes.
 

@@ -1,45 +1,36 @@
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
-_EITHER = click.Path(path_type=Path)
+from onoma.cli.common_options import (
+    FILE,
+    PATH,
+)
 
 
 @click.command("score")
-@click.argument("reference", type=_FILE)
-@click.argument("transcript", type=_EITHER)
+@click.argument("reference", type=FILE)
+@click.argument("transcript", type=PATH)
 @click.option(
     "--vocabulary",
-    type=_FILE,
+    type=FILE,
     help="The recogniser's words: a list, words.txt or a lexicon. Without it, only WER is given.",
 )
-@click.option("--baseline", type=_EITHER, help="Another transcript, for a paired bootstrap.")
-@click.option("--hits", type=_FILE, help="The transcript's hits.jsonl, with its rejected hits.")
+@click.option("--baseline", type=PATH, help="Another transcript, for a paired bootstrap.")
+@click.option("--hits", type=FILE, help="The transcript's hits.jsonl, with its rejected hits.")
 @click.option(
     "--segments",
-    type=_EITHER,
+    type=PATH,
     help="Kaldi's segments file or data directory, or a lhotse manifest: joins segments into "
     "recordings.",
 )
 @click.option(
-    "--language",
-    default="en",
-    show_default=True,
-    help="In which numerals are spelt out, unless both sides have them.",
+    "--language", default="en", help="In which numerals are spelt out, unless both sides have them."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print every figure as one JSON object.")
-def command(
-    reference: Path,
-    transcript: Path,
-    vocabulary: Path | None,
-    baseline: Path | None,
-    hits: Path | None,
-    segments: Path | None,
-    language: str,
-    as_json: bool,
-) -> None:
+def command(vocabulary: Path | None, as_json: bool, **options: Any) -> None:
     """Score a transcript: WER, and precision, recall and F1 of the names.
 
     \b
@@ -55,16 +46,8 @@ def command(
     from onoma.scoring.table import format_scores
     from onoma_kws.formats.symbols import read_vocabulary
 
-    if hits and not vocabulary:
+    if options["hits"] and not vocabulary:
         raise click.UsageError("--hits needs --vocabulary")
     words = read_vocabulary(vocabulary) if vocabulary else None
-    result = score_files(
-        reference,
-        transcript,
-        words,
-        segments=segments,
-        baseline=baseline,
-        hits=hits,
-        language=language,
-    )
+    result = score_files(vocabulary=words, **options)
     click.echo(json.dumps(result) if as_json else format_scores(result))

@@ -4,15 +4,18 @@ from typing import Literal
 
 import click
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
+from onoma.cli.common_options import (
+    FILE,
+)
+
 _COLUMNS = ("keywords", "targets", "correct", "false_alarms", "misses", "atwv", "mtwv")
 
 
 @click.command("score-kws")
-@click.option("--ecf", type=_FILE, required=True, help="The audio that is scored.")
-@click.option("--rttm", type=_FILE, required=True, help="The reference, with word times.")
-@click.option("--kwlist", type=_FILE, required=True, help="The keywords.")
-@click.option("--kwslist", type=_FILE, required=True, help="The detections.")
+@click.option("--ecf", type=FILE, required=True, help="The audio that is scored.")
+@click.option("--rttm", type=FILE, required=True, help="The reference, with word times.")
+@click.option("--kwlist", type=FILE, required=True, help="The keywords.")
+@click.option("--kwslist", type=FILE, required=True, help="The detections.")
 @click.option(
     "--by",
     metavar="ATTRIBUTE",
@@ -23,29 +26,25 @@ _COLUMNS = ("keywords", "targets", "correct", "false_alarms", "misses", "atwv", 
     "sources",
     type=click.Choice(["bnews", "cts", "splitcts", "confmtg"], case_sensitive=False),
     multiple=True,
-    help="Score only the excerpts of this type. May be repeated.",
+    help="Score only the excerpts of this type. Repeatable.  [default: all]",
 )
 @click.option(
     "--split-characters",
     type=click.Choice(["none", "all", "non-ascii"]),
     default="none",
-    show_default=True,
     help="Which characters count as words of their own.",
 )
 @click.option("--split-hyphens", is_flag=True, help="Read hyphens as spaces.")
-@click.option("--det", type=_FILE, help="Draw the DET curve in this PNG, SVG or PDF file.")
+@click.option("--det", type=FILE, help="Draw the DET curve in this PNG, SVG or PDF file.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with each keyword's figures.")
 def command(
-    ecf: Path,
-    rttm: Path,
-    kwlist: Path,
-    kwslist: Path,
     by: str | None,
     sources: tuple[str, ...],
     split_characters: Literal["none", "all", "non-ascii"],
     split_hyphens: bool,
     det: Path | None,
     as_json: bool,
+    **files: Path,
 ) -> None:
     """Score a keyword search: ATWV, MTWV and a DET plot.
 
@@ -59,9 +58,11 @@ def command(
 
     if det and det.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise click.BadParameter("name a .png, .svg or .pdf file", param_hint="--det")
-    claim("score-kws", [det], inputs=(ecf, rttm, kwlist, kwslist))
+    claim("score-kws", [det], inputs=files)
     split = Splitting(split_characters, split_hyphens)
-    evaluation = evaluate(ecf, rttm, kwlist, kwslist, split, sources)
+    evaluation = evaluate(
+        files["ecf"], files["rttm"], files["kwlist"], files["kwslist"], split, sources
+    )
     groups = evaluation.groups(by) if by else {}
     if by and not groups:
         raise click.BadParameter(f"no keyword has the attribute {by!r}", param_hint="--by")

@@ -2,34 +2,35 @@ from pathlib import Path
 
 import click
 
-from onoma.cli.corpus_options import encoding_option
+from onoma.cli.common_options import (
+    DIRECTORY,
+    FILE,
+    encoding_option,
+)
 from onoma.cli.speech_options import speech_options
 from onoma_kws.formats.inputs import SpeechInputs
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
-_DIRECTORY = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command("search")
 @click.option(
-    "--keywords", type=_FILE, required=True, help="A word or phrase a line, or a NIST kwlist."
+    "--keywords", type=FILE, required=True, help="A word or phrase a line, or a NIST kwlist."
 )
 @encoding_option
 @speech_options
 @click.option("--language", help="Of the speech, as an ISO 639 code.  [default: en]")
 @click.option(
     "--lexicon",
-    type=_FILE,
+    type=FILE,
     help="The recogniser's phone lexicon, to learn pronunciations from.  "
     "[default: the lang dir's, or the language's]",
 )
 @click.option(
     "--index",
-    type=_DIRECTORY,
+    type=DIRECTORY,
     help="Where the index is kept. Given with no speech, it is searched as it is.  "
     "[default: OUT/index]",
 )
-@click.option("--ecf", type=_FILE, help="Search only the excerpts in this NIST ECF.")
+@click.option("--ecf", type=FILE, help="Search only the excerpts in this NIST ECF.")
 @click.option(
     "--threshold",
     type=click.FloatRange(0, 1),
@@ -40,7 +41,7 @@ _DIRECTORY = click.Path(file_okay=False, path_type=Path)
     is_flag=True,
     help="Give each keyword the threshold that is best for ATWV. It assumes that each was said.",
 )
-@click.option("--out", type=_DIRECTORY, required=True)
+@click.option("--out", type=DIRECTORY, required=True, help="Where to write.")
 def command(
     keywords: Path,
     encoding: str | None,
@@ -65,7 +66,7 @@ def command(
 
     The exit status is 1 if a segment could not be read; the rest are still searched.
     """
-    from onoma.api.search import KeywordSearch, search_keywords
+    from onoma.batch.search import KeywordSearch, search_keywords
 
     has_speech = inputs != SpeechInputs()
     if not has_speech and (lexicon or language or not (index or (out / "index").exists())):

@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from onoma.cli.common_options import (
+    PATH,
+)
 from onoma.cli.recovery_options import name_options
 from onoma.recovery.options import RecoveryOptions
 from onoma_kws.errors import InputError, OnomaError
@@ -26,14 +29,10 @@ logger = logging.getLogger(__name__)
 
 @click.command("stream")
 @name_options
-@click.option(
-    "--tokens", type=click.Path(path_type=Path), help="tokens.txt: the input is posteriors."
-)
+@click.option("--tokens", type=PATH, help="tokens.txt: the input is posteriors.")
 @click.option("--frame-shift", type=float, help="The seconds of a frame of the posteriors.")
 @click.option("--date", help="Of the speech, such as 2021-04-04, for a model.  [default: none]")
-@click.option(
-    "--document", default="speech", show_default=True, help="Its id in a list or a context."
-)
+@click.option("--document", default="speech", help="Its id in a list or a context.")
 @click.option("--json", "as_json", is_flag=True, help="Write JSON lines with times and edits.")
 def command(
     context: tuple[Path, ...],

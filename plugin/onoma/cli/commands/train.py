@@ -4,20 +4,21 @@ from typing import get_args
 
 import click
 
+from onoma.cli.common_options import (
+    PATH,
+)
 from onoma.cli.corpus_options import CORPUS_FORMATS, PathOrAddress, corpus_options
 from onoma.feeds.sources import MAX_PAGES
 from onoma.ranking.ranker_options import Kind
 from onoma_kws.runtime.extras import require
 
-_PATH = click.Path(path_type=Path)
-
 
 @click.command("train", epilog=CORPUS_FORMATS)
 @corpus_options
 @click.option(
-    "--vocabulary", type=_PATH, help="The recogniser's words.  [default: the common words]"
+    "--vocabulary", type=PATH, help="The recogniser's words.  [default: the common words]"
 )
-@click.option("--out", "--model", required=True, type=_PATH, help="The model directory.")
+@click.option("--out", "--model", required=True, type=PATH, help="The model directory.")
 @click.option("--update", is_flag=True, help="Add new articles to an existing model.")
 @click.option(
     "--forget",
@@ -36,14 +37,13 @@ _PATH = click.Path(path_type=Path)
     "--max-pages",
     type=click.IntRange(1),
     default=MAX_PAGES,
-    show_default=True,
     help="Links of one address to follow, newest first. The rest wait for the next update.",
 )
 @click.option("--force", is_flag=True, help="Replace a model that was trained on other text.")
 @click.option("--language", help="An ISO 639 code.  [default: en]")
-@click.option("--lexicon", type=_PATH, help="Pronunciations to learn from.  [default: CMU's]")
-@click.option("--ranker", type=click.Choice(get_args(Kind)), help="[default: combined]")
-@click.option("--config", type=_PATH, help="YAML with the sections corpus, ranker, sounds and lm.")
+@click.option("--lexicon", type=PATH, help="To learn G2P from.  [default: the language's]")
+@click.option("--ranker", type=click.Choice(get_args(Kind)), help="Its kind.  [default: combined]")
+@click.option("--config", type=PATH, help="YAML with the sections corpus, ranker, sounds and lm.")
 def command(
     paths: list[Path | str],
     vocabulary: Path | None,
