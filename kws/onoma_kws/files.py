@@ -4,7 +4,6 @@ import fcntl
 import hashlib
 import io
 import json
-import lzma
 import os
 import re
 import shutil
@@ -12,11 +11,10 @@ import signal
 import sys
 import threading
 import uuid
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import Any, BinaryIO, TextIO
 
 from xopen import xopen
 
@@ -26,7 +24,25 @@ from onoma_kws.outputs import record, require_ours
 PARTIAL = ".partial-"
 MAX_LINE_CHARACTERS = 50_000_000
 _LONGEST_STEM = 230  # bytes, of the 255 that a file name may have
+_UNDECODED = re.compile("[\ud800-\udfff]")
+_DECOMPRESSORS = ("zlib", "isal", "igzip", "lzma", "zstd")  # each has its own class of error
 _UNSAFE = re.compile(r"^\.|[/\x00-\x1f\ud800-\udfff]")
+
+
+@contextmanager
+def open_binary(path: Path) -> Iterator[BinaryIO]:
+    """Open a file, compressed or not. A failure to read it in the block becomes an `InputError`."""
+    try:
+        with xopen(path, "rb", threads=0) as file:
+            yield file
+    except EOFError as error:
+        raise InputError(path, "the file is truncated") from error
+    except OSError as error:
+        raise InputError(path, error.strerror or f"damaged ({error})") from error
+    except Exception as error:
+        if any(name in type(error).__module__ for name in _DECOMPRESSORS):
+            raise InputError(path, f"damaged ({error})") from error
+        raise
 
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
@@ -34,30 +50,36 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, s
 
     The file may be compressed. With no `encoding`, it is UTF-8, or UTF-16 as Excel saves it.
     """
-    try:
-        with xopen(path, "rb", threads=0) as raw:
-            used = encoding or json.detect_encoding(raw.peek(3)[:3])  # type: ignore[attr-defined]
-            lines = io.TextIOWrapper(raw, used, errors="surrogateescape")
-            bounded = iter(lambda: lines.readline(MAX_LINE_CHARACTERS + 1), "")
+    with open_binary(path) as raw:
+        used = encoding or json.detect_encoding(raw.peek(3)[:3])  # type: ignore[attr-defined]
+        lines = io.TextIOWrapper(raw, used, errors="surrogateescape")
+        bounded = iter(lambda: lines.readline(MAX_LINE_CHARACTERS + 1), "")
+        try:
             for number, line in enumerate(bounded, 1):
                 if len(line) > MAX_LINE_CHARACTERS:
                     cause = f"a line of over {MAX_LINE_CHARACTERS:,} characters"
                     raise InputError(path, cause, number)
-                if "\0" in line or not (line.isascii() or _is_unicode(line)):
+                if "\0" in line or (not line.isascii() and _UNDECODED.search(line)):
                     cause = f"not {encoding or 'UTF-8'} text; save the file as UTF-8"
                     raise InputError(path, cause, number)
                 if not line.isspace():
                     yield number, line.rstrip("\n")
-    except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(path, getattr(error, "strerror", None) or str(error)) from error
+        except UnicodeError as error:
+            raise InputError(path, str(error)) from error
 
 
-def _is_unicode(line: str) -> bool:
-    try:
-        line.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
+def json_records(path: Path, lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
+    """Yield each value of JSON Lines with its line, or each item of a JSON array with its place."""
+    for count, (number, text) in enumerate(lines):
+        if is_whole := not count and re.fullmatch(r"\s*(\[.*|\{\s*)", text):
+            text = "\n".join([text, *(rest for _, rest in lines)])
+        try:
+            value = json.loads(text.lstrip("\ufeff"), strict=False)
+        except (ValueError, RecursionError) as error:
+            cause = f"not JSON Lines or a JSON array ({getattr(error, 'msg', error)})"
+            raise InputError(path, cause, number + getattr(error, "lineno", 1) - 1) from error
+        is_array = is_whole and isinstance(value, list)
+        yield from enumerate(value, 1) if is_array else [(number, value)]
 
 
 def file_stem(identifier: str) -> str:

@@ -4,25 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from onoma.api.recoverer import Recoverer
-    from onoma.api.result import Result
-    from onoma.api.stream import Stream
-    from onoma.names.lists import ListedName
-    from onoma.recovery.options import RecoveryOptions
-    from onoma.recovery.results import Hit
-    from onoma_kws.errors import OnomaError
-    from onoma_kws.utterance import Edit
+    from onoma.api.recoverer import Recoverer as Recoverer
+    from onoma.api.result import Result as Result
+    from onoma.api.stream import Stream as Stream
+    from onoma.names.lists import ListedName as ListedName
+    from onoma.recovery.options import RecoveryOptions as RecoveryOptions
+    from onoma.recovery.results import Hit as Hit
+    from onoma_kws.errors import OnomaError as OnomaError
+    from onoma_kws.utterance import Edit as Edit
 
-__all__ = [
-    "Edit",
-    "Hit",
-    "ListedName",
-    "OnomaError",
-    "Recoverer",
-    "RecoveryOptions",
-    "Result",
-    "Stream",
-]
 
 # Each is imported when first asked for, so that the command line starts quickly.
 _MODULES = {
@@ -35,6 +25,7 @@ _MODULES = {
     "Result": "onoma.api.result",
     "Stream": "onoma.api.stream",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

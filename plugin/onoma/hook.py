@@ -18,8 +18,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from onoma.first_pass.batches import UNNAMED, BatchReader, DecodedCut
 from onoma.first_pass.saver import Saver
 from onoma.recovery.engine import Engine
@@ -32,6 +30,7 @@ from onoma_kws.formats.segments import group_segments
 from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.languages.spelling import fold, is_filler, lower
 from onoma_kws.lattice.posteriors import Posteriors
+from onoma_kws.lattice.splices import with_own_words
 from onoma_kws.pronounce.readings import spoken_forms
 from onoma_kws.utterance import Edit, Utterance
 
@@ -163,12 +162,8 @@ class NameRecovery:
 
     def _store(self, cut: DecodedCut) -> None:
         """The file has no name, so nothing but this object writes what `_load` unpickles."""
-        lattice = cut.lattice
+        lattice = cut.lattice and with_own_words(cut.lattice)  # the lang dir's may be 200,000
         log_probs = cut.posteriors.log_probs.astype("f2") if cut.posteriors else None
-        if lattice:  # the lang dir's table may have 200,000 words
-            ids, word = np.unique(np.append(0, lattice.word), return_inverse=True)
-            words = [lattice.words[each] for each in ids]
-            lattice = replace(lattice, words=words, word=word[1:].astype(np.int32))
         self._offsets[cut.segment.id] = self._file.seek(0, 2)
         pickle.dump((lattice, log_probs), self._file)
 

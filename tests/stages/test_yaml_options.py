@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 from doc_pages import ROOT, code_blocks
 
-from onoma.ranking.ranker_options import paper_options
+from onoma.corpus.text_options import TermOptions
+from onoma.ranking.ranker_options import NetworkOptions, Preprocessing, RankerOptions
 from onoma.stages.config import Config
 from onoma.stages.dates import read_dates
 from onoma.stages.yaml_options import MAX_CHARACTERS, dump_options, load_options
@@ -126,7 +127,14 @@ def test_shipped_configurations_load_and_survive_a_dump(load, path):
 
 
 def test_the_papers_configuration_has_the_papers_ranker():
-    assert load_options(Config, ROOT / "conf/voa-paper.yaml").model.ranker == paper_options()
+    assert load_options(Config, ROOT / "conf/voa-paper.yaml").model.ranker == RankerOptions(
+        kind="d-cbow2+",
+        dimensions=100,
+        preprocessing=Preprocessing(
+            TermOptions(content_words=True, min_count=3), min_name_count=3, min_terms=10
+        ),
+        network=NetworkOptions("paper", "skip-gram", first_epochs=10, second_epochs=6),
+    )
 
 
 def test_dates_of_documents(tmp_path):

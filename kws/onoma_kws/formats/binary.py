@@ -1,15 +1,12 @@
 """A window on a file of bytes, compressed or not, that moves forward as it is parsed."""
 
-import lzma
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from xopen import xopen
-
 from onoma_kws.errors import InputError
+from onoma_kws.files import open_binary
 
 MAX_RECORD_BYTES = 1 << 30
 
@@ -49,17 +46,5 @@ class Window:
 @contextmanager
 def open_window(path: Path, chunk: int = 1 << 20) -> Iterator[Window]:
     """Open a file. Whatever stops it being read becomes an `InputError`."""
-    try:
-        with xopen(path, "rb", threads=0) as file:
-            yield Window(file, path, chunk)
-    except EOFError as error:
-        raise InputError(path, "the file is truncated") from error
-    except OSError as error:
-        raise InputError(path, error.strerror or f"damaged ({error})") from error
-    except Exception as error:
-        # Each of the gzip libraries that xopen may choose has an error class of its own.
-        if isinstance(error, (lzma.LZMAError, zlib.error)) or type(error).__module__.startswith(
-            ("isal", "zlib_ng", "igzip")
-        ):
-            raise InputError(path, f"damaged ({error})") from error
-        raise
+    with open_binary(path) as file:
+        yield Window(file, path, chunk)

@@ -11,6 +11,7 @@ from onoma_kws.errors import InputError
 from onoma_kws.formats.binary import open_window
 from onoma_kws.formats.entry import Entry, scales_of
 from onoma_kws.formats.inputs import SpeechInputs
+from onoma_kws.formats.k2_files import read_k2
 from onoma_kws.formats.kaldi.lattice import KaldiLattice
 from onoma_kws.formats.kaldi.reader import KaldiReader
 from onoma_kws.formats.kaldi.system import KaldiSystem, find_system
@@ -95,7 +96,8 @@ def stream_lattices(
             wanted = (each for each in table if each[0] not in skipped)
             entries = _convert_kaldi(path, wanted, inputs, timed, readers)
         else:
-            stored = _read_k2(path, inputs) if kind == "k2" else LatticeArchive(path).items()
+            k2_inputs = inputs.words, inputs.lang_dir, inputs.frame_shift
+            stored = read_k2(path, *k2_inputs) if kind == "k2" else LatticeArchive(path).items()
             entries = (Entry(path, key, reweigh(each, inputs.lm_weight)) for key, each in stored)
         for entry in entries:
             is_empty = False
@@ -128,9 +130,3 @@ def _convert_kaldi(
             system = find_system(path, inputs)
             reader = readers[system] = readers.get(system) or KaldiReader(system, timed)
         yield reader.convert(path, key, raw)
-
-
-def _read_k2(path: Path, inputs: SpeechInputs) -> Iterable[tuple[str, Lattice]]:
-    from onoma_kws.formats.k2_files import read_k2
-
-    return read_k2(path, inputs.words, inputs.lang_dir, inputs.frame_shift)

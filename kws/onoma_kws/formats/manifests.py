@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from onoma_kws.errors import InputError
-from onoma_kws.files import atomic_text, read_lines
+from onoma_kws.files import atomic_text, json_records, read_lines
 from onoma_kws.formats.fields import MAX_SECONDS, channel_index
 from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.utterance import Segment
@@ -29,25 +29,12 @@ def is_manifest(path: Path) -> bool:
 
 def read_supervisions(path: Path) -> Iterator[Supervision]:
     """Read supervisions or cuts. A cut with one supervision or none is a segment, under its id."""
-    for line, item in _items(path):
+    for line, item in json_records(path, read_lines(path)):
         try:
             yield from supervisions_of(item)
         except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
             raise InputError(path, f"not a lhotse supervision or cut: {cause}", line) from error
-
-
-def _items(path: Path) -> Iterator[tuple[int | None, Any]]:
-    lines, line = read_lines(path), None
-    try:
-        for line, text in lines:
-            if text.lstrip().startswith("["):  # a .json manifest is one list
-                line, whole = None, text + "".join(rest for _, rest in lines)
-                yield from ((None, item) for item in json.loads(whole))
-            else:
-                yield line, json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(path, f"not JSON ({error})", line) from error
 
 
 def supervisions_of(item: dict[str, Any]) -> list[Supervision]:

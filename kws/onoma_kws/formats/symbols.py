@@ -10,7 +10,8 @@ from onoma_kws.formats.fields import read_rows
 from onoma_kws.languages.spelling import is_filler
 
 MAX_SYMBOL_ID = 20_000_000
-_VARIANT = re.compile(r"(?<=.)\(\d+\)$")  # the mark of a second pronunciation: read(2)
+VARIANT = re.compile(r"(?<=.)\(\d+\)$")  # the mark of a second pronunciation: read(2)
+DISAMBIGUATION = re.compile(r"#\d+")
 _CELLS = re.compile(r'[,;"]')
 _ENTRY = re.compile(r"[ \t\ufeff]*([^ \t]+?)\s+([0-9]{1,18})\s*")
 
@@ -39,7 +40,7 @@ def write_symbols(path: Path, symbols: Sequence[str]) -> None:
 
 def read_vocabulary(path: Path) -> list[str]:
     """The distinct words of a word list, a words.txt or a lexicon, as written, less fillers."""
-    first = (_VARIANT.sub("", fields[0]) for _, fields in read_rows(path, comment=";;;"))
+    first = (VARIANT.sub("", fields[0]) for _, fields in read_rows(path, comment=";;;"))
     words = [word for word in dict.fromkeys(first) if not is_filler(word)]
     if not words:
         raise InputError(path, "holds no words")

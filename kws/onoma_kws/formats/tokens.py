@@ -1,16 +1,14 @@
 """`tokens.txt`: the outputs of a CTC model, as a symbol and its id a line."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from onoma_kws.errors import InputError
-from onoma_kws.formats.symbols import read_symbols, write_symbols
+from onoma_kws.formats.symbols import DISAMBIGUATION, read_symbols, write_symbols
 from onoma_kws.lattice.posteriors import TokenSet
 
 # By precedence: a model with both <blk> and <pad> means the first.
 _BLANKS = ("<blk>", "<blank>", "<b>", "<ctc_blank>", "<pad>", "[pad]", "<eps>")
-_DISAMBIGUATION = re.compile(r"#\d+")
 
 
 def read_tokens(path: Path) -> TokenSet:
@@ -21,7 +19,7 @@ def read_tokens(path: Path) -> TokenSet:
 def token_set(listed: Sequence[str], source: Path | str) -> TokenSet:
     """As `read_tokens`, of symbols in the order of their ids. Errors name the `source`."""
     symbols = list(listed)
-    while symbols and _DISAMBIGUATION.fullmatch(symbols[-1]):
+    while symbols and DISAMBIGUATION.fullmatch(symbols[-1]):
         symbols.pop()
     lowered = [symbol.lower() for symbol in symbols]
     for name in _BLANKS:

@@ -56,6 +56,5 @@ class NumberReader:
             said = self._engine.format_number(value, purpose or FormatPurpose.CARDINAL)
         except (RbnfError, ValueError):  # some languages' rules have gaps
             return ""
-        return said.text_by_ruleset.get(f"spellout-ordinal-{gender}", said.text).replace(
-            "\u00ad", ""
-        )
+        text = said.text_by_ruleset.get(f"spellout-ordinal-{gender}", said.text)
+        return text.replace("\u00ad", "")

@@ -121,9 +121,8 @@ def _trimmed(fsa: FsaArrays) -> tuple[FsaArrays, Ints]:
         for name, column in fsa.columns.items()
     }
     ends = number[fsa.source[arcs]], number[fsa.target[arcs]]
-    return FsaArrays(*ends, fsa.label[arcs], fsa.score[arcs], columns, fsa.properties), frame[
-        states
-    ]
+    trimmed = FsaArrays(*ends, fsa.label[arcs], fsa.score[arcs], columns, fsa.properties)
+    return trimmed, frame[states]
 
 
 def _with_final_arcs(fsa: FsaArrays, usable: Ints) -> FsaArrays:

@@ -82,6 +82,5 @@ def score_rows(trie: NgramTrie, start: int, end: int, values: Ints, offsets: Int
 
 def first_children(parent: Ints, num_histories: int) -> Ints:
     """`NgramTrie.first_child`, from the parents of all the nodes after the root."""
-    return (1 + np.searchsorted(parent, np.arange(num_histories + 1, dtype=parent.dtype))).astype(
-        np.int32
-    )
+    histories = np.arange(num_histories + 1, dtype=parent.dtype)
+    return (1 + np.searchsorted(parent, histories)).astype(np.int32)

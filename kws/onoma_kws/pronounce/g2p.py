@@ -55,15 +55,11 @@ class G2p:
         usable = np.flatnonzero((np.diff(unknown[letters.offsets]) == 0) & (letters.lengths > 0))
         kept = Ragged(choices, letters.offsets).take(usable)
         model, most = self.ngram, count * len(usable)
-        phones, offsets = (
-            np.empty(2 * count * len(kept.values), np.int32),
-            np.zeros(most + 1, np.int64),
-        )
+        phones = np.empty(2 * count * len(kept.values), np.int32)
+        offsets = np.zeros(most + 1, np.int64)
         word, log_prob = np.empty(most, np.int32), np.empty(most, np.float32)
-        best, beam = (
-            np.empty(len(usable), np.float32),
-            Beam.of(kept.offsets, width, len(self.sounds)),
-        )
+        best = np.empty(len(usable), np.float32)
+        beam = Beam.of(kept.offsets, width, len(self.sounds))
         inputs = model.trie, model.start, model.end, self.sounds, kept.values, kept.offsets
         rows = search_words(*inputs, beam, count, (phones, offsets, word, log_prob, best))
         scores = (_UNKNOWN_LETTER * letters.lengths).astype(np.float32)

@@ -12,6 +12,7 @@ import numpy as np
 
 from onoma_kws.errors import InputError
 from onoma_kws.files import read_lines
+from onoma_kws.formats.symbols import DISAMBIGUATION, VARIANT
 from onoma_kws.languages.spelling import fold, is_filler, lower
 from onoma_kws.runtime.arrays import Floats, Ragged
 
@@ -19,8 +20,6 @@ _ARPABET = re.compile(
     r"(A[AEHOWY]|E[HRY]|I[HY]|O[WY]|U[HW]|AXR?|IX)[012]?|[BDFGKLMNPRSTVWYZ]|[CDHJSTZ]H|NG|DX", re.I
 )
 _POSITION = re.compile(r"(?<=.)_[BEIS]$")
-_VARIANT = re.compile(r"(?<=.)\(\d+\)$")
-_DISAMBIGUATION = re.compile(r"#\d+")
 _NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.I)
 _WORD_BOUNDARIES = str.maketrans("", "", "▁|")
 # Even Finnish and Spanish phone lexicons depart from the spelling more often than this.
@@ -71,7 +70,7 @@ def read_lexicon(path: Path) -> Lexicon:
         if len(fields) <= first_unit:
             raise InputError(path, f"{fields[0]!r} has no pronunciation", number)
     stated = [_probability(path, line) if numbers else 1.0 for line in lines]
-    words = [lower(_VARIANT.sub("", fields[0])) for _, fields in lines]
+    words = [lower(VARIANT.sub("", fields[0])) for _, fields in lines]
     units = [fields[first_unit:] for _, fields in lines]
     counts = Counter(chain.from_iterable(units))
     plain = plain_phones(counts)
@@ -112,7 +111,7 @@ def _fields(text: str) -> list[str]:
     fields = text.partition(" # ")[0].split()
     if not fields or fields[0].startswith(";;;") or is_filler(fields[0]):
         return []
-    return fields[:-1] if _DISAMBIGUATION.fullmatch(fields[-1]) else fields
+    return fields[:-1] if DISAMBIGUATION.fullmatch(fields[-1]) else fields
 
 
 def _repeats_word(lines: list[_Line]) -> bool:

@@ -16,6 +16,7 @@ from onoma_kws.files import atomic_directory, atomic_text, file_stem
 from onoma_kws.formats.ctm import ctm_lines
 from onoma_kws.formats.entry import Entry
 from onoma_kws.formats.inputs import SpeechInputs, find_lexicon, words_path
+from onoma_kws.formats.k2_files import write_k2
 from onoma_kws.formats.kaldi.frames import EvenAligner
 from onoma_kws.formats.kaldi.system import DEFAULT_FRAME_SHIFT, lexicon_sidecar, sidecars
 from onoma_kws.formats.kaldi.writer import write_kaldi
@@ -111,8 +112,6 @@ def _write_lattices(
     if to == "slf":
         _write_slf(lattices, out)
     elif to == "k2":
-        from onoma_kws.formats.k2_files import write_k2
-
         write_k2(out, lattices)
     elif to == "onoma":
         with write_archive(out, words) as archive:

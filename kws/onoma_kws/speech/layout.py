@@ -82,11 +82,10 @@ def _of_data_dir(directory: Path) -> Layout:
     if (directory / "segments").exists():
         segments = read_segments(directory / "segments")
     elif (directory / "utt2dur").exists():
+        path = directory / "utt2dur"
         segments = [
-            Segment(
-                row[0], row[0], 0.0, parse_seconds(row[-1], "duration", directory / "utt2dur", line)
-            )
-            for line, row in read_rows(directory / "utt2dur")
+            Segment(row[0], row[0], 0.0, parse_seconds(row[-1], "duration", path, line))
+            for line, row in read_rows(path)
         ]
     elif speakers:
         segments = [Segment(name, name, 0.0, math.inf) for name in speakers]

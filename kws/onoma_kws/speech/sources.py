@@ -195,11 +195,8 @@ def _open_transcripts(
         wanted = find_transcripts(paths) if found is None else found
         transcripts, segments = reader.write_store(wanted, scratch / "tokens")
     except InputError as error:  # name the pipe, and not its copy
-        raise InputError(
-            dict(zip(paths, given, strict=True)).get(Path(error.path), error.path),
-            error.cause,
-            error.line,
-        ) from error
+        path = dict(zip(paths, given, strict=True)).get(Path(error.path), error.path)
+        raise InputError(path, error.cause, error.line) from error
     for message in reader.unreadable.values() if found is None else ():
         logger.warning("%s", message)
     named = {

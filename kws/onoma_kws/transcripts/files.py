@@ -13,9 +13,6 @@ from onoma_kws.formats.manifests import is_manifest
 from onoma_kws.transcripts import ctm, kaldi_text, plain, recogs, subtitles, ttml
 from onoma_kws.transcripts.edits import Replacement
 from onoma_kws.transcripts.folders import OTHER_FORMATS, SUFFIXES, uncompressed
-from onoma_kws.transcripts.folders import document_id as document_id
-from onoma_kws.transcripts.folders import find_transcripts as find_transcripts
-from onoma_kws.transcripts.folders import known_name as known_name
 from onoma_kws.transcripts.json_files import transcript as json_files
 from onoma_kws.transcripts.tracks import NOT_UTF8, Track
 

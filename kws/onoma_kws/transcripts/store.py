@@ -146,10 +146,8 @@ class TranscriptReader:
         with store.open("wb") as file:
             for document, is_recording, part in self.segments(found):
                 default = part.segment.recording if is_recording else document
-                segments[part.segment], offsets[part.segment.id] = (
-                    (part.stated, default),
-                    file.tell(),
-                )
+                segments[part.segment] = part.stated, default
+                offsets[part.segment.id] = file.tell()
                 rows = [
                     (t.number, t.text, t.start, t.end, t.confidence, t.speaker, t.is_timed)
                     for t in part.tokens

@@ -98,9 +98,8 @@ class _Parser:
             self._units["t"] = 1 / float(ticks)
         if name == "style" and own.get("ruby") in _GLOSSES:
             self._gloss_styles.add(own.get("id", ""))
-        is_gloss = own.get("ruby") in _GLOSSES or self._gloss_styles & {
-            *own.get("style", "").split()
-        }
+        styles = set(own.get("style", "").split())
+        is_gloss = own.get("ruby") in _GLOSSES or self._gloss_styles & styles
         begin, end, duration = (self._seconds(own.get(key)) for key in ("begin", "end", "dur"))
         # Times count from the parent's, but many programs write those of spans from 0.
         is_absolute = (
@@ -108,13 +107,10 @@ class _Parser:
         )
         origin = 0.0 if is_absolute else parent.start
         start = parent.start if begin is None else origin + begin
-        end = (
-            origin + end
-            if end is not None
-            else parent.end
-            if duration is None
-            else start + duration
-        )
+        if end is not None:
+            end += origin
+        else:
+            end = parent.end if duration is None else start + duration
         is_hidden = parent.is_hidden or name in ("head", "metadata") or bool(is_gloss)
         agent = own.get("agent", parent.agent)
         self._open.append(_Element(name, start, end, begin is not None, is_hidden, agent))

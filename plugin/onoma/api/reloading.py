@@ -3,11 +3,10 @@
 import logging
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from onoma.model.store import MODEL_MANIFEST
+from onoma.model.store import model_version
 
 _Loaded = TypeVar("_Loaded")
 
@@ -23,7 +22,7 @@ class Reloading(Generic[_Loaded]):
 
     def current(self) -> _Loaded:
         """Return the newest that is ready. It never waits."""
-        if self._stamp() not in (self._seen, None) and self._loading.acquire(blocking=False):
+        if self._version() not in (self._seen, b"") and self._loading.acquire(blocking=False):
             threading.Thread(target=self._follow, name="onoma-reload").start()
         return self._loaded
 
@@ -43,18 +42,13 @@ class Reloading(Generic[_Loaded]):
 
     def _take_up(self) -> None:
         while True:
-            self._seen = self._stamp()
+            self._seen = self._version()
             try:
                 self._loaded = self._load()
                 return
             except Exception:
-                if self._stamp() == self._seen:  # else an update deleted parts as they were read
+                if self._version() == self._seen:  # else an update deleted parts as they were read
                     raise
 
-    def _stamp(self) -> tuple[int, ...] | None:
-        """Every update replaces the manifest, as its last step."""
-        if self._model is not None:
-            with suppress(OSError):
-                status = (self._model / MODEL_MANIFEST).stat()
-                return status.st_ino, status.st_mtime_ns, status.st_size
-        return None
+    def _version(self) -> bytes:
+        return model_version(self._model) if self._model else b""

@@ -18,7 +18,7 @@ from onoma.ranking.windows import story_windows
 from onoma_kws.errors import InputError
 from onoma_kws.runtime.arrays import Bools, best_of
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _SEGMENT_WORDS = 30  # text has no segments, so windows may start this often
 
@@ -70,14 +70,14 @@ def listed_words(
     """Which pool words a list of names holds."""
     names = read_names(path, encoding)
     for row in names.unusable:
-        log.warning("%s:%d: %r is left out: %s", path, row.line, row.text, row.reason)
+        logger.warning("%s:%d: %r is left out: %s", path, row.line, row.text, row.reason)
     listed = reader.new_words(name.written for name in names.names)
     found = np.array([word in listed for word in pool.words], bool)
     if not found.any():
         raise InputError(path, "none of its names is in the model's pool")
     if missing := sorted(listed.difference(pool.words)):
         shown = ", ".join(missing[:5]) + ", ..." * (len(missing) > 5)
-        log.warning(
+        logger.warning(
             "%s: %d words are not in the corpus, and not ranked: %s", path, len(missing), shown
         )
     return found

@@ -1,9 +1,7 @@
 """Articles from files and folders, with a count of what was read and what was skipped."""
 
 import datetime
-import json
 import logging
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -24,8 +22,9 @@ from onoma.corpus.spreadsheets import (
     splits_of,
 )
 from onoma_kws.errors import InputError
+from onoma_kws.files import json_records
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 MAX_ARTICLE_CHARACTERS = 20_000_000
 _JSON = (".jsonl", ".ndjson", ".json")
@@ -94,14 +93,14 @@ class ArticleReader:
         said = "".join(f", {count:,} {gap}" for gap, count in gaps.items() if count)
         if self._files:
             counts = _some(self._files, "file"), _some(self._articles, "article")
-            log.info("Read %s: %s%s", *counts, said)
+            logger.info("Read %s: %s%s", *counts, said)
         self.report_skipped()
 
     def report_skipped(self) -> None:
         for reason, paths in self._skipped.items():
             more = [f"and {len(paths) - _NAMED:,} more"] if len(paths) > _NAMED else []
             named = ", ".join([*map(str, paths[:_NAMED]), *more])
-            log.warning("Skipped %s, %s: %s", _some(len(paths), "file"), reason, named)
+            logger.warning("Skipped %s, %s: %s", _some(len(paths), "file"), reason, named)
         self._skipped.clear()
 
     def _files_in(self, folder: Path) -> Iterator[Path]:
@@ -167,7 +166,7 @@ def _articles_in(path: Path, name: str, is_whole: bool, encoding: str | None) ->
     elif kind in _TABLES:
         records = _rows(path, lines)
     elif kind in _JSON:
-        records = _objects(path, lines)
+        records = json_records(path, lines)
     elif is_whole:
         yield from (Article(name, text) for text in [_unwrap(path, lines)] if text)
         return
@@ -175,7 +174,7 @@ def _articles_in(path: Path, name: str, is_whole: bool, encoding: str | None) ->
         first = list(islice(lines, 1))
         lines = chain(first, lines)
         if first and first[0][1].lstrip().startswith('{"'):  # a pipe has no suffix
-            records = _objects(path, lines)
+            records = json_records(path, lines)
         else:
             records = ((number, {"text": line}) for number, line in lines)
     for number, record in records:
@@ -232,24 +231,6 @@ def _rows(path: Path, lines: Iterator[Line]) -> Iterator[tuple[int, Any]]:
             raise InputError(path, cause, number)
         if "".join(cells).strip() and cells != headings:
             yield number, dict(zip(headings, chain(cells, [""] * len(headings)), strict=False))
-
-
-def _objects(path: Path, lines: Iterator[Line]) -> Iterator[tuple[int, Any]]:
-    """JSON Lines by line; the items of a JSON array, or a lone object, by their place."""
-    for count, (number, line) in enumerate(lines):
-        if count or not re.fullmatch(r"\s*(\[.*|\{\s*)", line):
-            yield number, _load(path, line, number)
-            continue
-        content = _load(path, "\n".join([line, *(text for _, text in lines)]), number)
-        yield from enumerate(content if isinstance(content, list) else [content], 1)
-
-
-def _load(path: Path, text: str, line: int) -> Any:
-    try:
-        return json.loads(text.lstrip("\ufeff"), strict=False)
-    except (json.JSONDecodeError, RecursionError) as error:
-        cause = f"not JSON Lines or a JSON array ({getattr(error, 'msg', 'nested too deeply')})"
-        raise InputError(path, cause, line + getattr(error, "lineno", 1) - 1) from error
 
 
 def _to_article(record: Any, name: str) -> Article:

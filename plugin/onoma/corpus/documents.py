@@ -8,16 +8,15 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-from xopen import xopen
 
 from onoma.corpus.collection import Article
 from onoma.corpus.dates import parse_date
 from onoma.corpus.spreadsheets import Line, join_cells
 from onoma_kws.errors import InputError
-from onoma_kws.files import read_lines
+from onoma_kws.files import open_binary, read_lines
 from onoma_kws.runtime.extras import MissingExtraError, naming_extras
 
 MAX_DOCUMENT_BYTES = 200_000_000  # unpacked
@@ -41,12 +40,9 @@ def kind_of(path: Path) -> str:
     suffix = (path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path).suffix.lower()
     if suffix in (".html", ".docx", ".pptx", ".pdf") or not path.is_file():
         return suffix
-    try:
-        with xopen(path, "rb", threads=0) as file:
-            head = file.read(_HEAD_BYTES)
-    except Exception:  # its reader will name the fault
-        return suffix
-    return kind_of_content(head) or suffix
+    with suppress(Exception), open_binary(path) as file:  # its reader will name the fault
+        return kind_of_content(file.read(_HEAD_BYTES)) or suffix
+    return suffix
 
 
 def kind_of_content(data: bytes) -> str:
@@ -77,12 +73,11 @@ def read_document(path: Path, kind: str) -> list[Article]:
         UnreadableError: the file is damaged, too large or without text.
     """
     try:
-        with xopen(path, "rb", threads=0) as file:
+        with open_binary(path) as file:
             data = file.read(MAX_DOCUMENT_BYTES + 1)
-    except Exception as error:  # each compression has its own
-        raise UnreadableError(path, f"cannot be read as {kind} ({error})") from error
-    try:
         return parse_document(data, kind)
+    except InputError as error:
+        raise UnreadableError(path, f"cannot be read as {kind} ({error.cause})") from error
     except ValueError as error:
         raise UnreadableError(path, str(error)) from error
 

@@ -14,6 +14,7 @@ from onoma_kws.languages.spelling import lower
 from onoma_kws.storage.cache import cached
 from onoma_kws.storage.word_table import WordTable
 
+RARE = 1e-6  # the frequency of about a language's 30,000th word
 _COMMON_WORDS = 30_000  # as in the vocabularies that the shipped weights were fitted with
 
 

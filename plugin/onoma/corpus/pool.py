@@ -45,9 +45,8 @@ class PoolCounter:
         members = np.flatnonzero(forms.pool_word >= 0)
 
         def total(by_form: Ints) -> Floats:
-            return np.bincount(forms.pool_word[members], by_form[members], len(words)).astype(
-                np.float64
-            )
+            sums = np.bincount(forms.pool_word[members], by_form[members], len(words))
+            return sums.astype(np.float64)
 
         telling = total(self._telling)
         capitalised = total(self._telling * (forms.case == CAPITAL)) / np.maximum(telling, 1)

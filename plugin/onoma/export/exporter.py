@@ -38,8 +38,6 @@ from onoma_kws.ngram import write_arpa
 from onoma_kws.outputs import claim
 from onoma_kws.utterance import Speech
 
-_GENERAL_NGRAMS = 300_000
-
 logger = logging.getLogger(__name__)
 
 
@@ -148,7 +146,7 @@ class _Exporter:
             for segment in recovered.segments
         ]
         presence = {keys.phrase(name): probability for name, probability in names.items()}
-        model = approximate(self._focusing.focus(segments, presence), _GENERAL_NGRAMS)
+        model = approximate(self._focusing.focus(segments, presence))
         if speller.case == "upper":
             words = [word if word.startswith("<") else word.upper() for word in model.words]
             model = replace(model, words=words)

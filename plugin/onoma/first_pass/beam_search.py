@@ -144,10 +144,8 @@ def _search(
         if not is_last:
             count = _offer(log_probs[frame], tokens.blank, beam, offered)
             best = offered[0]
-        is_silent, is_between = (
-            count == 1 and best == tokens.blank,
-            frame == greedy.first[spelt + 1],
-        )
+        is_silent = count == 1 and best == tokens.blank
+        is_between = frame == greedy.first[spelt + 1]
         if is_silent and was_silent:
             continue
         if sizes[1] + size + high - low >= len(lattice.arcs):
@@ -279,12 +277,8 @@ def _link(
         at += 1
     state, arc, own = states[target], arcs[at], score - states[source]["score"]
     if target == sizes[0]:
-        state["score"], state["frame"], state["history"], state["spaced"] = (
-            score,
-            frame,
-            history,
-            spaced,
-        )
+        state["score"], state["frame"] = score, frame
+        state["history"], state["spaced"] = history, spaced
         sizes[0] += 1
     if at == sizes[1]:
         arc["source"], arc["target"], arc["word"], arc["end"] = source, target, word, end
@@ -381,9 +375,7 @@ def _prune(states: _Table, arcs: _Table, beam: float, backward: Floats, kept: Bo
     """Mark the arcs on paths within the beam. They are in the order of their targets' frames."""
     backward[-1] = 0.0
     for index in range(len(arcs) - 1, -1, -1):
-        source, onward = (
-            arcs[index]["source"],
-            arcs[index]["score"] + backward[arcs[index]["target"]],
-        )
+        source = arcs[index]["source"]
+        onward = arcs[index]["score"] + backward[arcs[index]["target"]]
         backward[source] = max(backward[source], onward)
         kept[index] = states[source]["score"] + onward >= states[-1]["score"] - beam

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from onoma_kws.errors import InputError
+from onoma.first_pass.lexicon import read_sentencepiece
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.lattice.builder import Finals, LatticeError, build_lattice
 from onoma_kws.lattice.frames import FrameLattice, token_order
@@ -116,14 +116,8 @@ class HypothesisReader:
 
     @cached_property
     def _bpe(self) -> Any:
-        import sentencepiece
-
-        if not (path := self.lang.directory / "bpe.model").exists():
-            return None
-        try:
-            return sentencepiece.SentencePieceProcessor(model_file=str(path))
-        except (OSError, RuntimeError) as error:
-            raise InputError(path, "not a SentencePiece model") from error
+        path = self.lang.directory / "bpe.model"
+        return read_sentencepiece(path) if path.exists() else None
 
 
 def marks_words(lang: LangDir) -> bool:

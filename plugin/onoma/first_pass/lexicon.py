@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from onoma_kws.errors import InputError
 from onoma_kws.languages.spelling import fold, lower
@@ -74,14 +75,18 @@ def _merge(word: str, rank: dict[str, int]) -> list[str]:
     return pieces
 
 
-def _sentencepiece(path: Path, tokens: TokenSet) -> Callable[[str], list[str]]:
+def read_sentencepiece(path: Path) -> Any:
     import sentencepiece
 
-    model = sentencepiece.SentencePieceProcessor()
     try:
-        model.load_from_serialized_proto(path.read_bytes())
-    except RuntimeError as error:
-        raise InputError(path, "not a SentencePiece model") from error
+        return sentencepiece.SentencePieceProcessor(model_file=str(path))
+    except (OSError, RuntimeError) as error:
+        cause = "not a SentencePiece model" if path.exists() else "No such file or directory"
+        raise InputError(path, cause) from error
+
+
+def _sentencepiece(path: Path, tokens: TokenSet) -> Callable[[str], list[str]]:
+    model = read_sentencepiece(path)
     symbols = set(tokens.symbols)
     for piece in map(model.id_to_piece, range(len(model))):
         if piece not in symbols and not piece.startswith("<"):

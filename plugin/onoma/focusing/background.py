@@ -55,13 +55,8 @@ def expectations(general: PackedTrigram, values: Floats, nodes: Ints, histories:
     """The mean of `values` [word] over the next word, for histories as in `TrigramScores`."""
     trie, sums = general.trie, np.zeros(len(nodes), np.float32)
     starts = trie.first_child.take(nodes)
-    _sums(
-        trie,
-        values,
-        starts,
-        np.where(nodes == ROOT, starts, trie.first_child.take(nodes + 1)),
-        sums,
-    )
+    stops = np.where(nodes == ROOT, starts, trie.first_child.take(nodes + 1))
+    _sums(trie, values, starts, stops, sums)
     own, backoff = sums.take(histories), trie.levels.take(trie.backoff.take(nodes)).take(histories)
     return own[1] + backoff[1] * (own[0] + backoff[0] * (general.unigram_probs @ values))
 

@@ -22,7 +22,8 @@ _FEWEST_ARTICLES_A_UNIT = 4
 _MOST_TRAINING_ARTICLES_A_UNIT = 16
 _FEWEST_TRAINING_ARTICLES = 20_000
 _BATCH_ARTICLES = 10_000
-_RESTARTS = 24
+_RESTARTS = 24  # of the last best units, from which a local search climbs
+_LABEL_TERMS = 4
 _ENTRIES_A_TERM = 4  # of the sparse random projection
 _VALUE_BITS = 8
 _TOP_VALUE = 2**_VALUE_BITS - 1
@@ -183,14 +184,14 @@ def build_map(corpus: Corpus, terms: Terms, options: FocusingOptions) -> Documen
     return index_articles(corpus, terms, options).with_trained_map(options.units, options.seed)
 
 
-def label_units(document_map: DocumentMap, names: Sequence[str], count: int = 4) -> list[list[str]]:
+def label_units(document_map: DocumentMap, names: Sequence[str]) -> list[list[str]]:
     """Return the heaviest terms of each unit's articles."""
     histograms, labels = Ragged(document_map.entries, document_map.offsets), []
     for unit_number in range(len(document_map.articles)):
         entries = histograms.take(document_map.articles[unit_number]).values
         terms, inverse = np.unique(entries >> _VALUE_BITS, return_inverse=True)
         sums = np.bincount(inverse, _VALUES[entries & _TOP_VALUE], len(terms)).astype(float)
-        labels.append([names[term] for term in terms[best_of(sums, count)]])
+        labels.append([names[term] for term in terms[best_of(sums, _LABEL_TERMS)]])
     return labels
 
 

@@ -84,10 +84,8 @@ class FocusingTables:
         records = {name: _load(directory, name, given.get(name, {})) for name in _RECORDS}
         classes = None
         if table.get("has_classes"):
-            of_word, trigram = (
-                load_array(base, "classes/of_word"),
-                PackedTrigram.load(base / "classes"),
-            )
+            of_word = load_array(base, "classes/of_word")
+            trigram = PackedTrigram.load(base / "classes")
             classes = WordClasses(of_word, records["background"].frequency, trigram)
         model = cls(
             options=options,

@@ -31,7 +31,7 @@ from onoma.focusing.text import encode_text
 from onoma_kws.errors import OnomaError
 from onoma_kws.runtime.arrays import Bools, Ints, Ragged, offsets_of
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _MOST_HELD_OUT_SHARE = 0.1
 _MOST_HELD_OUT_ARTICLES = 1000
@@ -46,12 +46,12 @@ def train_focusing(corpus: Corpus, options: FocusingOptions, out_dir: Path) -> N
 def build_model(corpus: Corpus, options: FocusingOptions) -> FocusingModel:
     if not len(corpus.sentences.values):
         raise OnomaError("the corpus has no words to train a language model on")
-    log.info("Training the document map")
+    logger.info("Training the document map")
     terms = find_terms(corpus, options.terms)
     document_map = build_map(corpus, terms, options)
-    log.info("Fitting the mixture weights on held-out articles")
+    logger.info("Fitting the mixture weights on held-out articles")
     gate = _fit_on_held_out(corpus, terms, document_map, options)
-    log.info("Estimating the general trigram")
+    logger.info("Estimating the general trigram")
     everything = np.ones(len(corpus.ids), np.bool_)
     return _assemble(corpus, terms, document_map, options, gate, everything)
 

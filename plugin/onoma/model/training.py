@@ -30,7 +30,7 @@ from onoma_kws.errors import InputError, OnomaError
 from onoma_kws.formats.symbols import read_vocabulary
 from onoma_kws.languages.spelling import lower
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -119,21 +119,23 @@ def _add_corpus(
         vocabulary = common_vocabulary(options.language)
     else:
         vocabulary = sorted(set(map(lower, read_vocabulary(vocabulary_path))))
-    log.info("Reading the corpus")
+    logger.info("Reading the corpus")
     read, pool = encode_corpus(texts, vocabulary, options)
     corpus, pool = without_copies(read, pool, vocabulary)
     if copies := len(read.ids) - len(corpus.ids):
-        log.info("Left out %s articles that are empty or copy others", f"{copies:,}")
+        logger.info("Left out %s articles that are empty or copy others", f"{copies:,}")
     if keep_days:
         corpus, pool = select_articles(corpus, pool, vocabulary, ages(corpus) <= keep_days)
-    log.info(
+    logger.info(
         "%s articles, %s words, %s names outside the vocabulary",
         f"{len(corpus.ids):,}",
         f"{len(corpus.sentences.values):,}",
         f"{(pool.capitalised >= NAME_SHARE).sum():,}",
     )
     if pool.count.sum() > len(corpus.sentences.values) / 2:
-        log.warning("The vocabulary lacks most of the corpus's words: check it, and the language")
+        logger.warning(
+            "The vocabulary lacks most of the corpus's words: check it, and the language"
+        )
     if force:
         revision.parts = {}
     elif len(revision.old) > 1:
@@ -158,13 +160,13 @@ def _add_learned_parts(revision: Revision, options: TrainingOptions) -> None:
 
 
 def _add_ranker(revision: Revision, options: RankerOptions) -> None:
-    log.info("Training the ranker (%s)", options.kind)
+    logger.info("Training the ranker (%s)", options.kind)
     data = TrainingSet(*_load(revision), options.preprocessing)
     build_ranker(data, options, revision.new_part("ranker"))
 
 
 def _add_sounds(revision: Revision, options: SoundOptions, old: Path | None = None) -> None:
-    log.info("Pronouncing the pool")
+    logger.info("Pronouncing the pool")
     build_pool_index(*_load(revision), options, revision.new_part("sounds"), old)
 
 

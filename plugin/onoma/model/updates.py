@@ -27,7 +27,7 @@ from onoma.model.store import Revision, read_parts, revise
 from onoma.ranking import training as ranking
 from onoma_kws.runtime.arrays import Bools
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _LAYER_SHARE = 0.05  # of the base's words that a layer may hold, and of `keep_days` overdue
 _UNTRAINED_SHARE = 0.5  # of the articles
@@ -78,7 +78,7 @@ def update(model_dir: Path, texts: Iterable[Path | Article], keep_days: int | No
                 _layer(revision, _after(corpora[0], recent), pool, vocabulary)
             else:
                 _merge(revision, join_corpora(corpora[0], recent), pool, vocabulary, age <= limit)
-    log.info("Added %d of %d articles", len(added.ids), len(read.ids))
+    logger.info("Added %d of %d articles", len(added.ids), len(read.ids))
     return len(added.ids)
 
 
@@ -116,7 +116,7 @@ def _merge(
 ) -> None:
     """Write whole parts for the articles that are `kept`."""
     old, old_words = revision.old, pool.words
-    log.info("Rebuilding the indexes, less %d articles that have expired", (~kept).sum())
+    logger.info("Rebuilding the indexes, less %d articles that have expired", (~kept).sum())
     kept = kept & (np.diff(corpus.first_sentence) > 0)
     corpus, pool = select_articles(corpus, pool, vocabulary, kept)
     storage.save_corpus(revision.new_part("corpus"), corpus, pool, vocabulary)
@@ -124,7 +124,7 @@ def _merge(
     is_stale = untrained > _UNTRAINED_SHARE * len(corpus.ids)
     revision.untrained = 0 if is_stale else untrained
     if is_stale:
-        log.info("Training again, since most of the articles are new")
+        logger.info("Training again, since most of the articles are new")
     if "ranker" in old:
         out_dir, words = revision.new_part("ranker"), None if is_stale else old_words
         ranking.merge_ranker(old["ranker"], words, corpus, pool, vocabulary, out_dir)

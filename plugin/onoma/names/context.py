@@ -18,7 +18,7 @@ from onoma.names.respellings import respelt, split_respellings
 from onoma_kws.errors import InputError
 from onoma_kws.languages.spelling import lower
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 SHIPPED = Path(__file__).with_name("context_priors.json")
 _HIGHEST_ODDS = 20.0  # the tuning calls bear out no higher; a very short text would give more
@@ -130,7 +130,9 @@ def _entries_by_document(folder: Path, documents: Collection[str]) -> dict[Any, 
     keys = (key for document in documents for key in _keys_of(document))
     if not owned and not any("#" in (key := _SERIAL.sub("#", k)) and key in series for k in keys):
         if documents:
-            log.info("Nothing in %s is named for a document, so all of it goes with each", folder)
+            logger.info(
+                "Nothing in %s is named for a document, so all of it goes with each", folder
+            )
         return None
     _log_some("Documents with no context", sorted(set(documents) - owned.keys()))
     used = {folder / each.relative_to(folder).parts[0] for own in owned.values() for each in own}
@@ -155,7 +157,7 @@ def _keys_of(document: str) -> Iterator[str]:
 
 def _log_some(what: str, names: Sequence[str]) -> None:
     if names:
-        log.info("%s (%d): %s", what, len(names), ", ".join([*names[:5], "..."][: len(names)]))
+        logger.info("%s (%d): %s", what, len(names), ", ".join([*names[:5], "..."][: len(names)]))
 
 
 def _odds(features: Sequence[float]) -> float:

@@ -7,7 +7,7 @@ import regex
 from anyascii import anyascii
 from rapidfuzz.distance import Indel
 
-from onoma.corpus.lexical import word_frequencies
+from onoma.corpus.lexical import RARE, word_frequencies
 from onoma_kws.languages.spelling import lower
 from onoma_kws.pronounce.notations import IPA_SIGN, syllable_phones
 
@@ -24,7 +24,6 @@ _SOUND_CLASSES = str.maketrans("cqgxzjvbd", "kkksssfpt")
 _NO_NEW_CONSONANT = regex.compile(r"[aeiouyhw]|[^a-z]|(.)(?=\1)")
 # How alike the consonants of a name and of what follows it must be, from 0 to 1.
 _ALIKE_IF_STRESSED, _ALIKE = 0.5, 0.8
-_RARE = 1e-6  # the frequency from which a word in capitals is a word: GAAP, but not SHEE
 _OTHER_START = 0.15  # taken off where the first consonants differ
 
 
@@ -71,7 +70,7 @@ def _least_likeness(aside: regex.Match[str], before: str) -> float | None:
         return None
     if len(syllables) == 1:  # it may be an acronym, whose letters come from the name, or a word
         letters = iter(before.upper())
-        is_new = word_frequencies("en").get(said.lower(), 0) < _RARE
+        is_new = word_frequencies("en").get(said.lower(), 0) < RARE  # SHEE, but not GAAP
         is_own = is_new and said.isupper() and not all(each in letters for each in said)
         return _ALIKE if is_own and is_bracketed else None
     is_stressed = any(each.isupper() for each in syllables if each[1:]) and not said.isupper()

@@ -47,11 +47,8 @@ def sum_rows(matrix: Postings, rows: Ints, weights: Floats, width: int) -> Float
     total = np.zeros(width, np.float32)
     for index, row in enumerate(rows):
         first, stop = matrix.offsets[row], matrix.offsets[row + 1]
-        columns, values, weight = (
-            matrix.columns[first:stop],
-            matrix.values[first:stop],
-            weights[index],
-        )
+        columns, values = matrix.columns[first:stop], matrix.values[first:stop]
+        weight = weights[index]
         for entry in range(len(columns)):
             total[np.uint32(columns[entry])] += weight * values[entry]
     return total

@@ -56,15 +56,3 @@ class RankerOptions:
     def has_lexical_part(self) -> bool:
         tuned = self.kind == "d-cbow2+" and self.network.form == "tuned"
         return self.kind == "combined" or (tuned and self.network.lexical)
-
-
-def paper_options(kind: Kind = "d-cbow2+") -> RankerOptions:
-    """The paper's settings, but for its limit on length, which would drop long articles."""
-    return RankerOptions(
-        kind=kind,
-        dimensions=100,
-        preprocessing=Preprocessing(
-            TermOptions(content_words=True, min_count=3), min_name_count=3, min_terms=10
-        ),
-        network=NetworkOptions("paper", "skip-gram", first_epochs=10, second_epochs=6),
-    )

@@ -9,11 +9,10 @@ from pathlib import Path
 
 from onoma.batch.provenance import PROVENANCE, Provenance, threshold_of
 from onoma.batch.task import RecoveryTask, SpeechRecovery
-from onoma.corpus.lexical import word_frequencies
+from onoma.corpus.lexical import RARE, word_frequencies
 from onoma.model.experiment import MANIFEST, Experiment, ExperimentSet
 from onoma.recovery.options import RecoveryOptions, Sources
 from onoma.review.changes import CHANGES, Change, read_changes
-from onoma.review.memory import RARE
 from onoma.scoring.files import judge_files
 from onoma.scoring.hits import ScoredHit, read_hits
 from onoma.scoring.judging import Scored

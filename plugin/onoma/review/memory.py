@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from onoma.corpus.lexical import is_common_word, word_frequencies
+from onoma.corpus.lexical import RARE, is_common_word, word_frequencies
 from onoma.names.lists import ListedName
 from onoma.review.changes import RIGHT, Change
 from onoma.review.typed_names import pairs_of
 from onoma_kws.languages.spelling import POSSESSIVE, key_of, lower
-
-RARE = 1e-6  # the frequency of about a language's 30,000th word
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """How right the hits of a recovery are: by confidence, and as the threshold moves."""
 
-import json
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,7 +14,7 @@ from onoma.scoring.judging import Counts, Scored, judge
 from onoma.scoring.measures import totals
 from onoma.scoring.words import KnownWords
 from onoma_kws.errors import InputError
-from onoma_kws.files import read_lines
+from onoma_kws.files import json_records, read_lines
 from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.runtime.arrays import Bools, Ints
 
@@ -42,9 +41,8 @@ class ScoredHit:
 def read_hits(path: Path) -> dict[str, list[ScoredHit]]:
     """The hits in `hits.jsonl`, by recording."""
     hits = defaultdict(list)
-    for number, line in read_lines(path):
+    for number, row in json_records(path, read_lines(path)):
         try:
-            row = json.loads(line)
             start, end, confidence = (float(row[key]) for key in ("start", "end", "confidence"))
             hit = str(row["name"]), start, end, confidence, bool(row["accepted"])
             prior = row.get("evidence", {}).get("log_prior")

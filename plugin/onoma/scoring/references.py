@@ -1,6 +1,5 @@
 """Reference transcripts, and which of their words are names."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -14,11 +13,12 @@ from onoma.scoring.numerals import spell_out
 from onoma.scoring.transcripts import is_prose, read_text
 from onoma.scoring.words import KnownWords, written_parts
 from onoma_kws.errors import InputError
-from onoma_kws.files import read_lines
+from onoma_kws.files import json_records, read_lines
 from onoma_kws.formats.manifests import is_manifest, read_supervisions
 from onoma_kws.languages.spelling import fold
 from onoma_kws.lattice.word_lattice import TimedWord
-from onoma_kws.transcripts.files import TranscriptFile, document_id
+from onoma_kws.transcripts.files import TranscriptFile
+from onoma_kws.transcripts.folders import document_id
 from onoma_kws.utterance import Segment
 
 _STRAY_CAPITALS = 0.02  # of the distinct words; mixed case has ten times as many
@@ -113,11 +113,9 @@ def _read_supervisions(path: Path) -> list[ReferenceText]:
 
 def _read_stories(path: Path) -> list[ReferenceText]:
     texts = []
-    for number, line in read_lines(path):
+    for number, row in json_records(path, read_lines(path)):
         try:
-            texts.append(_story(json.loads(line)))
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise InputError(path, f"expected one JSON object a line ({error})", number) from error
+            texts.append(_story(row))
         except ValueError as error:
             raise InputError(path, str(error), number) from error
     return texts

@@ -71,10 +71,8 @@ def _share_out(turns: Sequence[Turn], choices: Sequence[Choice]) -> Iterator[tup
     turns, taken = sorted(turns, key=lambda turn: turn.start), 0
     choices = sorted(choices, key=lambda choice: max(each.start for each in choice))
     for turn in turns:
-        first, end = taken, np.inf if turn is turns[-1] else np.float32(turn.end)
-        while taken < len(choices) and max((w.start + w.end) / 2 for w in choices[taken]) < float(
-            end
-        ):
+        first, end = taken, np.inf if turn is turns[-1] else float(np.float32(turn.end))
+        while taken < len(choices) and max((w.start + w.end) / 2 for w in choices[taken]) < end:
             taken += 1
         if not turn.is_ignored:
             yield turn, [word for choice in choices[first:taken] for word in choice]

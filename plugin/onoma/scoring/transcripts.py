@@ -14,7 +14,8 @@ from onoma_kws.formats.ctm import Channel, read_ctm
 from onoma_kws.formats.fields import channel_key
 from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.transcripts import kaldi_text, plain
-from onoma_kws.transcripts.files import TranscriptFile, find_transcripts, known_name
+from onoma_kws.transcripts.files import TranscriptFile
+from onoma_kws.transcripts.folders import find_transcripts, known_name
 from onoma_kws.utterance import Segment
 
 Transcript = Mapping[Channel, list[TimedWord]]  # only a CTM has channels

@@ -16,13 +16,23 @@ from onoma.corpus.tables import load_table, save_table
 from onoma.parallel.resume import fingerprint
 from onoma.ranking.embedding.network import HALVES
 from onoma.ranking.embedding.phases import Epoch, train_phases
-from onoma.ranking.ranker_options import NetworkOptions, Preprocessing, RankerOptions, paper_options
+from onoma.ranking.ranker_options import NetworkOptions, Preprocessing, RankerOptions
 from onoma.ranking.training import build_ranker, save_ranker
 from onoma.ranking.training_set import TrainingSet
+from onoma.stages.config import Config
+from onoma.stages.yaml_options import load_options
 from onoma_kws.files import atomic_directory
 from onoma_kws.runtime.arrays import save_arrays
 
 log = logging.getLogger(__name__)
+
+_PAPER = load_options(Config, Path(__file__).parents[3] / "conf/voa-paper.yaml").model.ranker
+
+
+def paper_options(kind: Any = "d-cbow2+") -> RankerOptions:
+    """The paper's settings, but for its limit on length, which would drop long articles."""
+    return replace(_PAPER, kind=kind)
+
 
 FIRST_PHASE = "first-phase"  # a network's subdirectory: the ranker before its second phase
 

@@ -20,7 +20,7 @@ from onoma_kws.formats.kaldi.plausibility import is_foreign_table
 from onoma_kws.formats.kaldi.system import KaldiSystem
 from onoma_kws.formats.kaldi.transitions import Transitions, read_transitions
 from onoma_kws.formats.kaldi.word_alignment import align_words
-from onoma_kws.formats.symbols import read_symbols
+from onoma_kws.formats.symbols import DISAMBIGUATION, read_symbols
 from onoma_kws.lattice.builder import LatticeError, raise_fault
 from onoma_kws.lattice.paths import best_arcs
 from onoma_kws.lattice.word_alignment import TokenTree
@@ -35,9 +35,7 @@ class KaldiReader:
 
     def __init__(self, system: KaldiSystem, timed: bool) -> None:
         self.system, self.words, self._timed = system, read_symbols(system.words), timed
-        is_word = [
-            bool(word) and not (word[0] == "#" and word[1:].isdecimal()) for word in self.words
-        ]
+        is_word = [bool(word) and not DISAMBIGUATION.fullmatch(word) for word in self.words]
         self._is_label = np.array([True, *is_word[1:]])
         scales = scales_of(system.lm_weight)
         self._scales = float(scales["acoustic_scale"]), float(scales["lm_scale"])
@@ -99,12 +97,9 @@ class KaldiReader:
         if self._transitions is None or tree is None:
             if seems_aligned(raw):
                 return stored
-            model, lang = (
-                "--kaldi-model final.mdl",
-                "a --lang-dir that has phones/align_lexicon.txt",
-            )
-            missing = [model] * (self._transitions is None)
-            missing += [lang] * (not (self._positions or self._lexicon))
+            missing = ["--kaldi-model final.mdl"] if self._transitions is None else []
+            if not (self._positions or self._lexicon):
+                missing.append("a --lang-dir that has phones/align_lexicon.txt")
             raise InputError(path, f"not word-aligned, so word times need {' and '.join(missing)}")
         settings = self._scales, self.system.frame_shift, self.words
         aligned = align_words(raw, self._transitions, tree, *settings)

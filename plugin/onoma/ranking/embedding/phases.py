@@ -18,7 +18,7 @@ from onoma.ranking.ranker_options import RankerOptions
 from onoma.ranking.training_set import TrainingSet
 from onoma_kws.runtime.arrays import Floats, Ints
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 MAX_RANK = 1024  # the names that MAP counts
 
@@ -52,7 +52,7 @@ def train_phases(
                 best = state
                 continue
             epoch = _validate(state[0], data, examples, phase)
-            log.info("%s: held-out MAP %.3f, error %.3f", title, epoch.map, epoch.error)
+            logger.info("%s: held-out MAP %.3f, error %.3f", title, epoch.map, epoch.error)
             if history is not None:
                 history.append(epoch)
             if epoch.map > best_map:

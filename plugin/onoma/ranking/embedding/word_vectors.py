@@ -11,7 +11,7 @@ from onoma.ranking.ranker_options import RankerOptions
 from onoma.ranking.training_set import TrainingSet
 from onoma_kws.runtime.arrays import Floats
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _SKIP_GRAM_PASSES = 2
 _MIN_SKIP_GRAM_WORDS = 3_000_000  # a small corpus is passed over until this many are seen
@@ -61,7 +61,7 @@ def _train_skip_gram(data: TrainingSet, options: RankerOptions) -> Floats:
 
     texts, words = GensimTexts(data), max(data.counts.sum(), 1)
     needed = int(np.clip(_MIN_SKIP_GRAM_WORDS // words, _SKIP_GRAM_PASSES, _MAX_PASSES))
-    log.info("skip-gram: %d passes over %s terms", options.passes or needed, f"{words:,.0f}")
+    logger.info("skip-gram: %d passes over %s terms", options.passes or needed, f"{words:,.0f}")
     model = Word2Vec(
         texts,
         sg=1,
