@@ -4,11 +4,11 @@ from pathlib import Path
 
 
 class OnomaError(Exception):
-    """Something in the input, the options or the installation is wrong."""
+    """Something in the input, the options or the installation is wrong. Its text says what."""
 
 
 class InputError(OnomaError):
-    """A file is missing or malformed."""
+    """A file is missing or malformed. It prints as `path:line: cause`."""
 
     def __init__(self, path: Path | str, cause: str, line: int | None = None) -> None:
         super().__init__(path, cause, line)
@@ -20,7 +20,7 @@ class InputError(OnomaError):
 
 
 class OutputError(OnomaError):
-    """Writing an output would destroy something."""
+    """Writing `path` would destroy an input, or a file that onoma did not write."""
 
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(path, cause)

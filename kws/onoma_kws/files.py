@@ -96,7 +96,7 @@ def file_stem(identifier: str) -> str:
 
 @contextmanager
 def file_lock(path: Path, on_wait: Callable[[], object] = tuple) -> Iterator[None]:
-    """Hold a lock file, which a killed process lets go. `on_wait` is called if another has it."""
+    """Hold a lock on a file, which ends with the process. `on_wait` is called before waiting."""
     with path.open("ab") as file:
         with suppress(OSError):  # some cluster file systems have no locks
             try:
@@ -114,9 +114,16 @@ def partial_path(path: Path) -> Path:
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """Give a temporary path beside `path`, with its suffix, and rename it if the block succeeds.
+    """Write a file so that it appears whole or not at all.
 
-    Like every writer here, it raises `OutputError` rather than replace what onoma did not write.
+    Args:
+        path: the file. Its directory is made if need be.
+
+    Yields:
+        A temporary path with the same suffix, which is renamed to `path` if the block succeeds.
+
+    Raises:
+        OutputError: onoma did not write what is at `path`. Every writer here checks that.
     """
     if path.is_dir():
         raise OutputError(path, "it is a directory")
@@ -139,20 +146,20 @@ def atomic_path(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def atomic_text(path: Path) -> Iterator[TextIO]:
-    """Open a UTF-8 file that appears whole or not at all. Its suffix chooses the compression."""
+    """As `atomic_path`, but yield an open UTF-8 file. The suffix chooses the compression."""
     with atomic_path(path) as partial, xopen(partial, "wt", encoding="utf-8", threads=0) as text:
         yield text
 
 
 def write_text(path: Path, text: str) -> None:
-    """Write a UTF-8 file whole or not at all."""
+    """Write `text` to `path` through `atomic_text`."""
     with atomic_text(path) as file:
         file.write(text)
 
 
 @contextmanager
 def atomic_directory(path: Path) -> Iterator[Path]:
-    """Give an empty directory that takes the place of `path` if the block succeeds."""
+    """As `atomic_path`, but yield an empty directory that will replace `path`."""
     path = path.resolve() if path.is_dir() else path
     require_ours(path)
     partial, retired = partial_path(path), partial_path(path)

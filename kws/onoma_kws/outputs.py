@@ -147,7 +147,7 @@ def file_digest(path: Path) -> str:
 
 
 def _identity(path: Path) -> Any:
-    """Equal for all names of one file: symbolic and hard links, and spellings in another case."""
+    """Return a key that is equal for all names of a file: links, and spellings in another case."""
     try:
         status = path.stat()
     except OSError:
@@ -156,7 +156,7 @@ def _identity(path: Path) -> Any:
 
 
 def _files(path: Path) -> Iterator[Path]:
-    """What replacing `path` would destroy. Links inside a directory are not followed."""
+    """Yield the files that replacing `path` would destroy. Links inside it are not followed."""
     if not path.is_dir():
         yield from [path] * os.path.lexists(path)
         return
@@ -166,7 +166,7 @@ def _files(path: Path) -> Iterator[Path]:
 
 
 def _is_empty_file(path: Path) -> bool:
-    """An output that mktemp has made holds nothing to lose."""
+    """Whether it is an empty regular file, as mktemp makes, which is safe to replace."""
     return path.is_file() and not path.is_symlink() and not path.stat().st_size
 
 
@@ -179,7 +179,7 @@ def _is_ledger(path: Path) -> bool:
 
 
 def _ledger_paths(directory: Path) -> tuple[Path, Path]:
-    """The second serves where the first is another user's, as it may be in /tmp."""
+    """Return the shared ledger, and this user's own for where that is not writable."""
     return directory / LEDGER, directory / f"{LEDGER}-{os.getuid()}"
 
 

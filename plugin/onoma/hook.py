@@ -119,12 +119,23 @@ class NameRecovery:
         return self._whole_documents(next(iter(self._settings), UNNAMED))
 
     def hypotheses(self) -> dict[str, list[list[str]]]:
-        """Return each setting's words for the cuts added since the last call, in their order."""
+        """Recover the cuts that were added since the last call.
+
+        Returns:
+            By setting, the words of each of those cuts, in their order. The settings are as in
+            `results`.
+        """
         self._is_answered = True
         return self._words(self._recent)
 
     def results(self) -> dict[str, list[tuple[str, list[str], list[str]]]]:
-        """Return each setting's (cut id, reference, hypothesis) triples, like `decode_dataset`."""
+        """Recover every cut, each document as a whole.
+
+        Returns:
+            By setting, (cut id, reference words, hypothesis words), as icefall's `decode_dataset`
+            gives. Each setting S is there unchanged, and as "S-onoma" with the names. Batches that
+            came in no dict are under "first-pass" and "onoma".
+        """
         cuts = list(self._cuts.values())
         return {
             setting: [

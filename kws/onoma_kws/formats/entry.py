@@ -1,4 +1,4 @@
-"""What a reader of lattices yields."""
+"""The record that every reader of lattices yields."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from onoma_kws.lattice.word_lattice import Lattice
 
 @dataclass(frozen=True)
 class Entry:
-    """One lattice of a file. A bad lattice has a problem, and does not stop the rest."""
+    """One lattice of a file, under its segment's id. One that is bad has a `problem`."""
 
     path: Path
     key: str
@@ -26,5 +26,5 @@ class Entry:
 
 
 def scales_of(lm_weight: float) -> dict[str, Any]:
-    """A lattice's two scales in this ratio. The larger is 1, lest posteriors peak."""
+    """Return a lattice's acoustic and LM scales in this ratio, the larger being 1."""
     return {"acoustic_scale": 1 / max(lm_weight, 1.0), "lm_scale": min(lm_weight, 1.0)}

@@ -1,4 +1,4 @@
-"""For formats in which a word lasts until the next state."""
+"""Epsilon arcs for pauses, for formats in which a word lasts until the next state."""
 
 from dataclasses import replace
 

@@ -99,7 +99,7 @@ def check_posteriors(array: NDArray[Any], blank: int) -> NDArray[Any]:
 
 
 def _fault(sample: NDArray[Any], blank: int) -> str | None:
-    """Any numbers could be logits, so these are the mistakes that leave a mark."""
+    """Return what is wrong with some frames, for the mistakes that cannot pass for logits."""
     if sample.dtype == np.uint8:
         totals = _PROBS[sample].sum(axis=1)
         is_right = 0.3 < np.median(totals) < 1.6  # rounding and pruning move the sum
@@ -127,7 +127,7 @@ def _sum_to_one(probabilities: NDArray[Any], tolerance: float = 0.02) -> bool:
 
 
 def _are_probabilities(scores: NDArray[Any]) -> bool:
-    """Those pruned to the likeliest tokens sum to less than one in some frames."""
+    """Whether they are probabilities, allowing for frames pruned to their likeliest tokens."""
     if not len(scores) or scores.min() < 0:
         return False
     totals = scores.sum(axis=1)
@@ -148,7 +148,7 @@ def to_log_probs(array: NDArray[Any]) -> Floats:
 
 
 def fits(num_frames: int, frame_shift: float, duration: float) -> bool:
-    """Subsampling loses a few frames at the edges; a wrong shift is out by a half or more."""
+    """Whether so many frames can last `duration`, allowing for subsampling at the edges."""
     return abs(num_frames * frame_shift - duration) <= 0.2 * duration + 0.3
 
 
@@ -212,7 +212,7 @@ def _read(directories: Sequence[Path], segment: Segment) -> tuple[Path, NDArray[
 
 @lru_cache(maxsize=1)
 def _archive(path: Path, state: tuple[int, ...]) -> zipfile.ZipFile:
-    """Opening reads the list of all segments, so it is done once while `state` stays the same."""
+    """Open a .npz file. That reads its whole directory, so it is cached while `state` holds."""
     return zipfile.ZipFile(path)
 
 

@@ -1,4 +1,4 @@
-"""From loose arcs to a valid lattice."""
+"""Checking, trimming and sorting arcs into a valid `Lattice`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -158,10 +158,15 @@ def to_dict(lattice: Lattice) -> dict[str, Any]:
 
 
 def to_fsa(lattice: Lattice) -> Any:
-    """A `k2.Fsa` on the CPU whose labels and `aux_labels` are word ids.
+    """Convert a word lattice for k2.
 
-    As in icefall, `scores` is the scaled total and `lm_scores` the scaled part of it that the
-    language model gave. `start_time` and `end_time` are each word's, in seconds.
+    Args:
+        lattice: it is not changed.
+
+    Returns:
+        A `k2.Fsa` on the CPU whose labels and `aux_labels` are word ids. As in icefall, `scores` is
+        the scaled total and `lm_scores` the language model's part of it, both natural logs.
+        `start_time` and `end_time` are each word's, in seconds.
     """
     import k2
 

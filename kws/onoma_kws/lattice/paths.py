@@ -100,7 +100,15 @@ def _add_mass(
 
 
 def best_words(lattice: Lattice) -> list[TimedWord]:
-    """The words of the best path with their posteriors, fillers left out."""
+    """Find the one-best.
+
+    Args:
+        lattice: it may be empty.
+
+    Returns:
+        The best path's words, less fillers. Times are seconds from the start of the segment, and a
+        confidence is the word's posterior at its midpoint.
+    """
     arcs = best_arcs(lattice)
     columns = (
         lattice.word[arcs],

@@ -15,7 +15,7 @@ class TokenSet:
     blank: int
 
     def __hash__(self) -> int:
-        return hash((len(self.symbols), self.blank))  # asked for every segment, so kept cheap
+        return hash((len(self.symbols), self.blank))  # cheap, as every segment hashes it
 
     @cached_property
     def spellings(self) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Other ids for the words of lattices, each looked up once."""
+"""A cache that maps the ids of a lattice's word table to other ids."""
 
 from collections.abc import Callable, Sequence
 

@@ -52,7 +52,7 @@ class TokenTree(NamedTuple):
 
     @staticmethod
     def from_entries(entries: Iterable[tuple[int, Sequence[int]]], silent: Bools) -> "TokenTree":
-        """Entries are a word id and its labels. A silent label may also stand between words."""
+        """Build it from (word id, labels) entries. A silent label may also stand between words."""
         children: dict[int, int] = {}
         ending: list[list[int]] = [[]]
         for word, labels in [*((EPSILON, [each]) for each in np.flatnonzero(silent)), *entries]:

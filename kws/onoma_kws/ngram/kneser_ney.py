@@ -67,7 +67,7 @@ def estimate_discounts(counts: Ints) -> Floats:
 
 
 def _adjusted_counts(orders: list[NgramCounts], kept: list[Bools], begin: int) -> list[Ints]:
-    """Below the top order, an n-gram counts once for each word that it follows."""
+    """Return Kneser-Ney's counts: below the top order, the number of distinct words before."""
     adjusted = [orders[-1].occurrences.copy() if len(orders) == 1 else orders[-1].occurrences]
     for below, above, stays in zip(orders[-2::-1], orders[:0:-1], kept[:0:-1], strict=True):
         count = _continuations(above.suffix, adjusted[0], stays, len(below.occurrences))

@@ -41,7 +41,7 @@ def word_of(trie: PackedTrie, node: int) -> int:
 
 @kernel(inline="always")
 def excess_of(trie: PackedTrie, node: int) -> float:
-    """The root has none, so it can stand for an n-gram that is absent."""
+    """Return a node's excess probability. The root's is 0, so it stands for an absent n-gram."""
     return trie.levels[np.uint32(trie.entries[node] & (len(trie.levels) - 1))]
 
 

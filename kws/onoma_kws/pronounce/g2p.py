@@ -41,7 +41,7 @@ class G2p:
         return self._search(words, max(_WIDTH, 3 * count), count)[0]
 
     def log_probs(self, words: Sequence[str]) -> Floats:
-        """How like the lexicon's words each spelling is. One with an unknown letter scores low."""
+        """Return the natural log probability of each spelling's best graphones, shape [N]."""
         return self._search(words, _WIDTH // 2, 0)[1]
 
     def _search(

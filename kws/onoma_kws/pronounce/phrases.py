@@ -23,7 +23,7 @@ def join_parts(
     total = np.full(len(first), -np.inf)
     np.logaddexp.at(total, same, score + np.log(weight[reading]))
     leads = np.bincount(same, np.diff(reading, prepend=-1) > 0, len(first)) > 0
-    # Every reading is heard before any is heard twice.
+    # Each reading gets one pronunciation before any gets a second.
     kept = _best(word[first], total + 1e3 * leads, first, count)
     kept = kept[_best(word[first[kept]], total[kept], first[kept], count)]
     rows_kept, log_prob = first[kept], total[kept].astype(np.float32)

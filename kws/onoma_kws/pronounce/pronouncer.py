@@ -142,7 +142,7 @@ class Pronouncer:
         units = written.strip("/[]").split()
         ids = self._ids(units)
         is_ipa = written.startswith(("/", "[")) or bool(IPA_SIGN.search(written))
-        # Where a third are phones, the rest are slips and not syllables.
+        # If a third of the units are phones, the rest are taken for typing errors.
         if -1 in ids and (is_ipa or 3 * ids.count(-1) > 2 * len(ids) or len(ids) < 3):
             units = [phone for word in units for phone in self._read_notation(word, is_ipa)]
             ids = self._ids(units)
@@ -175,7 +175,7 @@ class Pronouncer:
         return plain | self.dictionary.holds([lower(word) for word in words])
 
     def spelling_log_probs(self, words: Sequence[str]) -> Floats:
-        """How like a real word each spelling is: a natural log, summed over a phrase's words."""
+        """Return the G2P model's natural log probability of each word or phrase, shape [N]."""
         phrases = [lower(word[:LONGEST_NAME]).split() for word in words]
         scores = self.g2p.log_probs([self._spell(part) for phrase in phrases for part in phrase])
         owner = np.repeat(np.arange(len(words)), np.array(list(map(len, phrases)), int))

@@ -1,4 +1,4 @@
-"""The record of how words are said."""
+"""The pronunciations of a batch of words, as arrays."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

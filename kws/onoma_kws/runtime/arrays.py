@@ -89,7 +89,7 @@ def code_points(texts: Sequence[str]) -> Ragged:
 
 
 def save_array(path: Path, array: NDArray[Any]) -> None:
-    """Given a real file, NumPy does not notice if a full disk cuts off its last bytes."""
+    """Write a .npy file through `write`: given a real file, NumPy misses a full disk's error."""
     with path.open("wb") as file:
         np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
 

@@ -26,12 +26,12 @@ def for_python(function: Callable[..., Any], options: dict[str, Any]) -> Any:
 
 
 def for_kernels(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    """Its code is cached as a part of each caller's."""
+    """Compile a function for calls from other kernels, in whose cache entries it is kept."""
     return njit(function, no_cfunc_wrapper=True, no_cpython_wrapper=True, **options)
 
 
 class _LightEntries(CompileResultCacheImpl):
-    """numba's entries name each of its modules that they came from, and loading imports those."""
+    """Cache entries that name none of numba's modules, so that loading them imports none."""
 
     def reduce(self, cres: Any) -> tuple[Any, ...]:
         *rest, environments = super().reduce(cres)
@@ -46,7 +46,7 @@ def _without_module(environment: Any) -> Any:
 
 
 class _ForgivingCache(FunctionCache):
-    """Takes a damaged entry for a missing one, and a full disk for no cache."""
+    """A cache in which a damaged entry counts as missing, and a failure to write is a warning."""
 
     _impl_class = _LightEntries
 

@@ -10,7 +10,7 @@ NEW_OBJECTS = 100_000  # between collections; Python's own 700 takes a fifth of 
 
 @contextmanager
 def rare_collections() -> Iterator[None]:
-    """Imports, the compiler and long lists make millions of objects, and hardly any cycles."""
+    """Collect less often in the block: onoma makes millions of objects, but hardly any cycles."""
     before = gc.get_threshold()
     gc.set_threshold(NEW_OBJECTS)
     atexit.register(gc.freeze)  # the last collections would take a sixth of a short command

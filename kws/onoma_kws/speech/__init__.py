@@ -1,1 +1,1 @@
-"""What a recogniser left behind: segments, posteriors and lattices, grouped in documents."""
+"""A recogniser's output: segments, posteriors and lattices, grouped in documents."""

@@ -1,4 +1,4 @@
-"""Which stretch of which recording each segment is, from any file that says so."""
+"""Segments, with their documents and speakers, from Kaldi, lhotse or STM files."""
 
 import math
 from collections import Counter

@@ -1,4 +1,4 @@
-"""One `Speech` from whatever a recogniser left: lattices, posteriors or transcripts."""
+"""Opening a recogniser's lattices, posteriors or transcripts as one `Speech`."""
 
 import logging
 import shutil
@@ -61,6 +61,7 @@ class OpenSpeech:
         return [*files, *(self.decoded.files if self.decoded else ())]
 
     def load_lattice(self, segment: Segment) -> Lattice | None:
+        """Return a segment's lattice, or None if it has none. Its posteriors are not read."""
         if self.transcripts is not None:
             return one_path(self.transcripts.load(segment).to_utterance().tokens or ())
         if self.decoded is not None:
@@ -68,6 +69,7 @@ class OpenSpeech:
         return None if self.archive is None else self.archive.get(segment.id)
 
     def load(self, segment: Segment) -> Utterance:
+        """Return a segment's evidence. Unreadable posteriors become the utterance's `problem`."""
         if self.transcripts is not None:
             return self._load_transcript(self.transcripts, segment)
         if self.decoded is not None:
@@ -104,7 +106,18 @@ class OpenSpeech:
 
 
 def open_speech(lattices: Path | None = None, **others: Any) -> OpenSpeech:
-    """`open_inputs`, given the fields of `SpeechInputs`."""
+    """Open a recogniser's output, to read it a segment at a time.
+
+    Args:
+        lattices: a decode directory, or a file, directory or pattern of lattices in any format.
+        others: the other fields of `SpeechInputs`, which are named as `onoma recover`'s options.
+
+    Returns:
+        Its `documents`, each a list of segments, for which `load` gives the `Utterance`.
+
+    Raises:
+        OnomaError: a file is missing or malformed, or the inputs do not fit each other.
+    """
     return open_inputs(SpeechInputs(lattices, **others))
 
 
@@ -211,7 +224,7 @@ def _open_transcripts(
 
 
 def _load_if_readable(store: PosteriorStore, segment: Segment) -> Posteriors | None:
-    """What is wrong is reported when the segment is loaded."""
+    """Return a segment's posteriors, or None: the error is reported when the segment is loaded."""
     try:
         return store.load(segment)
     except InputError:
@@ -247,7 +260,7 @@ def _rewrite(inputs: SpeechInputs, layout: Layout, path: Path) -> OpenSpeech:
 def _take_share(
     documents: dict[str, list[Segment]], share: tuple[int, int] | None
 ) -> dict[str, list[Segment]]:
-    """Shares are runs of documents with about as many segments, so their outputs join in order."""
+    """Return the j-th of n runs of documents, each of about as many segments."""
     if share is None:
         return documents
     total, before, taken = sum(map(len, documents.values())), 0, {}

@@ -51,7 +51,7 @@ class Copy:
         return {index: patched(self.strings[index], each) for index, each in patches.items()}
 
     def _less_punctuation(self, whole: Replacement) -> Replacement:
-        """Closing punctuation that is an item of its own stays there."""
+        """Drop from a replacement any closing punctuation that is a separate item of this copy."""
         old, new = whole.old[-1], whole.new[-1] if whole.new else ""
         first = bisect_right(self.starts, whole.numbers[-1])
         for start in self.starts[first : bisect_left(self.starts, whole.numbers[-1] + len(old))]:

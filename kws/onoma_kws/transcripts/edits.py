@@ -1,4 +1,4 @@
-"""Edits cut into their smallest parts, which every writer applies."""
+"""Splitting edits into word-by-word replacements, and applying them to tokens."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace

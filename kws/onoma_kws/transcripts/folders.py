@@ -1,4 +1,4 @@
-"""Which files of a tree are transcripts, and of which document."""
+"""Finding the transcripts under some paths, and the document id of each."""
 
 import logging
 import os

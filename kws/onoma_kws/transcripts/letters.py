@@ -48,7 +48,7 @@ def patch_strings(strings: Sequence[str], replacements: Iterable[Replacement]) -
 
 
 def _patch_letters(replacement: Replacement) -> Patch:
-    """The first token takes all the new words, and the others go."""
+    """Return the patch that writes all the new words in the first token, and deletes the others."""
     patch: Patch = {}
     new = " ".join(replacement.new)
     for number, old in zip(replacement.numbers, replacement.old, strict=True):
@@ -67,7 +67,7 @@ def _patch_letters(replacement: Replacement) -> Patch:
 
 
 def _close_gaps(text: str, patch: Patch) -> None:
-    """A word that goes takes a space with it, and a line that is left blank its line end."""
+    """Extend a patch to delete the space beside a deleted word, and a line that is left blank."""
 
     def past_gap(at: int, step: int) -> int:
         while 0 <= at < len(text) and (

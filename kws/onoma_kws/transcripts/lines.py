@@ -143,7 +143,7 @@ def mark_lines(captions: Sequence[Caption]) -> None:
 
 
 def _mark_repeats(captions: Sequence[Caption]) -> None:
-    """Captions roll if many begin, at once, with the last lines of the one before."""
+    """Mark the lines that rolling captions show again, if a third of the captions have any."""
     repeats: list[list[tuple[Line, Line]]] = []
     before, end, is_scrolled = list[Line](), None, False
     for caption in captions:
@@ -162,7 +162,7 @@ def _mark_repeats(captions: Sequence[Caption]) -> None:
 
 
 def _mark_labels(captions: Sequence[Sequence[Line]]) -> None:
-    """Speech too may hold a colon, so the rest of the file says what is a label."""
+    """Mark speakers' labels. Speech may have a colon too, so the whole file's lines decide."""
     lines = [line for each in captions for line in each if line.text.strip()]
     found = [
         (line, label)

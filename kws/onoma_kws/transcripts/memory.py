@@ -40,7 +40,14 @@ class ParsedTranscript:
         )
 
     def apply(self, edits: Iterable[Edit]) -> Any:
-        """Return the transcript with the edits made. It shares nothing with the one given."""
+        """Make edits in a copy of the transcript.
+
+        Args:
+            edits: of `utterances`. Those of one segment must not overlap.
+
+        Returns:
+            The edited transcript, of the type and in the format that it came in.
+        """
         parts: list[Replacement] = []
         for edit in edits:
             tokens = self._tokens[edit.segment]
@@ -58,9 +65,12 @@ def parse_transcript(
     """Read text, subtitles or JSON in a string, or a recogniser's result as dicts or objects.
 
     Args:
-        value: it is never changed, but a generator is used up.
+        value: the transcript. It is never changed, but a generator is used up.
         document: the recording of every segment, and the start of their ids.
         posteriors: of the same speech. They time the tokens, unless they spell other words.
+
+    Returns:
+        Its `utterances`, and `apply`, which takes edits of them.
     """
     return ParsedTranscript(value, document, posteriors)
 
@@ -82,7 +92,7 @@ def _tokens(value: Any, document: str) -> list[FileToken]:
 
 
 def _with_frames(parts: Sequence[SegmentTokens], whole: Posteriors) -> Iterator[Utterance]:
-    """Neighbours share the pause between them."""
+    """Give each segment its stretch of the posteriors, cutting in the middle of each pause."""
     pauses = ((one.segment.end + two.segment.start) / 2 for one, two in pairwise(parts))
     cuts, shift = [0.0, *pauses, len(whole.log_probs) * whole.frame_shift], whole.frame_shift
     for part, (low, high) in zip(parts, pairwise(cuts), strict=True):
@@ -96,7 +106,7 @@ def _with_frames(parts: Sequence[SegmentTokens], whole: Posteriors) -> Iterator[
 
 
 def _fields(value: Any) -> Mapping[Any, Any] | None:
-    """faster-whisper's segments and words are dataclasses, and were named tuples before 1.1."""
+    """Return the fields of a mapping, a dataclass or a named tuple, or else None."""
     if dataclasses.is_dataclass(value):
         return {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
     if hasattr(value, "_asdict"):

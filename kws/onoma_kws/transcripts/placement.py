@@ -1,4 +1,4 @@
-"""Which of the user's segments a track belongs to, and its tokens shared among them."""
+"""Assigning a transcript's tokens to the user's segments."""
 
 import logging
 import math
@@ -61,7 +61,7 @@ class Placement:
         return iter(parts)
 
     def _stated(self, track: Track, name: str, is_alone: bool) -> list[Segment]:
-        """Channels pair by name, where A is 1 and B is 2, or as the only ones of a recording."""
+        """Return the user's segments of a track's recording and channel, where A is 1."""
         name = track.id or known_name(name, self._recordings)
         if track.id is None and is_alone and len(self._recordings) == 1:
             (name,) = self._recordings
@@ -91,7 +91,7 @@ class Placement:
         return fill_segment(segment, tokens)
 
     def _widened(self, parts: Iterable[SegmentTokens]) -> Iterator[SegmentTokens]:
-        """A segment grows to hold a token that overlaps its start, unless frames count from it."""
+        """Move each segment's start back to its first token's, unless posteriors count from it."""
         for part in parts:
             start = min([part.segment.start, *(each.start for each in part.tokens)])
             yield part if self._load else replace(part, segment=replace(part.segment, start=start))

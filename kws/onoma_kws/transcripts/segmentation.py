@@ -1,4 +1,4 @@
-"""Sharing a track's tokens among segments. No token is lost."""
+"""Cutting a track's tokens into segments. No token is lost."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -55,7 +55,7 @@ def share_out(
 
 
 def _picked(tokens: Sequence[FileToken], indexes: list[int]) -> list[FileToken]:
-    """Tokens that were not neighbours are kept apart, so that no edit spans one that is absent."""
+    """Return some tokens, with a new turn after each gap, so that no edit spans an absent token."""
     for before, index in pairwise(indexes):
         tokens[index].opens_turn |= index > before + 1
     return [tokens[index] for index in indexes]
@@ -99,7 +99,7 @@ def _cut(tokens: list[FileToken]) -> Iterator[list[FileToken]]:
 
 
 def _worth(before: FileToken, after: FileToken) -> float:
-    """How good a place this is to cut."""
+    """Return the score of cutting between two tokens, in seconds of pause."""
     pause, text = round(after.start - before.end, 3), before.text.rstrip(_CLOSERS)
     if text.endswith(tuple(".?!…。？！")) and not _ABBREVIATION.fullmatch(text):
         return pause + _AFTER_SENTENCE

@@ -35,7 +35,7 @@ class PlacedTokens(NamedTuple):
 
 @dataclass(frozen=True)
 class TranscriptStore:
-    """It pickles cheaply."""
+    """An index of the scratch file. It holds no tokens, so it is cheap to send to workers."""
 
     path: Path  # a line of JSON for each segment
     offsets: Mapping[str, int]  # of those lines, by segment
@@ -106,7 +106,7 @@ class TranscriptReader:
                 yield PlacedTokens(next(iter(found)), True, SegmentTokens(each, [], each))
 
     def _tracks(self, document: str, paths: Sequence[Path]) -> Iterator[tuple[str, Track]]:
-        """Whisper writes a recording in several formats. They are read as one, and edited alike.
+        """Yield a document's tracks. Files with the same words, as Whisper writes, are read once.
 
         A file of the same name with other words is a document of its own, named with its suffix.
         """

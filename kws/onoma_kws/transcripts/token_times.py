@@ -123,7 +123,7 @@ def _by_letters(keys: Sequence[str], words: Sequence[_Spelt]) -> list[tuple[floa
 
 
 def _place_the_rest(tokens: Sequence[FileToken], spans: list[tuple[float, float] | None]) -> None:
-    """Tokens that the posteriors do not spell follow the one before, as far as there is room."""
+    """Time the tokens that the posteriors do not spell: after the token before, up to the next."""
     for is_missing, group in groupby(range(len(spans)), lambda index: spans[index] is None):
         run = list(group)
         if is_missing:

@@ -1,4 +1,4 @@
-"""What the reader of any format gives: a recording's tokens, each with its place in the file."""
+"""The records that every transcript reader gives: tokens with their places in the file."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence

@@ -47,7 +47,7 @@ class _Element(NamedTuple):
 
 
 class _Parser:
-    """expat says where each event begins, so a piece ends where the next event does."""
+    """Parses TTML into captions. A piece spans from its expat event to the next event."""
 
     def __init__(self, source: str, path: Path) -> None:
         self.captions: list[Caption] = []

@@ -29,12 +29,15 @@ def edited_paths(transcripts: TranscriptStore | None, out: Path) -> list[Path]:
 
 
 def write_edited(transcripts: TranscriptStore, edits: Iterable[Edit], out: Path) -> dict[Path, str]:
-    """Write each transcript under `out`, with the edits of all its segments.
+    """Write each transcript with its edits. One with none is copied byte for byte.
 
-    A file with no edit is written as it is, byte for byte. One file is held at a time.
+    Args:
+        transcripts: the `transcripts` of `open_speech`'s result.
+        edits: of any of their segments.
+        out: the directory to write in, at the paths of `edited_paths`.
 
     Returns:
-        The message for each transcript that could not be written.
+        By path, the message for each transcript that could not be written.
     """
     replacements, failed = defaultdict[str, list[Replacement]](list), {}
     for edit in edits:

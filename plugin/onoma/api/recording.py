@@ -1,4 +1,4 @@
-"""What a caller says of one recording, checked, and made ready for an engine."""
+"""The names, context and date of one call, checked and turned into an engine's `Hints`."""
 
 import datetime
 import logging
@@ -74,7 +74,7 @@ class LiveRecording:
         return LiveRecording(replace(self._recording, names=parse_names(names)), self._current)
 
     def recover(self, utterances: Sequence[Utterance]) -> RecoveredDocument:
-        """Speech in an unexpected language gets no edits, since an error would end the stream."""
+        """Recover a window. Another language gets no edits, as an error would end the stream."""
         loaded = self._current()
         try:
             if loaded.engine.sources.language is None:

@@ -1,4 +1,4 @@
-"""What is loaded from a model, kept up to date while other threads use it."""
+"""Reloading a model in the background when it is updated."""
 
 import logging
 import threading

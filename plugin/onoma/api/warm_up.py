@@ -1,4 +1,4 @@
-"""Made-up calls that load all that is loaded on first use: models, tables and compiled code."""
+"""Sample calls that load the models, tables and compiled code before the first real one."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -45,7 +45,7 @@ def _topical_words(pool: RankedPool | None) -> list[str]:
 
 
 def _word_lattice() -> Any:
-    """It has two paths, since one alone is not searched as a lattice."""
+    """Return a k2 word lattice of two paths, since one alone is not searched as a lattice."""
     path = one_path([Token(word, n, n + 1) for n, word in enumerate(_SPOKEN.split())])
     lattice = splice(path, [Splice(1, 2, [SplicedWord(1, 1.0, 2.0, 0.5)], -0.1, 0.0)])
     fsa = to_fsa(lattice)

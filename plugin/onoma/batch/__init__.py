@@ -1,1 +1,1 @@
-"""The engine run over a set of documents, from files to files."""
+"""What the commands do, from files to files: recovery, search, ranking and focusing."""

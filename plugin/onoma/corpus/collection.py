@@ -53,7 +53,7 @@ class Corpus:
 
     @cached_property
     def sentence_hashes(self) -> Ints:
-        """[sentence] uint64, the same in any corpus. A short one's is that of its whole article."""
+        """[sentence] uint64 hashes of the words. A short sentence has that of its whole article."""
         words, tokens = word_hashes(self.words), self.sentences.values
         own = _hash_rows(words, tokens, self.sentences.offsets)
         whole = _hash_rows(words, tokens, self.article_offsets).repeat(np.diff(self.first_sentence))

@@ -118,7 +118,7 @@ def feed_entries(data: bytes, charset: str | None = None) -> Iterator[tuple[str,
 
 
 def _date(written: str | None) -> datetime.date | None:
-    """The user cannot mend a publisher's date, so one that is unclear counts as none."""
+    """Return a publisher's date, or None if it is missing or unclear."""
     try:
         return parse_date(written) if written else None
     except ValueError:

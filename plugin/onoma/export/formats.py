@@ -1,4 +1,4 @@
-"""What to export."""
+"""The formats and options of `onoma export`."""
 
 from dataclasses import dataclass
 from pathlib import Path

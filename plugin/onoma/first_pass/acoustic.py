@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 
 class AcousticModel:
-    """It takes one segment at a time, since padding in a batch would change the posteriors."""
+    """A CTC model. It takes one segment at a time, since padding would change the posteriors."""
 
     def __init__(self, name: str, tokens: Path | None = None) -> None:
         """`name` is a Hugging Face model or its folder, a torchaudio pipeline, or an export."""

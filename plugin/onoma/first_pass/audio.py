@@ -33,7 +33,7 @@ _SEEKABLE = (".wav", ".flac", ".opus", ".ogg", ".sph")
 
 @dataclass(frozen=True)
 class Audio:
-    """A recording that has not been opened yet: a bad one must fail in its own job."""
+    """A recording's files. They are opened in its own job, so that a bad one fails only that."""
 
     id: str
     files: tuple[Path, ...]
@@ -154,7 +154,7 @@ class AudioReader:
 
 
 def _choose_backend(files: Sequence[Path]) -> str:
-    """libsndfile if it can. lhotse's others hand the name to a shell, so it must be a plain one."""
+    """Choose libsndfile if it can read the files. lhotse's others pass names to a shell."""
     import soundfile
 
     for file in files:

@@ -68,7 +68,7 @@ def _resampled(container: Any, stream: Any, path: Path) -> Iterator[Any]:
 
 
 def _frames(container: Any, stream: Any, path: Path) -> Iterator[Any]:
-    """As a player does, go on past a packet that cannot be decoded."""
+    """Yield the decoded frames, skipping packets that are damaged."""
     import av
 
     lost = 0

@@ -63,7 +63,7 @@ def _text(supervisions: Sequence[Any]) -> str:
 
 
 def _segment(cut: Any, name: str, start: float, end: float, held: Sequence[Any]) -> Segment:
-    """Place it as a manifest of the same cuts would."""
+    """Return the segment of a stretch of a cut, as a manifest of the same cuts would give it."""
     stated = cut.to_dict()
     recording, offset = locate_cut(stated)
     channel = cut_channel(held[0].to_dict() if len(held) == 1 else stated) if recording else "1"

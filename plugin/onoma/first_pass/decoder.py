@@ -99,9 +99,9 @@ class Decoder:
 
 
 def _is_stuck(frames: FrameLattice, steps: MergedFrames) -> bool:
-    """Whether the best path goes against the sound for longer than a name or two would make it.
+    """Whether the best path misses the likeliest token in too many steps close together.
 
-    With few tokens on offer, a search can enter a word that it cannot finish.
+    With tokens pruned, a search can enter a word that it cannot finish.
     """
     path, acoustic = frames.best_path()[: len(steps.scores)], frames.score - frames.lm
     missed = np.flatnonzero(steps.scores.max(axis=1)[: len(path)] - acoustic[path] > _MISS)

@@ -1,4 +1,4 @@
-"""Leaving out the frames in which the search has nothing to decide, and hopeless tokens."""
+"""Speeding up a CTC search by merging confident frames and pruning unlikely tokens."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from onoma_kws.runtime.kernels import kernel
 
 
 class MergedFrames(NamedTuple):
-    """What the search sees in place of frames."""
+    """The steps of a search, each one frame or a run of merged frames."""
 
     scores: Floats  # [step, label] float32
     first: Ints  # [step]: the frame at which it starts
@@ -54,7 +54,7 @@ def skip_frames(log_probs: Floats, blank: int, blank_penalty: float, margin: flo
 
 @kernel
 def _is_sure(row: Floats, before: int, best: int, after: int, margin: float) -> bool:
-    """A neighbour's best token, or a blank at the edge of a run, would only move a boundary."""
+    """Whether no rival within `margin` of the best token would do more than move a boundary."""
     floor, rivals = row[best] - np.float32(margin), -1
     for score in row:
         rivals += score > floor

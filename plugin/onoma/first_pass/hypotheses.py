@@ -1,4 +1,4 @@
-"""What icefall's searches return for one cut, as timed words. It never imports icefall."""
+"""Reading one cut's result of any of icefall's searches as timed words."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class TokenPath:
 
 @dataclass(frozen=True)
 class HypothesisReader:
-    """Its words are those that icefall would write, letter for letter."""
+    """Turns token ids and lattices into the words that icefall would write for them."""
 
     lang: LangDir
     frame_shift: float
@@ -109,7 +109,7 @@ class HypothesisReader:
         return timed_like(text.split(), timed, duration)
 
     def _pieces(self, ids: Sequence[int]) -> Iterator[str]:
-        """With no mark between words, as in Chinese, icefall makes each token a word."""
+        """Yield each token's text. Where none marks a space, as in Chinese, each is a word."""
         after = "" if marks_words(self.lang) else " "
         for each in ids:
             yield self.lang.tokens.symbols[each].replace("▁", " ").replace("|", " ") + after

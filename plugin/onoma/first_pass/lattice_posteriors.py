@@ -1,4 +1,4 @@
-"""What a CTC lattice still knows of the posteriors that it was decoded from."""
+"""Approximate CTC posteriors, read off the arcs of a lattice."""
 
 import numpy as np
 

@@ -20,7 +20,7 @@ def has_pieces(tokens: TokenSet) -> bool:
 
 
 def default_lm_scale(tokens: TokenSet) -> float:
-    """A model of pieces has learnt much of the language already; one of letters needs more help."""
+    """Return the LM scale: lower for a model of pieces, which has learnt much of the language."""
     return 0.4 if has_pieces(tokens) else 1.0
 
 

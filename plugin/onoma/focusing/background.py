@@ -63,7 +63,7 @@ def expectations(general: PackedTrigram, values: Floats, nodes: Ints, histories:
 
 @kernel
 def _sums(trie: PackedTrie, values: Floats, starts: Ints, stops: Ints, sums: Floats) -> None:
-    """In two sums at a time, since fastmath would turn the loop into slow vector gathers."""
+    """Fill `sums` with each span's sum of excess times value, in two chains for speed."""
     entries, _, _, levels, bits = trie
     codes, shift, one = np.uint32(len(levels) - 1), np.uint32(bits), np.uint64(1)
     for span in range(len(starts)):  # a first touch of each span, so that the cache misses overlap

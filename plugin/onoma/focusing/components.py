@@ -97,7 +97,7 @@ def _gather(
     stop: int,
     found: Floats,
 ) -> None:
-    """Set `found` [event or context, row, query] for some queries.
+    """Fill `found` [event or context, cell, query] with the counts of queries [first, stop).
 
     A row of `cells` holds a scale, and how many words before the predicted one count.
     """

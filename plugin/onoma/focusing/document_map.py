@@ -33,7 +33,7 @@ _UNIT_LENGTH = 32767
 
 @dataclass(frozen=True)
 class MapPosition:
-    """Where a text lies."""
+    """A text's tf-idf histogram, and its similarity to each unit of the map."""
 
     histogram: Floats  # [term]
     similarity: Floats  # [row, column] cosines; minus infinity for a unit that was not searched
@@ -152,7 +152,7 @@ def _signs(code: Ints) -> Floats:
 def _multiply(
     entries: Ints, offsets: Ints, values: Floats, rows: Ints, histogram: Floats, products: Floats
 ) -> None:
-    """Without fastmath, which would turn the loop into vector gathers that take twice as long."""
+    """Fill `products` with some rows' dot products. fastmath would make it twice as slow."""
     for index in range(len(rows)):  # a first touch of each row, so that the cache misses overlap
         start, stop = offsets[rows[index]], offsets[rows[index] + 1]
         products[index] = entries[start] + entries[(start + stop) >> 1] if start < stop else 0

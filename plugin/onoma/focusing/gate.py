@@ -40,7 +40,7 @@ class Gate:
 
 
 def _softmax(logits: Floats, probs: Floats) -> Floats:
-    """In place, over the distributions that are there."""
+    """Take the softmax of `logits` in place, over the distributions that are not absent."""
     np.exp(np.clip(logits, -30, 30, out=logits), out=logits)
     logits *= probs >= 0
     logits *= 1 / logits.sum(0)

@@ -1,4 +1,4 @@
-"""The words of one document's model."""
+"""The vocabulary of one document's language model."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, filterfalse, repeat

@@ -18,6 +18,8 @@ from onoma_kws.runtime.arrays import Ints
 
 
 class FocusingModel(FocusingTables):
+    """A general trigram and a map of articles. `load` opens one, and `focus` adapts it."""
+
     @property
     def map_shape(self) -> tuple[int, int]:
         """Rows and columns. A unit's number is `row * columns + column`."""

@@ -1,4 +1,4 @@
-"""What a focusing model stores."""
+"""The arrays of a focusing model, and their files."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields

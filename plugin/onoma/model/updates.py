@@ -83,7 +83,7 @@ def update(model_dir: Path, texts: Iterable[Path | Article], keep_days: int | No
 
 
 def _takes_layers(parts: dict[str, Path]) -> bool:
-    """A part that was trained or refitted by itself holds the recent articles already."""
+    """Whether every part can take a layer. One retrained alone has the recent articles already."""
     in_step = len({base_of(each) == each for each in parts.values()}) == 1
     is_default = "ranker" not in parts or ranking.takes_layers(parts["ranker"])
     return in_step and is_default and storage.takes_layers(parts["corpus"])

@@ -1,0 +1,1 @@
+"""The user's names: lists, and contexts such as scripts and slides."""

@@ -1,4 +1,4 @@
-"""What is known of a recording beforehand, such as its script, agenda or slides: `--context`."""
+"""The scripts, agendas and slides of recordings, and their names: `--context`."""
 
 import json
 import logging

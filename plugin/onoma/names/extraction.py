@@ -150,7 +150,7 @@ class _Extractor:
             yield words, opens
 
     def _is_acronym(self, word: str) -> bool:
-        """For a word in a line of capitals."""
+        """Whether a word in a line of capitals is an acronym."""
         is_short = len(word) <= _SHORT_ACRONYM and self._zipf(lower(word)) < _COMMON_ZIPF
         return is_short or (word.isascii() and not set(word) & set("AEIOUY"))
 

@@ -38,7 +38,7 @@ _YEAR = re.compile(r"(1[89]|20)\d\d")
 
 
 class ListedName(NamedTuple):
-    """A name to look for: one row of a list."""
+    """A name to look for, as one row of a list gives it. Only `written` is required."""
 
     written: str  # as the transcript should have it
     weight: float = 1.0  # multiplies the odds that the name is said
@@ -182,7 +182,7 @@ def _parse_table(path: Path, table: Table, bad: list[Unusable]) -> Iterator[List
 
 
 def _ends_with_total(names: list[ListedName]) -> bool:
-    """Total is also a company, so the word alone does not tell."""
+    """Whether the last row is named Total and has the sum of the weights: it may be the company."""
     if len(names) < 3 or names[-1].written.lower() not in ("total", "grand total", "sum"):
         return False
     return math.isclose(names[-1].weight, sum(name.weight for name in names[:-1]))
@@ -263,7 +263,7 @@ class _RowParser:
         return [name._replace(document=document) for document in documents] or [name]
 
     def _rejoin(self, cells: list[str]) -> list[str]:
-        """Apple, Inc. with no quotation marks spills into the next cell."""
+        """Join a name's cell with a suffix that an unquoted comma cut off, as in Apple, Inc."""
         name, after = self._name, self._name + 1
         if not (0 < after < len(cells) and is_suffix(cells[after])) or cells[after] == "NA":
             return cells
@@ -294,7 +294,7 @@ def _named(cell: str, line: int, source: str = "names") -> ListedName:
 
 
 def _without_respelling(cell: str) -> tuple[str, tuple[tuple[str, ...], ...]]:
-    """Navalny (nah-VAHL-nee) is a name and its pronunciation."""
+    """Split a cell such as Navalny (nah-VAHL-nee) into its name and its pronunciations."""
     if not _ASIDE_SIGN.search(cell):
         return cell, ()
     name, said = split_respellings(cell)

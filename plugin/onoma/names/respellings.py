@@ -60,7 +60,7 @@ def respelt(name: str, said: Mapping[str, str]) -> tuple[tuple[str, ...], ...]:
 
 
 def _least_likeness(aside: regex.Match[str], before: str) -> float | None:
-    """None if the aside is not written as a pronunciation at all."""
+    """Return how like its name an aside must be, or None if it is no pronunciation at all."""
     said, is_bracketed = aside["said"], bool(aside["bracket"])
     if aside["cue"] or (is_bracketed and IPA_SIGN.search(said) and not said.istitle()):
         return -1.0

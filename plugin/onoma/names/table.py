@@ -97,7 +97,7 @@ def _to_table(path: Path, lines: Iterator[Line], is_spreadsheet: bool) -> Table:
 
 
 def _split(path: Path, sample: list[Line], rest: Iterable[Line], whole: bool) -> Iterator[Row]:
-    """Rows without a header: a comma is part of a name unless weights show it to part cells."""
+    """Split rows that have no header. A comma parts cells only where weights follow it."""
     filled = [line for line in sample if not line[1].startswith("# ")]
     if len(filled) == 1 and not whole and len(names := split_enumeration(filled[0][1])) > 1:
         return ((filled[0][0], split_item(name)) for name in names)

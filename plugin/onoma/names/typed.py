@@ -67,7 +67,7 @@ def _marker(text: str, is_counted: bool) -> re.Match[str] | None:
 
 
 def _is_counted(texts: Sequence[str]) -> bool:
-    """50 Cent, 3 Doors Down and 1. FC Köln are names: their numbers do not count up."""
+    """Whether the lines' leading numbers count up, unlike those of 50 Cent and 1. FC Köln."""
     found = [match for text in texts if (match := _COUNTER.match(text))]
     labels = [match[match.lastindex or 0] for match in found]
     values = [int(label) if label.isdecimal() else ord(label[-1]) for label in labels]
@@ -82,7 +82,7 @@ def _is_counted(texts: Sequence[str]) -> bool:
 
 
 def _titles(sample: Sequence[Line], is_counted: bool) -> set[int]:
-    """Lines above bullets; or above an empty row, if they lack weights or say "list"."""
+    """Return the numbers of the lines that are titles: above bullets, or set off from the rest."""
     marked = [bool(_marker(text, is_counted)) for _, text in sample]
     if 2 * sum(marked) > len(marked):
         heads = zip(sample, marked, marked[1:], strict=False)

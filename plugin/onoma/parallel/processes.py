@@ -76,7 +76,7 @@ def _work(item: Any) -> Any:
 
 
 def _die_with(parent: int) -> None:
-    """An orphan must not write on in a directory that the next run has locked."""
+    """End this worker when its parent dies, lest it write in a directory that is locked anew."""
     while os.getppid() == parent:
         time.sleep(0.05)
     os._exit(1)

@@ -129,7 +129,7 @@ def resumable(directory: Path, key: str) -> Iterator[Path]:
 
 
 def _discard(work: Path) -> None:
-    """Rename first, so that a crash leaves no saved result whose files are gone."""
+    """Delete a work folder, renaming it first so that a crash leaves no stale checkpoint."""
     shutil.rmtree(work.rename(partial_path(work)))
 
 

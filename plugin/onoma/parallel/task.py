@@ -1,4 +1,4 @@
-"""A function as a worker runs it: on one thread, with its models loaded once."""
+"""A job's function as a worker runs it: on one thread, with its models loaded once."""
 
 import errno
 import pickle

@@ -23,14 +23,26 @@ class TermCounts:
 
 
 class Ranker(ABC):
+    """Gives every word of the pool a prior. A subclass defines `score`.
+
+    Args:
+        directory: the model's `ranker` part.
+        term_ids: the term of each of the recogniser's words that has one.
+    """
+
     def __init__(self, directory: Path, term_ids: Mapping[str, int]) -> None:
         self.term_ids = term_ids  # by the recogniser's word
         self.article_count = load_array(directory, "article_count")  # by pool word
 
     def log_priors(self, counts: Mapping[str, float], date: datetime.date | None = None) -> Floats:
-        """For each pool word, the log probability that it occurs in a document. All are finite.
+        """Rank the pool for a document.
 
-        `counts` gives the document's lower-case words, each with its count or expected count.
+        Args:
+            counts: the document's lower-case words, each with its count or expected count.
+            date: when it was spoken.
+
+        Returns:
+            [pool word] the natural log probability that it occurs in the document. All are finite.
         """
         return self.score(self.query(counts, date))
 
@@ -43,7 +55,8 @@ class Ranker(ABC):
         return TermCounts(terms, totals, date.toordinal() if date else 0)
 
     @abstractmethod
-    def score(self, query: TermCounts) -> Floats: ...
+    def score(self, query: TermCounts) -> Floats:
+        """Return `log_priors` for a document that is given as counts of terms."""
 
     def from_logits(self, logits: Floats, words: Ints | slice = slice(None)) -> Floats:
         """Log priors from a softmax over some words. The others follow, by frequency."""

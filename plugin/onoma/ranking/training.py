@@ -96,7 +96,7 @@ def merge_ranker(
 
 
 def takes_layers(directory: Path) -> bool:
-    """Only the default ranker does, and not one of onoma 0.2 or earlier."""
+    """Whether an update can add a layer to this ranker: the default one, from after onoma 0.2."""
     return (base_of(directory) / "term_traits.npy").exists()
 
 

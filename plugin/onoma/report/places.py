@@ -1,4 +1,4 @@
-"""A first pass cut into places: its single words, its edits, and names under the threshold."""
+"""The report's units of text: a first-pass word, an edit, or a suggested name."""
 
 import logging
 import re
@@ -89,7 +89,7 @@ def _plain(
 
 
 def _located(words: Sequence[TimedWord], rows: Sequence[Change]) -> Iterator[tuple[Span, Change]]:
-    """A row is where its old words are: at its time, or among equals at its place in the text."""
+    """Yield each row's span: where its old words are, nearest to its time and then its place."""
     texts, indexes = [each.word for each in words], defaultdict(list)
     for index, text in enumerate(texts):
         indexes[text].append(index)

@@ -212,5 +212,5 @@ def _retyped(row: Change, typed: str, proposed: str, is_verdict: bool = False) -
 
 
 def _number(cell: str) -> float | None:
-    """None for what a spreadsheet has made a date of: the id says where the row belongs."""
+    """Return a cell's number, or None if a spreadsheet has made a date of it."""
     return float(cell.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d+)?", cell) else None

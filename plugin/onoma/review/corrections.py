@@ -30,7 +30,7 @@ _WORD_END = re.compile(r"[\w\u0300-\u036f](?![\w\u0300-\u036f]|['’](?![sS]\b)\
 
 
 class Corrections:
-    """The rows of some marked files. A file teaches nothing to a document that it has rows for."""
+    """The rows of some marked files. A file's memory is not used on its own documents."""
 
     def __init__(self, files: Sequence[Sequence[Change]], engine: Engine) -> None:
         self._files, self._engine = files, engine
@@ -186,7 +186,7 @@ def _at_span(row: Change, placed: Sequence[tuple[RecoveredSegment, int]]) -> lis
 
 
 def _may_hold(segment: Segment, row: Change) -> bool:
-    """A row with no document gives its recording, which may have several documents."""
+    """Whether an added row may be about a segment: by its document, or its recording and time."""
     is_near = row.start is None or segment.start - _NEAR <= row.start <= segment.end + _NEAR
     return bool(row.document) or (row.recording == segment.recording and is_near)
 

@@ -1,4 +1,4 @@
-"""What an editor's verdicts teach about other documents."""
+"""The names, aliases and refusals that verdicts carry over to other documents."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping

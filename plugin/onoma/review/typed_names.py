@@ -1,4 +1,4 @@
-"""A name that an editor typed: telling it from a remark, and fitting it among its neighbours."""
+"""Telling a name that an editor typed from a remark, and giving it its punctuation."""
 
 import re
 from collections.abc import Sequence

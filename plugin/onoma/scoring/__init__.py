@@ -1,1 +1,1 @@
-"""Word error rate, recovery of names, calibration, and how sure those figures are."""
+"""Word error rate, recovery of names and calibration, with bootstrap intervals."""

@@ -1,4 +1,4 @@
-"""Whether a confidence of 0.8 is right eight times in ten."""
+"""Reliability bins and the expected calibration error."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

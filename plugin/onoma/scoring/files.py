@@ -134,7 +134,7 @@ def judge_files(
 def _by_recording(
     path: Path, texts: Sequence[ReferenceText], places: Mapping[str, Segment]
 ) -> tuple[dict[str, list[ReferenceText]], Sides]:
-    """A text is one of the segments, or a whole recording."""
+    """Group the reference texts by recording. Each text is a segment or a whole recording."""
     recordings = {
         each.recording: Segment("", each.recording, 0, 0, each.channel) for each in places.values()
     }

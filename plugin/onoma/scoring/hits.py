@@ -1,4 +1,4 @@
-"""How right the hits of a recovery are: by confidence, and as the threshold moves."""
+"""The calibration of a recovery's hits, and their F1 at each threshold."""
 
 from bisect import bisect_left
 from collections import defaultdict

@@ -15,8 +15,10 @@ from onoma_kws.runtime.arrays import Bools, Ints
 
 @dataclass(frozen=True)
 class Reference:
+    """What was said in a document, and which of those words are names."""
+
     id: str
-    words: Sequence[str]  # in scored form
+    words: Sequence[str]  # in lower case, without accents, punctuation or hyphens
     names: Sequence[int]  # indexes into `words`
     title: str = ""
 
@@ -69,12 +71,15 @@ class Scored:
 
 
 def judge(reference: Reference, transcript: Sequence[str], known: KnownWords | None) -> Judgement:
-    """Align a transcript with its reference, and count its errors, hits and false alarms.
+    """Align a transcript with its reference.
 
     Args:
         reference: what was said.
         transcript: the words as the recogniser wrote them.
         known: its vocabulary. With none there are no false alarms.
+
+    Returns:
+        The alignment, which words were found or are false alarms, and the counts of errors.
     """
     parts = list(map(scored_parts, transcript))
     words = list(chain.from_iterable(parts))

@@ -30,7 +30,15 @@ def rates(totals: Ints | Floats) -> dict[str, Floats]:
 
 
 def totals(documents: Sequence[Counts]) -> dict[str, Any]:
-    """Return the documents' summed `Counts` and the `rates` of those, by name."""
+    """Sum the counts of some documents.
+
+    Args:
+        documents: the `counts` of each one's `Judgement`.
+
+    Returns:
+        The fields of `Counts`, and the rates "wer", "name_wer", "other_wer", "other_missed",
+        "precision", "recall" and "f1", as fractions.
+    """
     total = _table(documents).sum(axis=0)
     counts = dict(zip(Counts._fields, total.tolist(), strict=True))
     return counts | {rate: float(value) for rate, value in rates(total).items()}

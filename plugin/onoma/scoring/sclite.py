@@ -62,12 +62,12 @@ def _read_choices(path: Path) -> dict[Channel, list[Choice]]:
 
 
 def _untagged(word: str) -> str:
-    """sclite lets a word carry tags after a semicolon."""
+    """Return a word without the tags that sclite allows after a semicolon."""
     return _TAGS.sub("", word) or word
 
 
 def _share_out(turns: Sequence[Turn], choices: Sequence[Choice]) -> Iterator[tuple[Turn, Choice]]:
-    """A turn gets the words left whose middle is before its end; the last gets all the rest."""
+    """Give each turn the remaining words whose middle is before its end, and the last the rest."""
     turns, taken = sorted(turns, key=lambda turn: turn.start), 0
     choices = sorted(choices, key=lambda choice: max(each.start for each in choice))
     for turn in turns:

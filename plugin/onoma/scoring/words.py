@@ -33,7 +33,11 @@ def stems(words: Iterable[str]) -> list[str]:
 
 
 class KnownWords:
-    """The recogniser's vocabulary, as scoring sees it."""
+    """The recogniser's vocabulary, compared without case, accents or possessive endings.
+
+    Args:
+        vocabulary: its words as written. One with hyphens counts as its parts.
+    """
 
     def __init__(self, vocabulary: Iterable[str]) -> None:
         self._words = {part for word in vocabulary for part in scored_parts(word)}

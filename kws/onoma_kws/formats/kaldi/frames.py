@@ -1,4 +1,4 @@
-"""Transition ids for words whose times are known but whose phones' are not."""
+"""Making up transition ids for words that have times but no phone alignment."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence

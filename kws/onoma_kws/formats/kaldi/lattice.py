@@ -39,9 +39,9 @@ class KaldiLattice(NamedTuple):
 
 @kernel
 def as_stored(raw: KaldiLattice, is_label: Bools, frame_shift: float) -> tuple[int, Built]:
-    """A word id that is no label, or else -1 and the lattice with its arcs unchanged.
+    """Convert a lattice without aligning its words, whose times are then only right if it was.
 
-    Its word times are right only if it is aligned.
+    Returns a word id that `is_label` lacks, or -1; and the result of `build_arrays`.
     """
     order, first = group_arcs(raw.source, raw.num_states)
     frames, time = np.zeros(raw.num_states, np.int64), np.empty(raw.num_states, np.float32)
@@ -67,7 +67,7 @@ def as_stored(raw: KaldiLattice, is_label: Bools, frame_shift: float) -> tuple[i
 
 
 def seems_aligned(raw: KaldiLattice) -> bool:
-    """Whether nothing shows that words are apart from their frames."""
+    """Whether every arc with frames has a word or may be silence, and no other has a word."""
     wordless = raw.word == 0
     could_be_silence = (raw.target < raw.num_states - 1) & raw.is_compact
     return bool(np.all(np.where(raw.length > 0, ~wordless | could_be_silence, wordless)))

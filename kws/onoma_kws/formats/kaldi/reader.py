@@ -67,7 +67,7 @@ class KaldiReader:
         return Entry(path, key, aligned, vocabulary=self.words, frame_shift=self.system.frame_shift)
 
     def finish(self) -> None:
-        """Refuse a model, a lexicon or a words.txt that the lattices so far contradict."""
+        """Raise `InputError` if the model, lexicon or words.txt contradicts the lattices."""
         system = self.system
         if 2 * sum(self._fits_model) < len(self._fits_model):
             others = f"{system.lang_dir} or {system.words}"

@@ -1,4 +1,4 @@
-"""A JSON list of timed words, made whole again after its texts were edited."""
+"""Merging and splitting the items of a JSON list of timed words after an edit."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""JSON records seen through their layout: their tokens, and the edits of all their copies."""
+"""Reading the tokens of JSON records by their layout, and editing every copy of them."""
 
 import math
 import re

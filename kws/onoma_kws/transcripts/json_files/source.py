@@ -1,4 +1,4 @@
-"""JSON written back in its own spelling: spacing, numbers and escapes stay where values do."""
+"""Editing JSON text in place, so that spacing, numbers and escapes stay as written."""
 
 import json
 import re

@@ -84,7 +84,7 @@ def _compiled(patterns: str) -> re.Pattern[str]:
 
 
 def are_words(strings: Sequence[String]) -> bool:
-    """Hugging Face's chunks may be words or whole sentences."""
+    """Whether most of the strings are single words. Hugging Face's chunks may be sentences."""
     return 2 * sum(len(each.text.split()) > 1 for each in strings) < len(strings)
 
 

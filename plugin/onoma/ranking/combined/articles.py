@@ -92,7 +92,7 @@ def _closeness(apart: Floats, days: Floats) -> Floats:
 def _sum_by_word(
     word: Ints, article: Ints, cosines: Floats, closeness: Floats, words: int
 ) -> Floats:
-    """One flat loop: most words have one or two articles, so an inner loop would mispredict."""
+    """Return [word, 3] sums over each word's articles, in one flat loop for speed."""
     totals = np.zeros((words, 3), np.float32)
     for entry in range(len(word)):
         row, holder = word[entry], np.uint32(article[entry])

@@ -113,7 +113,7 @@ class DcbowTrainer:
         return network, self._anchor.values.copy()
 
     def _salience(self, vectors: Floats) -> tuple[Floats, Floats]:
-        """When stable, the anchor sees only a vector's direction, and cannot move it."""
+        """Return the vectors as the anchor sees them, unit ones if stable, and the saliences."""
         seen = unit(vectors) if self._stable else vectors
         return seen, (seen @ self._anchor.values).clip(-_MOST_SALIENCE, _MOST_SALIENCE)
 
