@@ -59,3 +59,14 @@ def test_every_flag_shown_with_a_command_is_one_of_its_own():
             }
     assert len(shown) > 50
     assert unknown == set()
+
+
+@pytest.mark.parametrize("name", main.list_commands(click.Context(main)))
+def test_help_describes_every_option_with_its_default(name):
+    root = click.Context(main, **main.context_settings)
+    command = main.get_command(root, name)
+    context = click.Context(command, root)
+    for option in (each for each in command.params if isinstance(each, click.Option)):
+        assert option.help, option.name
+        if isinstance(option.default, int | float | str) and not option.is_flag:
+            assert f"default: {option.default}" in option.get_help_record(context)[1]
