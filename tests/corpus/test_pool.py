@@ -5,10 +5,10 @@ import pytest
 
 from onoma.corpus import word_ids
 from onoma.corpus.collection import Article, join_corpora, join_pools
+from onoma.corpus.filters import ages, select_articles, without_copies
 from onoma.corpus.storage import load_corpus, load_pool, save_corpus
 from onoma.corpus.terms import count_matrix, find_terms, term_names
 from onoma.corpus.text_options import TermOptions
-from onoma.corpus.updates import ages, select_articles, without_copies
 from onoma.corpus.word_ids import encode_articles, encode_corpus
 from onoma_kws.errors import InputError, OnomaError
 

@@ -11,7 +11,7 @@ from formats.test_pages import lay_out_recipe
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onoma_kws.formats.kaldi.frames import EvenAligner
+from onoma_kws.formats.kaldi.equal_alignment import EvenAligner
 from onoma_kws.formats.kaldi.transitions import read_transitions
 from onoma_kws.formats.kaldi.writer import write_kaldi
 from onoma_kws.formats.symbols import read_symbols

@@ -17,7 +17,7 @@ from onoma.corpus.tfidf import tf_idf, unit
 from onoma.corpus.word_ids import encode_articles
 from onoma.ranking import load_ranker
 from onoma.ranking.embedding import baselines, phases
-from onoma.ranking.embedding.examples import Minibatches
+from onoma.ranking.embedding.minibatches import Minibatches
 from onoma.ranking.embedding.network import HALVES
 from onoma.ranking.embedding.trainer import DcbowTrainer
 from onoma.ranking.postings import Postings

@@ -17,7 +17,7 @@ from onoma_kws.formats.ctm import ctm_lines
 from onoma_kws.formats.entry import Entry
 from onoma_kws.formats.inputs import SpeechInputs, find_lexicon, words_path
 from onoma_kws.formats.k2_files import write_k2
-from onoma_kws.formats.kaldi.frames import EvenAligner
+from onoma_kws.formats.kaldi.equal_alignment import EvenAligner
 from onoma_kws.formats.kaldi.system import DEFAULT_FRAME_SHIFT, lexicon_sidecar, sidecars
 from onoma_kws.formats.kaldi.writer import write_kaldi
 from onoma_kws.formats.manifests import Supervision, is_manifest, write_supervisions

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from onoma.first_pass.decode_options import DecodeOptions
-from onoma.first_pass.frames import MergedFrames, drop_unlikely_tokens, skip_frames
 from onoma.first_pass.graph import import_k2, load_graph
 from onoma.first_pass.lexicon import JOIN_COST, SEPARATOR, default_lm_scale
+from onoma.first_pass.merged_frames import MergedFrames, drop_unlikely_tokens, skip_frames
 from onoma_kws.errors import InputError
 from onoma_kws.formats.lang_dir import LangDir
 from onoma_kws.lattice.builder import LatticeError, empty_lattice

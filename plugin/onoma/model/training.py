@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from onoma.corpus.collection import NAME_SHARE, Article, Corpus, Pool
+from onoma.corpus.filters import ages, select_articles, without_copies
 from onoma.corpus.lexical import common_vocabulary
 from onoma.corpus.storage import load_corpus, load_pool, load_vocabulary, save_corpus
 from onoma.corpus.tables import base_of
 from onoma.corpus.text_options import CorpusOptions
-from onoma.corpus.updates import ages, select_articles, without_copies
 from onoma.corpus.word_ids import encode_corpus
 from onoma.focusing.lm_options import FocusingOptions
 from onoma.focusing.training import train_focusing

@@ -16,9 +16,9 @@ import numpy as np
 from onoma.corpus import storage
 from onoma.corpus.articles import read_articles
 from onoma.corpus.collection import Article, Corpus, Pool, join_corpora, join_pools
+from onoma.corpus.filters import ages, select_articles, without_copies
 from onoma.corpus.tables import base_of, save_layer
 from onoma.corpus.text_options import CorpusOptions
-from onoma.corpus.updates import ages, select_articles, without_copies
 from onoma.corpus.word_ids import encode_articles
 from onoma.focusing.training import layer_focusing, merge_focusing
 from onoma.model.pool_index import build_pool_index, layer_pool_index

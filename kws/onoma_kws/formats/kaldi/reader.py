@@ -16,10 +16,10 @@ from onoma_kws.formats.kaldi.lattice import (
     holds_placeholders,
     seems_aligned,
 )
+from onoma_kws.formats.kaldi.phone_lattice import align_words
 from onoma_kws.formats.kaldi.plausibility import is_foreign_table
 from onoma_kws.formats.kaldi.system import KaldiSystem
 from onoma_kws.formats.kaldi.transitions import Transitions, read_transitions
-from onoma_kws.formats.kaldi.word_alignment import align_words
 from onoma_kws.formats.symbols import DISAMBIGUATION, read_symbols
 from onoma_kws.lattice.builder import LatticeError, raise_fault
 from onoma_kws.lattice.paths import best_arcs

@@ -11,7 +11,7 @@ import numpy as np
 from xopen import xopen
 
 from onoma_kws.files import atomic_path, atomic_text
-from onoma_kws.formats.kaldi.frames import EvenAligner
+from onoma_kws.formats.kaldi.equal_alignment import EvenAligner
 from onoma_kws.formats.kaldi.lattice import PLACEHOLDER
 from onoma_kws.formats.kaldi.parser import COMPACT_ARCS, FST_HEADER, FST_MAGIC
 from onoma_kws.formats.kaldi.system import DEFAULT_FRAME_SHIFT, lexicon_sidecar, sidecars

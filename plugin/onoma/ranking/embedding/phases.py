@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from onoma.corpus.tfidf import unit
 from onoma.ranking.embedding.centroids import centroids, fill_names
-from onoma.ranking.embedding.examples import Minibatches
+from onoma.ranking.embedding.minibatches import Minibatches
 from onoma.ranking.embedding.network import HALVES, SCALE, Dcbow
 from onoma.ranking.embedding.trainer import DcbowTrainer
 from onoma.ranking.embedding.word_vectors import centred, lsa, skip_gram

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from onoma.corpus.tfidf import damp, unit
-from onoma.ranking.embedding.examples import Minibatch
+from onoma.ranking.embedding.minibatches import Minibatch
 from onoma.ranking.embedding.network import HALVES, SCALE, Dcbow
 from onoma.ranking.perceptron import Adam
 from onoma_kws.runtime.arrays import Floats, Ints

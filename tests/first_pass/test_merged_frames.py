@@ -6,7 +6,7 @@ from first_pass.toy_speech import LETTERS, posteriors
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onoma.first_pass.frames import drop_unlikely_tokens, skip_frames
+from onoma.first_pass.merged_frames import drop_unlikely_tokens, skip_frames
 
 
 def steps_of(frames, penalty=0.0):
