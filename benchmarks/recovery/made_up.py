@@ -12,7 +12,7 @@ import numpy as np
 
 from onoma.corpus.storage import load_corpus, load_pool, load_vocabulary
 from onoma.model.store import read_parts
-from onoma.model.training import update
+from onoma.model.updates import update
 from onoma_kws.ngram import estimate, step
 from onoma_kws.runtime.arrays import Floats, Ragged
 

@@ -23,7 +23,8 @@ from onoma.focusing.examples import halves
 from onoma.focusing.lexicon import as_ids
 from onoma.focusing.model import FocusingModel
 from onoma.model.store import read_parts
-from onoma.model.training import train, update
+from onoma.model.training import train
+from onoma.model.updates import update
 from onoma.ranking.embedding.phases import MAX_RANK
 from onoma_kws.threads import one_thread_process
 

@@ -15,7 +15,8 @@ from tabulate import tabulate
 
 from onoma.batch.references import scoring_vocabulary
 from onoma.model.experiment import Experiment
-from onoma.model.training import train, update
+from onoma.model.training import train
+from onoma.model.updates import update
 from onoma.recovery.engine import Engine, Hints
 from onoma.recovery.options import Sources
 from onoma.scoring.judging import Counts, judge

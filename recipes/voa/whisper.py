@@ -13,7 +13,7 @@ import click
 from recipes.voa.commands import posteriors, recover, score
 from tabulate import tabulate
 
-from onoma.model.training import update
+from onoma.model.updates import update
 from onoma_kws.files import read_lines
 
 

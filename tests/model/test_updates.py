@@ -19,9 +19,10 @@ from onoma.focusing.lm_options import FocusingOptions
 from onoma.focusing.model import FocusingModel
 from onoma.focusing.training import refit_focusing
 from onoma.model import updates
-from onoma.model.pool_index import PoolIndex, load_articles
+from onoma.model.pool_index import PoolIndex
 from onoma.model.store import model_version, read_model, read_parts, revise
-from onoma.model.training import TrainingOptions, train, train_corpus, update
+from onoma.model.training import TrainingOptions, train, train_corpus
+from onoma.model.updates import update
 from onoma.ranking import load_ranker
 from onoma.ranking.ranker_options import RankerOptions
 from onoma_kws.errors import OnomaError
@@ -79,12 +80,9 @@ def contents(directory):
 def searchable(model):
     parts = read_parts(model)
     sounds, pool = PoolIndex.load(parts["sounds"]), pool_of(model)
-    articles, phones = (
-        load_articles(parts["sounds"], parts["corpus"], pool),
-        sounds.index.sounds.phones,
-    )
+    phones = sounds.index.sounds.phones
     return [
-        (text, phones.strings[row].tolist(), pool.words[word], articles[word].tolist())
+        (text, phones.strings[row].tolist(), pool.words[word])
         for text, row, word in zip(sounds.written, phones.first_row, sounds.pool_word, strict=False)
     ]
 

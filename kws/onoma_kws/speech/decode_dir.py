@@ -36,7 +36,7 @@ class Transcribed:
 
     tokens: Sequence[Token]
     is_timed: bool
-    has_posteriors: bool
+    has_posteriors: bool = False
 
 
 @dataclass(frozen=True)

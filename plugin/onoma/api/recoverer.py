@@ -138,7 +138,14 @@ class Recoverer:
         date: datetime.date | str | None = None,
         document: str | int = "speech",
     ) -> Stream:
-        """Return a new stream, for one thread at a time. The arguments are those of `recover`."""
+        """Start recovering live speech.
+
+        Args:
+            names, context, date, document: as for `recover`.
+
+        Returns:
+            A new `Stream`, for one thread at a time.
+        """
         engine = self._loaded.current().engine
         recording = Recording.from_arguments(engine, names, context, date, document)
         live = LiveRecording(recording, self._loaded.current)

@@ -12,18 +12,17 @@ import numpy as np
 from onoma.api.recording import LiveRecording
 from onoma.api.result import Result
 from onoma.api.speech import Recogniser, is_array
-from onoma.corpus.lexical import word_frequencies
+from onoma.corpus.lexical import RARE, word_frequencies
 from onoma.recovery.results import Hit
 from onoma_kws.errors import OnomaError
 from onoma_kws.languages.spelling import lower
 from onoma_kws.lattice.posteriors import Posteriors
-from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.transcripts.edits import apply_edits, split_edit
 from onoma_kws.transcripts.memory import read_tokens
 from onoma_kws.transcripts.plain import LABEL
 from onoma_kws.transcripts.segmentation import cut_track
 from onoma_kws.transcripts.tracks import FileToken
-from onoma_kws.utterance import Edit, Segment, Token, Utterance
+from onoma_kws.utterance import Edit, Segment, Token, Utterance, timed_words
 
 DELAY = 2.0  # seconds from a word's end to its being final, at most
 _LOOK_AHEAD = 0.7  # seconds of what follows, before a word can be final
@@ -32,7 +31,6 @@ _WINDOW = 8.0  # seconds of final words that stay in the window
 _MOST_TOKENS = 40  # final or waiting in the window, should the times stand still
 _LONGEST_WORD = 5.0  # seconds
 _HISTORY = 600  # words before the window: about a story, as in the documents that were fitted on
-_RARE = 1e-6  # a word's frequency in the language
 _LETTERS = re.compile(r"[^\W\d_]+")
 _JITTER = 0.1  # seconds by which a recogniser's words may overlap
 
@@ -183,10 +181,7 @@ class Stream:
                 given, edits, hits = self._decide(first, stop, history)
             stop = given
         tokens = [Token(t.text, t.start, t.end, t.confidence) for t in self._tokens[first:stop]]
-        words = [
-            TimedWord(each.text, each.start, each.end, each.confidence)
-            for each in apply_edits(tokens, [_renumbered(edit, -first) for edit in edits])
-        ]
+        words = timed_words(apply_edits(tokens, [_renumbered(edit, -first) for edit in edits]))
         edits, self._final = [_renumbered(each, self._dropped) for each in edits], stop
         self._slide()
         text = " ".join(each.word for each in words)
@@ -194,7 +189,7 @@ class Stream:
 
     def _is_rare(self, token: str) -> bool:
         frequencies = word_frequencies(self._recording.language)
-        return any(frequencies.get(each, 0) < _RARE for each in _LETTERS.findall(lower(token)))
+        return any(frequencies.get(each, 0) < RARE for each in _LETTERS.findall(lower(token)))
 
     def _decide(
         self, first: int, stop: int, history: list[Utterance]
@@ -208,7 +203,7 @@ class Stream:
         edits = [e for e in edits if all(t.speaker != LABEL for t in tokens[e.first : e.stop])]
         for each in edits:
             if each.first < stop < each.stop:
-                # A name that runs to the last word heard may not be over.
+                # A name that runs to the latest word may not be over.
                 can_wait = _end(tokens[each.first]) + DELAY > self.time + _USUAL_STEP
                 stop = each.first if can_wait and each.stop == len(tokens) else each.stop
         if stop == first:

@@ -1,6 +1,7 @@
 """Sample calls that load the models, tables and compiled code before the first real one."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from onoma_kws.lattice.frames import token_order
 from onoma_kws.lattice.fsa import to_fsa
 from onoma_kws.lattice.posteriors import TokenSet
 from onoma_kws.lattice.splices import Splice, SplicedWord, splice
-from onoma_kws.runtime.arrays import best_of
 from onoma_kws.search.composition import k2_imports
 from onoma_kws.utterance import Token, one_path
 
@@ -38,10 +38,7 @@ def sample_speech(recogniser: Recogniser, pool: RankedPool | None) -> Iterator[t
 
 def _topical_words(pool: RankedPool | None) -> list[str]:
     """Some words that a model's corpus uses. Without any, its map is not searched."""
-    if pool is None:
-        return []
-    words, common = list(pool.sounds.word_ids), best_of(pool.sounds.word_statistics[:, 0], 400)
-    return [words[each] for each in common[:: 1 + len(common) // 20]]
+    return list(islice(pool.ranker.term_ids, 20)) if pool else []
 
 
 def _word_lattice() -> Any:

@@ -61,17 +61,3 @@ def load_array(directory: Path, name: str) -> NDArray[Any]:
         return arrays.load_array(directory if name in layer["changed"] else base, name)
     rows, places = (arrays.load_array(directory / name, each) for each in ("rows", "places"))
     return np.insert(arrays.load_array(base, name), places, rows, axis=0)
-
-
-def row_insertions(offsets: arrays.Ints, added: arrays.Ints) -> tuple[arrays.Ints, arrays.Ints]:
-    """Add to the rows of a ragged array, of which there may now be more.
-
-    Args:
-        offsets: the base's.
-        added: those of the new values, in the same rows.
-
-    Returns:
-        The offsets of both together, and the place of each new value, as in an `Insertion`.
-    """
-    offsets = np.pad(offsets, (0, len(added) - len(offsets)), "edge")
-    return offsets + added, np.repeat(offsets[1:], np.diff(added))

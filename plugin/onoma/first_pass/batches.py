@@ -21,9 +21,10 @@ from onoma_kws.lattice.fsa import FsaArrays, from_k2
 from onoma_kws.lattice.paths import best_words
 from onoma_kws.lattice.posteriors import Posteriors
 from onoma_kws.lattice.word_lattice import Lattice
+from onoma_kws.speech.decode_dir import Transcribed
 from onoma_kws.transcripts.token_times import retime
 from onoma_kws.transcripts.tracks import FileToken
-from onoma_kws.utterance import Segment, Token, Utterance
+from onoma_kws.utterance import Segment, Utterance
 
 UNNAMED = ""  # the setting of results that came in no dict
 
@@ -31,22 +32,16 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Transcript:
-    tokens: Sequence[Token]
-    is_timed: bool
-
-
-@dataclass(frozen=True)
 class DecodedCut:
     segment: Segment
-    transcripts: Mapping[str, Transcript]  # by setting
+    transcripts: Mapping[str, Transcribed]  # by setting
     lattice: Lattice | None  # of words
     posteriors: Posteriors | None
     reference: str = ""
     document: str | None = None  # by default, the recording
 
     def utterance(self, setting: str) -> Utterance:
-        said = self.transcripts.get(setting, Transcript((), True))
+        said = self.transcripts.get(setting, Transcribed((), True))
         evidence = self.lattice, self.posteriors
         return Utterance(self.segment, *evidence, None, said.tokens, said.is_timed)
 
@@ -144,7 +139,7 @@ class BatchReader:
                 if posteriors and (scores is not None or not known):
                     posteriors = self._retimed(tokens, whole, posteriors)
                 is_timed = 2 * sum(token.is_timed for token in tokens) >= len(tokens)
-                transcripts[setting] = Transcript([t.within(whole) for t in tokens], is_timed)
+                transcripts[setting] = Transcribed([t.within(whole) for t in tokens], is_timed)
             return DecodedCut(segment, transcripts, lattice, posteriors)
 
     def _evidence(

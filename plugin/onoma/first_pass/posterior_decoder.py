@@ -140,7 +140,7 @@ class PosteriorDecoder:
         return replace(lattice, lm_scale=scale * (1 + self._share) / 2)
 
     def _led_by(self, lattice: Lattice, first_pass: Lattice) -> Lattice:
-        """The first pass may have a better language model, or have heard with another decoder."""
+        """Lower the scores of words that the first pass lacks, and write the rest as it does."""
         spellings = ["", *map(self._spelt, lattice.words[1:])]
         numbers = dict(zip(spellings, range(len(spellings)), strict=True))
         shared = np.array([numbers.get(self._spelt(word), EPSILON) for word in first_pass.words])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,13 @@ from onoma_kws.utterance import Segment
 
 
 class Saver:
-    """Gathers batches, in any order, into a decode directory. Keywords are `BatchReader`'s."""
+    """Gathers batches, in any order, into a decode directory. Call `close` after the last.
+
+    Args:
+        lang_dir: as for `NameRecovery`.
+        out_dir: the decode directory, which commands take as --lattices.
+        reading: as for `NameRecovery`.
+    """
 
     def __init__(self, lang_dir: str | Path, out_dir: str | Path, **reading: Any) -> None:
         self.lang, self._directory = LangDir(Path(lang_dir)), Path(out_dir)
@@ -54,7 +61,7 @@ class Saver:
         *,
         lattice: Any = None,
     ) -> None:
-        """As `NameRecovery.add`, for one setting."""
+        """Write a batch of one setting. The arguments are those of `NameRecovery.add`."""
         if self._closed is not None:
             raise OnomaError("a batch was added after the end")
         if isinstance(decoded, dict) and len(decoded) > 1:
@@ -63,7 +70,7 @@ class Saver:
             self._add_one(cut)
 
     def close(self) -> DecodeDir:
-        """Finish the directory. Until then no command will take it."""
+        """Finish the directory, which no command takes until then, and return it."""
         if self._closed is not None:
             return self._closed
         with self._open:
@@ -82,7 +89,7 @@ class Saver:
         return self._closed
 
     def _add_one(self, cut: DecodedCut) -> None:
-        key, utterance = cut.segment.id, cut.utterance(min(cut.transcripts, default=""))
+        key, said = cut.segment.id, next(iter(cut.transcripts.values()), Transcribed((), True))
         if cut.posteriors:
             write_segment_posteriors(self._directory / POSTERIORS, key, cut.posteriors.log_probs)
         # The archive's words are the vocabulary, which an n-best list's own spellings are not.
@@ -91,10 +98,7 @@ class Saver:
         self._has_lattices |= lattice is not None or self._reader.rescore
         self._has_posteriors |= cut.posteriors is not None
         if not self._reader.rescore:
-            has_posteriors = cut.posteriors is not None
-            self._transcripts[key] = Transcribed(
-                tuple(utterance.tokens or ()), utterance.is_timed, has_posteriors
-            )
+            self._transcripts[key] = replace(said, has_posteriors=cut.posteriors is not None)
         self._segments.append(cut.segment)
         if cut.document is not None:
             self._document_of[key] = cut.document

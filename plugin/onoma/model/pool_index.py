@@ -1,4 +1,4 @@
-"""A model's `sounds` part: the pool's pronunciations, and statistics of the vocabulary."""
+"""A model's `sounds` part: the pronunciations of the pool's words and phrases."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,26 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from onoma.corpus.collection import NAME_SHARE, Corpus, Pool
-from onoma.corpus.storage import load_corpus, load_vocabulary
-from onoma.corpus.tables import (
-    base_of,
-    load_array,
-    load_table,
-    row_insertions,
-    save_layer,
-    save_table,
-)
+from onoma.corpus.collection import Pool
+from onoma.corpus.tables import base_of, load_array, load_table, save_layer, save_table
 from onoma.model.sound_options import SoundOptions
 from onoma_kws.languages.spelling import fold, lower
 from onoma_kws.pronounce import Pronouncer
-from onoma_kws.runtime.arrays import Floats, Ints, Ragged, save_arrays
+from onoma_kws.runtime.arrays import Floats, Ints, save_arrays
 from onoma_kws.search.sounds import SoundIndex, Sounds
 
 _LEAST_PHRASE_SHARE = 0.2  # of the occurrences of a phrase's rarest word
 _LEAST_PHRASE_COUNT = 2
-_NEIGHBOUR_SMOOTHING = 50.0  # occurrences
-_UNSEEN = -13.0  # the highest log probability of a word that a corpus lacks, however small it is
 
 
 @dataclass(frozen=True)
@@ -37,8 +27,6 @@ class PoolIndex:
     pool_word: Ints  # [name] the pool word itself, or a phrase's rarest
     log_share: Floats  # [name] of that word's occurrences
     word_ids: Mapping[str, int]  # the vocabulary
-    # [word, 3] its log probability, and the log lift in that just before and just after a name
-    word_statistics: Floats
 
     @staticmethod
     def load(directory: Path) -> "PoolIndex":
@@ -59,12 +47,11 @@ class PoolIndex:
             load_array(directory, "pool_word"),
             load_array(directory, "log_share"),
             dict(zip(words, range(len(words)), strict=True)),
-            load_array(directory, "word_statistics"),
         )
 
 
 def build_pool_index(
-    corpus: Corpus,
+    language: str,
     pool: Pool,
     vocabulary: Collection[str],
     options: SoundOptions,
@@ -75,9 +62,9 @@ def build_pool_index(
     if old_dir is not None:
         pronouncer = Pronouncer.load(base_of(old_dir) / "pronouncer")
     elif options.lexicon is not None:
-        pronouncer = Pronouncer.from_lexicon(options.lexicon, corpus.language)
+        pronouncer = Pronouncer.from_lexicon(options.lexicon, language)
     else:
-        pronouncer = Pronouncer.for_language(corpus.language)
+        pronouncer = Pronouncer.for_language(language)
     pronouncer.save(out_dir / "pronouncer")
 
     phrases, rarest, shares = _phrases(pool)
@@ -86,31 +73,19 @@ def build_pool_index(
     sounds = _sounds(pool.written, phrases, pronouncer, count, reused)
     SoundIndex.from_sounds(sounds).save(out_dir / "names")
     save_table(out_dir / "names", "names", written=[*pool.written, *phrases])
-    words = sorted(set(map(lower, vocabulary)))
-    save_table(out_dir, "words", words=words)
-    articles = _articles(corpus, pool, vocabulary)
+    save_table(out_dir, "words", words=sorted(set(map(lower, vocabulary))))
     save_arrays(
         out_dir,
-        articles=articles.values,
-        first_article=articles.offsets,
         pool_word=np.array([*range(len(pool.words)), *rarest], np.int32),
         log_share=np.log(np.array([1.0] * len(pool.words) + shares, np.float32)),
-        word_statistics=_word_statistics(corpus, pool, words),
     )
 
 
-def layer_pool_index(
-    recent: Corpus, pool: Pool, vocabulary: Collection[str], out_dir: Path, old_dir: Path
-) -> None:
-    """Write a layer with the words and phrases that the base of `old_dir` lacks.
-
-    Args:
-        recent: the corpus, in which the base's articles have no sentences.
-        pool: that of all the articles.
-    """
+def layer_pool_index(pool: Pool, out_dir: Path, old_dir: Path) -> None:
+    """Write a layer with the words and phrases of the pool that the base of `old_dir` lacks."""
     base = base_of(old_dir)
-    first_article, written = load_array(base, "first_article"), _written(base)
-    known, old_phrases = len(first_article) - 1, set(written[len(first_article) - 1 :])
+    known, written = int(load_array(base, "pool_word").max(initial=-1)) + 1, _written(base)
+    old_phrases = set(written[known:])
     is_new = [phrase not in old_phrases for phrase in pool.phrases]
     phrases, rarest, shares = _phrases(replace(pool, phrase_count=pool.phrase_count * is_new))
     words, pronouncer = pool.written[known:], Pronouncer.load(base / "pronouncer")
@@ -118,34 +93,12 @@ def layer_pool_index(
     _sounds(words, phrases, pronouncer, _most_pronunciations(base), reused).save(out_dir / "names")
     save_table(out_dir / "names", "names", written=[*words, *phrases])
     places = np.repeat([known, len(written)], [len(words), len(phrases)])
-    articles = _articles(recent, pool, vocabulary)
-    first_article, article_places = row_insertions(first_article, articles.offsets)
     changes: dict[str, Any] = {
         "places": places,
-        "first_article": first_article,
-        "articles": (articles.values, article_places),
         "pool_word": (np.array([*range(known, len(pool.words)), *rarest], np.int32), places),
         "log_share": (np.log(np.array([1.0] * len(words) + shares, np.float32)), places),
     }
     save_layer(out_dir, base, changes)
-
-
-def load_articles(directory: Path, corpus_dir: Path, pool: Pool) -> Ragged:
-    """Return the articles that hold each pool word. A model of 0.1.0 has them only in its text."""
-    if not (directory / "first_article.npy").exists():
-        return _articles(load_corpus(corpus_dir), pool, load_vocabulary(corpus_dir))
-    return Ragged(load_array(directory, "articles"), load_array(directory, "first_article"))
-
-
-def _articles(corpus: Corpus, pool: Pool, vocabulary: Collection[str]) -> Ragged:
-    from onoma.corpus.terms import pool_words
-
-    pool_word, tokens = pool_words(corpus, pool, vocabulary), corpus.sentences.values
-    places = np.flatnonzero((pool_word >= 0)[tokens])
-    article = np.searchsorted(corpus.article_offsets, places, "right") - 1
-    pairs = np.unique(pool_word[tokens[places]].astype(np.int64) << 32 | article)
-    offsets = np.searchsorted(pairs >> 32, np.arange(len(pool.words) + 1))
-    return Ragged((pairs & 0xFFFFFFFF).astype(np.int32), offsets)
 
 
 def _written(directory: Path) -> list[str]:
@@ -188,22 +141,3 @@ def _phrases(pool: Pool) -> tuple[list[str], list[int], list[float]]:
                 rarest.append(word)
                 shares.append(share)
     return phrases, rarest, shares
-
-
-def _word_statistics(corpus: Corpus, pool: Pool, words: list[str]) -> Floats:
-    names = {
-        word
-        for word, share in zip(pool.words, pool.capitalised, strict=True)
-        if share >= NAME_SHARE
-    }
-    tokens, size = corpus.sentences.values, len(corpus.words)
-    places = np.flatnonzero(np.array([word in names for word in corpus.words], bool)[tokens][1:-1])
-    counts = sum(np.bincount(part, minlength=size + 1) for part in np.array_split(tokens, 64))
-    rate = (len(places) + 1) / (len(tokens) + 1)
-    log_probs = np.log((counts + 0.5) / (len(tokens) + 0.5 * len(words)))
-    columns = [np.where(counts > 0, log_probs, np.minimum(log_probs, _UNSEEN))]
-    for neighbours in (tokens[places], tokens[places + 2]):
-        seen = np.bincount(neighbours, minlength=size + 1) / rate
-        columns.append(np.log((seen + _NEIGHBOUR_SMOOTHING) / (counts + _NEIGHBOUR_SMOOTHING)))
-    ids = dict(zip(corpus.words, range(size), strict=True))
-    return np.stack(columns, axis=1)[[ids.get(word, size) for word in words]].astype(np.float32)

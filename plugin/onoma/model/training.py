@@ -22,7 +22,6 @@ from onoma.focusing.training import train_focusing
 from onoma.model.pool_index import build_pool_index
 from onoma.model.sound_options import SoundOptions
 from onoma.model.store import Revision, read_parts, revise
-from onoma.model.updates import update as update
 from onoma.ranking.ranker_options import RankerOptions
 from onoma.ranking.training import build_ranker
 from onoma.ranking.training_set import TrainingSet
@@ -167,7 +166,8 @@ def _add_ranker(revision: Revision, options: RankerOptions) -> None:
 
 def _add_sounds(revision: Revision, options: SoundOptions, old: Path | None = None) -> None:
     logger.info("Pronouncing the pool")
-    build_pool_index(*_load(revision), options, revision.new_part("sounds"), old)
+    corpus, pool, vocabulary = _load(revision)
+    build_pool_index(corpus.language, pool, vocabulary, options, revision.new_part("sounds"), old)
 
 
 def _load(revision: Revision) -> tuple[Corpus, Pool, Sequence[str]]:

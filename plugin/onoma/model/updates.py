@@ -106,7 +106,7 @@ def _layer(revision: Revision, recent: Corpus, pool: Pool, vocabulary: Collectio
         out_dir = revision.new_part("ranker")
         ranking.layer_ranker(base_of(old["ranker"]), recent, pool, vocabulary, out_dir)
     if "sounds" in old:
-        layer_pool_index(recent, pool, vocabulary, revision.new_part("sounds"), old["sounds"])
+        layer_pool_index(pool, revision.new_part("sounds"), old["sounds"])
     if "lm" in old:
         layer_focusing(base_of(old["lm"]), recent, revision.new_part("lm"))
 
@@ -130,6 +130,6 @@ def _merge(
         ranking.merge_ranker(old["ranker"], words, corpus, pool, vocabulary, out_dir)
     if "sounds" in old:
         out_dir = revision.new_part("sounds")
-        build_pool_index(corpus, pool, vocabulary, SoundOptions(), out_dir, old["sounds"])
+        build_pool_index(corpus.language, pool, vocabulary, SoundOptions(), out_dir, old["sounds"])
     if "lm" in old:
         merge_focusing(old["lm"], None if is_stale else kept, corpus, revision.new_part("lm"))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from onoma.corpus.tables import Insertion, load_array, row_insertions
+from onoma.corpus.tables import Insertion, load_array
 from onoma_kws.runtime.arrays import Floats, Ints, save_arrays
 from onoma_kws.runtime.kernels import kernel
 
@@ -30,9 +30,11 @@ class Postings(NamedTuple):
 
     def insertions(self, base: Path, name: str) -> dict[str, Ints | Insertion]:
         """Return the changes of a layer that adds these entries to the base's postings."""
-        offsets, places = row_insertions(load_array(base, f"{name}_offsets"), self.offsets)
+        old = load_array(base, f"{name}_offsets")
+        old = np.pad(old, (0, len(self.offsets) - len(old)), "edge")  # there may be new rows
+        places = np.repeat(old[1:], np.diff(self.offsets))
         return {
-            f"{name}_offsets": offsets,
+            f"{name}_offsets": old + self.offsets,
             f"{name}_columns": (self.columns, places),
             f"{name}_values": (self.values, places),
         }

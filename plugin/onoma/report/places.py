@@ -129,7 +129,7 @@ def _suggested(
             continue
         first, stop = int(under[0]), int(under[-1]) + 1
         old = " ".join(each.word for each in words[first:stop])
-        # A hit may be part of a word. From a lattice, it may have heard other words.
+        # A hit may be part of a word. From a lattice, its `heard` may be other words.
         found = hit.heard and re.search(rf"(?<!\w){re.escape(hit.heard)}(?!\w)", old)
         new = old[: found.start()] + hit.name + old[found.end() :] if found else hit.name
         if new != old:

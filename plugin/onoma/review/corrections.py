@@ -16,9 +16,8 @@ from onoma.review.changes import CONTEXT, RESCORED, WRONG, Change, document_id
 from onoma.review.memory import Memory
 from onoma.review.typed_names import pairs_of, parts_of, repeated, spelt_alike
 from onoma_kws.languages.spelling import key_of
-from onoma_kws.lattice.word_lattice import TimedWord
 from onoma_kws.transcripts.edits import apply_edits
-from onoma_kws.utterance import Edit, Segment, Token
+from onoma_kws.utterance import Edit, Segment, Token, timed_words
 
 EDITOR, REMEMBERED = "editor", "corrected before"  # the reasons of edits
 _SAID_AGAIN = 0.05  # the odds that a later story says a name that was corrected, as in a long list
@@ -120,8 +119,7 @@ class Review:
             if (edits := [each for each in edits if each.new != each.old]) != list(segment.edits):
                 hits = _revised_hits(recovered.id, hits, segment, edits)
                 tokens = [Token(w.word, w.start, w.end, w.confidence) for w in segment.first_pass]
-                edited = apply_edits(tokens, edits)
-                words = [TimedWord(t.text, t.start, t.end, t.confidence) for t in edited]
+                words = timed_words(apply_edits(tokens, edits))
                 segment = replace(segment, words=words, lattice=None, edits=edits)
             segments.append(segment)
         return replace(recovered, segments=segments, hits=hits)
