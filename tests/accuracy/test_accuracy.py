@@ -1,8 +1,8 @@
 """Floors on the accuracy of recovery, on real speech, through the command line only.
 
 The model and the first pass learn from a small part of the news, so the figures are below those of
-docs/results.md. The shipped weights were fitted on this speech: this notices a loss, and measures
-nothing. Each limit is just past what is scored today, which is given beside it.
+docs/results.md. The speech is dev's, on which nothing was fitted. Each limit is just past what is
+scored today, which is given beside it.
 """
 
 import importlib.util
@@ -17,6 +17,7 @@ import pytest
 from click.testing import CliRunner
 
 from onoma.cli.main import main
+from onoma.review.changes import read_changes
 
 EARNINGS = Path(__file__).resolve().parents[2] / "recipes" / "earnings21"
 CALLS = 6  # the first of the tuning calls
@@ -83,6 +84,25 @@ def test_a_list_for_each_story(work, recover, shared_data):
     scores = recover("listed", *names, "--lattices", work / "decode")
     assert scores["f1"] >= 0.945  # 0.969
     assert scores["wer"] <= 0.0165  # 0.0155
+
+
+@pytest.mark.parametrize("source", ["model", "own names", "in capitals", "in lower case", "firms"])
+def test_right_text_keeps_its_words_case_and_punctuation(work, shared_data, tmp_path, source):
+    (scripts := tmp_path / "scripts").mkdir()
+    for line in (shared_data / "voa/dev/stories.jsonl").read_text("utf-8").splitlines():
+        story = json.loads(line)
+        (scripts / f"{story['id']}.txt").write_text(story["script"], "utf-8")
+    rows = (shared_data / "voa/dev/names.csv").read_text("utf-8").splitlines()[1:]
+    case = {"in capitals": str.upper, "in lower case": str.lower}.get(source, str)
+    (names := tmp_path / "names.txt").write_text("\n".join(case(r.split(",")[0]) for r in rows))
+    options = {
+        "model": ("--model", work / "model"),
+        "firms": ("--names", shared_data / "earnings21/distractor_list.txt"),  # all in capitals
+    }.get(source, ("--names", names))
+    onoma("recover", *options, "--transcript", scripts, "--out", tmp_path / "out")
+    assert [(each.old, each.new) for each in read_changes(tmp_path / "out/changes.tsv")] == []
+    for each in scripts.iterdir():
+        assert (tmp_path / "out/transcripts" / each.name).read_bytes() == each.read_bytes()
 
 
 def test_another_recognisers_ctm_with_a_long_list(shared_data, tmp_path):
