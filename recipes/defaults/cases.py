@@ -171,7 +171,7 @@ class Data:
             own = documents.written("news", article.kind, article.id, text, text)
             if own.reference:
                 yield Search(own, "near names", drawn)
-                if draw.random() < 0.4:
+                if draw.random() < 0.7:
                     yield Search(own, "near names", self.drawer.near_words(own.reference, draw))
         if draw.random() >= 0.6:
             yield from self._parts(article, documents.LENGTHS, False, draw)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from onoma_kws.errors import OnomaError
 from onoma_kws.pronounce.installed import ARPABET_OF_IPA
@@ -38,6 +39,10 @@ _CONSONANTS = {letter: letter.upper() for letter in "bdfgklmnprstvwyz"} | _by_sy
     "SH": "sh", "TH": "th", "ZH": "zh",
 })  # fmt: skip
 _CONSONANT = re.compile(_any_of(_CONSONANTS))
+_USUAL_LETTERS = {
+    "AA": "a", "AE": "a", "AH": "a", "AO": "aw", "AW": "ow", "AY": "i", "EH": "e", "EY": "ay",
+    "IH": "i", "IY": "ee", "OW": "o", "UH": "u", "UW": "oo", "DH": "th", "HH": "h", "JH": "j",
+}  # fmt: skip
 _SYLLABLE = re.compile(rf"([b-df-hj-np-tvwz]*?y??)({_any_of(_VOWELS)})([b-df-hj-np-tvz]*)")
 
 
@@ -53,6 +58,11 @@ def ipa_phones(written: str) -> list[str]:
     if unknown := [each for each in symbols if each not in _IPA]:
         raise OnomaError(f"{unknown[0]!r} is not a letter of IPA that onoma knows")
     return " ".join(_IPA[each] for each in symbols).split()
+
+
+def spelt_by_ear(phones: Iterable[str]) -> str:
+    """Return ARPAbet phones as an English speaker would write them: SH IH V AO N is shivawn."""
+    return "".join(_USUAL_LETTERS.get(each, each.lower()) for each in phones)
 
 
 def syllable_phones(syllable: str) -> list[str] | None:

@@ -56,10 +56,10 @@ def read_keep_days(directory: Path) -> int:
 
 
 def model_version(directory: Path) -> bytes:
-    """Return a value that differs after every change to a model. It reads one small file."""
-    path = directory / MODEL_MANIFEST
+    """Return a value that differs after every change to a model. It opens no file."""
     try:
-        return b"%d %b" % (path.stat().st_mtime_ns, path.read_bytes())
+        status = (directory / MODEL_MANIFEST).stat()
+        return b"%d %d %d" % (status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
     except OSError:
         return b""
 

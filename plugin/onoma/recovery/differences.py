@@ -10,11 +10,11 @@ from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from onoma.recovery.priors.keywords import Name
 from onoma.recovery.priors.sentences import SentenceModel
-from onoma.recovery.priors.vocabulary import COMMON, VERY_RARE
+from onoma.recovery.priors.vocabulary import VERY_RARE
 from onoma.recovery.results import GIVEN
 from onoma.recovery.shortlist import Shortlist
 from onoma_kws.languages import load_language
-from onoma_kws.languages.spelling import POSSESSIVE, fold, key_of
+from onoma_kws.languages.spelling import POSSESSIVE, fold
 from onoma_kws.pronounce.readings import spoken_forms
 from onoma_kws.search.candidates import Candidates
 from onoma_kws.search.words import Word
@@ -33,6 +33,11 @@ class Difference(NamedTuple):
     is_allowed: bool
     readings: tuple[_Words, ...] = ()  # all the ways to say the name
 
+    @property
+    def similarity(self) -> float:
+        """One less the edit distance in letters over the longer length."""
+        return Levenshtein.normalized_similarity("".join(self.gone), "".join(self.new))
+
 
 def differences_of(shortlist: Shortlist, found: Candidates) -> list[Difference]:
     """Return how each of some of a shortlist's names differs from the words of its span."""
@@ -43,10 +48,8 @@ def differences_of(shortlist: Shortlist, found: Candidates) -> list[Difference]:
 
 
 def _readings(name: Name, model: SentenceModel) -> tuple[_Words, ...]:
-    """The ways to say a name. An alias that is a common word is none: Win, for Nguyen."""
-    log_probs, forms = model.vocabulary.log_probs, list[_Words]()
-    aliases = (each for each in name.aliases if log_probs(key_of(each).split()).sum() < COMMON)
-    for text in (name.written, *aliases):
+    forms = list[_Words]()
+    for text in (name.written, *name.aliases):
         forms += [(fold(text),)] * text.isalpha()
         if text.isupper() or not text.isalpha():
             forms += [tuple(map(fold, words)) for words, _ in spoken_forms(text, model.language)]

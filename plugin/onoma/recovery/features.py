@@ -54,7 +54,7 @@ WORD_FEATURES = (
 SLOW_FEATURES = (
     *WORD_FEATURES,
     Feature("heard_spelling", "The log probability of each letter heard, as a word's spelling."),
-    Feature("name_lift", "What context adds to the name's log probability and the next word's.", 1),
+    Feature("name_lift", "What context adds to its first word, and to the word after it.", 1),
     LATTICE_RATIO,
 )
 DOCUMENT_FEATURES = (

@@ -82,7 +82,8 @@ def _of_sounds(shortlist: Shortlist, heard: Sounds, item: Ints) -> dict[str, Flo
             values[alphabet] + theirs.of_likeliest(row_sums(theirs.strings, costs.chance))[item]
         )
         perfect = ours.of_likeliest(row_sums(ours.strings, costs.substitute.diagonal()))
-        values[alphabet] += perfect[name]
+        # A shorter pronunciation, or an alias, can match better than the likeliest does at best.
+        values[alphabet] = np.minimum(values[alphabet] + perfect[name], 0)
     # A name in another script has no phones.
     values["phones"] = np.where(np.isnan(values["phones"]), values["letters"], values["phones"])
     values["chance_odds"] = (np.fmax(*odds) + np.fmin(*odds)) / 2

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from onoma.recovery.differences import Difference, differences_of
-from onoma.recovery.features import GIVEN_WHOLE, PART, UNLISTED
+from onoma.recovery.features import GIVEN_WHOLE, PART, POOL, UNLISTED
 from onoma.recovery.shortlist import Shortlist
 from onoma.recovery.slow_features import slow_features
 from onoma_kws.runtime.arrays import Floats, Ints
@@ -40,9 +40,8 @@ class Rounds:
         if not differences:
             return found, []
         found = with_document_features(slow_features(shortlist, found, differences))
-        return found.with_features(
-            {"probability": self.second.probabilities(found.features)}
-        ), differences
+        probability = _as_given(shortlist, found, self.second.probabilities(found.features))
+        return found.with_features({"probability": probability}), differences
 
     def to_json(self) -> dict[str, Any]:
         return {name: each.to_json() for name, each in vars(self).items()}
@@ -50,6 +49,18 @@ class Rounds:
     @staticmethod
     def from_json(content: Mapping[str, Any]) -> "Rounds":
         return Rounds(*(Classifier.from_json(content[name]) for name in ("first", "second")))
+
+
+def _as_given(shortlist: Shortlist, found: Candidates, probability: Floats) -> Floats:
+    """A given name that sounds just like one of the pool is that name, in the user's spelling."""
+    is_pool, is_given = found["source"] == POOL, found["source"] >= PART
+    if not (is_pool.any() and is_given.any()):
+        return probability
+    said, symbols = shortlist.sounds.phones.take(found.keyword), shortlist.pronouncer.phones
+    rows = np.nan_to_num(said.of_likeliest(np.arange(len(said.strings)))).astype(int)
+    sounds = [" ".join(symbols[n] for n in said.strings[row] if symbols[n] != "Y") for row in rows]
+    group = _numbered(found.span, np.unique(sounds, return_inverse=True)[1])
+    return np.maximum(probability, is_given * _highest(group, probability * is_pool)[group])
 
 
 def plausible(found: Candidates, first: Classifier) -> Candidates:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from onoma.recovery.differences import Difference
 from onoma.recovery.priors.keywords import Name
 
+_WHOLE = 0.75  # the similarity from which some words are all of a name
+
 
 class Classified(NamedTuple):
     """A name in the place of the document's words [first, stop), with its probability."""
@@ -41,7 +43,8 @@ def _clash(one: Classified, other: Classified) -> bool:
     if max(one.first, other.first) != min(one.stop, other.stop):
         return one.first < other.stop and other.first < one.stop
     is_twin = one.difference.spoken == other.difference.spoken
-    return one[:3] == other[:3] or (is_twin and bool(one.difference.new or other.difference.new))
+    is_piece = min(one.difference.similarity, other.difference.similarity) < _WHOLE
+    return one[:3] == other[:3] or (is_twin and is_piece)
 
 
 def _holds(phrase: Classified, name: Classified) -> bool:

@@ -55,7 +55,7 @@ def _of_words(shortlist: Shortlist, differences: Sequence[Difference]) -> dict[s
         extra, has_stem = len(old) - len(text), old.startswith(text[:-1])
         facts = (log_prob, gone), (in_lexicon, gone), (is_word, gone), (log_prob, new)
         return (
-            similarity(old, text),
+            each.similarity,
             min((similarity(gone[end], new[end]) for end in ends), default=np.nan),
             max(extra, 0) * has_stem,
             extra,
@@ -72,14 +72,16 @@ def _of_words(shortlist: Shortlist, differences: Sequence[Difference]) -> dict[s
 
 
 def _name_lifts(document: Document, spans: Spans, differences: Sequence[Difference]) -> Floats:
-    rows, skipped, spoken = [], [], document.spoken
+    """How a name's own words go together is left out: its prior is that of them all."""
+    rows, places, spoken = [], [], document.spoken
     low = np.maximum(spans.first - 2, document.first_word[spans.segment])
     high = np.minimum(spans.stop + 1, document.first_word[spans.segment + 1])
     bounds = np.stack([low, spans.first, spans.stop, high], axis=1).tolist()
     for (begin, first, stop, end), each in zip(bounds, differences, strict=True):
         before, after = " ".join(spoken[begin:first]).split(), " ".join(spoken[stop:end]).split()
         rows.append([*before, *each.spoken[:-1], each.spoken[-1] + each.ending, *after])
-        skipped.append(len(before))
-    offsets = offsets_of(list(map(len, rows)))
-    sums = np.append(0, np.cumsum(document.model.lifts(rows)))
-    return sums[offsets[1:]] - sums[offsets[:-1] + skipped]
+        places.append((len(before), len(before) + len(each.spoken)))
+    offsets, lifts = offsets_of(list(map(len, rows))), document.model.lifts(rows)
+    name, following = offsets[:-1] + np.transpose(places)
+    sums = np.append(0, np.cumsum(lifts))
+    return lifts[name] + sums[offsets[1:]] - sums[following]

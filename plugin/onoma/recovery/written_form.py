@@ -36,7 +36,7 @@ def written_form(hit: Classified, document: Document) -> Written | None:
     if is_right and _is_ordinary(hit, old, document):
         return None
     # A cased transcript's style outranks all but that of a list in mixed case.
-    if is_right and is_cased and name.origin != "list":
+    if is_right and is_cased and name.origin != "list" and not name.aliases:
         return Written(hit, hit.first, hit.stop, old)
     outranks = (name.origin, name.case) == ("list", "own") if is_cased else name.case != "none"
     text = _in_style(name, old, document) + (old[-len(ending) :] if ending else "")

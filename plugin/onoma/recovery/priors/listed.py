@@ -1,19 +1,20 @@
 """A user's list of names, made searchable."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from onoma.names.lists import ListedName, Unusable
 from onoma.recovery.priors.keywords import Case, Keywords
-from onoma.recovery.priors.vocabulary import Vocabulary
+from onoma.recovery.priors.vocabulary import COMMON, Vocabulary
 from onoma.recovery.results import Origin
 from onoma_kws.errors import OnomaError
-from onoma_kws.languages.spelling import lower, stem
+from onoma_kws.languages.spelling import key_of, lower, stem
 from onoma_kws.pronounce import Pronouncer
+from onoma_kws.pronounce.notations import spelt_by_ear
 from onoma_kws.pronounce.readings import spoken_forms
-from onoma_kws.runtime.arrays import Ragged
+from onoma_kws.runtime.arrays import Ints, Ragged
 from onoma_kws.search.letters import spellings_of
 from onoma_kws.search.shortlist import WeightedIndex
 from onoma_kws.search.sounds import SoundIndex, Sounds
@@ -68,13 +69,18 @@ def listed_keywords(
     """
     whole = {lower(name.written): name for name in names}
     listed = _with_parts(whole, vocabulary)
-    sounds = Sounds(_spellings(listed, pronouncer, unusable), _phones(listed, pronouncer, unusable))
+    stated = _stated_phones(listed, pronouncer, unusable)
+    aliases = _other_spellings(listed, stated, pronouncer, vocabulary)
+    sounds = Sounds(
+        _spellings(listed, aliases, pronouncer, unusable),
+        _phones(listed, stated, pronouncer, unusable),
+    )
     odds = unit_odds * np.array([name.weight for name in listed])
     return Keywords(
         origin,
         [name.written for name in listed],
         WeightedIndex(SoundIndex.from_sounds(sounds), np.log(odds / (1 + odds)).astype(np.float32)),
-        {item: name.aliases for item, name in enumerate(listed) if name.aliases},
+        aliases,
         range(len(whole), len(listed)),
         _case_of([name.written for name in names]),
     )
@@ -99,13 +105,50 @@ def _with_parts(names: dict[str, ListedName], vocabulary: Vocabulary) -> list[Li
     return list(listed.values())
 
 
-def _spellings(
+def _stated_phones(
     listed: Sequence[ListedName], pronouncer: Pronouncer, unusable: list[Unusable]
+) -> list[tuple[int, Ints]]:
+    """The pronunciations that the list gives, each with its name's number."""
+    stated = []
+    for item, name in enumerate(listed):
+        for each in name.pronunciations:
+            try:
+                stated.append((item, pronouncer.phone_ids(each)))
+            except OnomaError as error:
+                reason = f"pronunciation ignored: {error}"
+                unusable.append(Unusable(name.line, name.written, reason, name.source))
+    return stated
+
+
+def _other_spellings(
+    listed: Sequence[ListedName],
+    stated: Sequence[tuple[int, Ints]],
+    pronouncer: Pronouncer,
+    vocabulary: Vocabulary,
+) -> dict[int, list[str]]:
+    """What a recogniser may write for a name: its aliases, and its pronunciations spelt by ear.
+
+    One that is a common word counts only as a pronunciation: Win, for Nguyen.
+    """
+    texts = [(item, alias) for item, name in enumerate(listed) for alias in name.aliases]
+    texts += [(item, spelt_by_ear(pronouncer.phones[n] for n in ids)) for item, ids in stated]
+    spellings: dict[int, list[str]] = {}
+    for item, text in texts:
+        if vocabulary.log_probs(key_of(text).split()).sum() < COMMON:
+            spellings.setdefault(item, []).append(text)
+    return spellings
+
+
+def _spellings(
+    listed: Sequence[ListedName],
+    aliases: Mapping[int, Sequence[str]],
+    pronouncer: Pronouncer,
+    unusable: list[Unusable],
 ) -> Variants:
     """Each name and alias as it is written, and as it is said: H&M is "h and m"."""
     texts, owner = list[str](), list[int]()
     for item, name in enumerate(listed):
-        for form in (name.written, *name.aliases):
+        for form in (name.written, *aliases.get(item, ())):
             said = [] if form.isalpha() else spoken_forms(form, pronouncer.language)[:2]
             if said and min(len(words) for words, _ in said) > MAX_WORDS:
                 reason = f"has over {MAX_WORDS} words, so only its rarer words are sought"
@@ -118,19 +161,15 @@ def _spellings(
 
 
 def _phones(
-    listed: Sequence[ListedName], pronouncer: Pronouncer, unusable: list[Unusable]
+    listed: Sequence[ListedName],
+    stated: Sequence[tuple[int, Ints]],
+    pronouncer: Pronouncer,
+    unusable: list[Unusable],
 ) -> Variants:
     forms = [form for name in listed for form in (name.written, *name.aliases)]
     owner = np.repeat(np.arange(len(listed)), [1 + len(name.aliases) for name in listed])
-    guessed, given, given_owner = pronouncer.pronounce(forms, _PRONUNCIATIONS), [], []
-    for item, name in enumerate(listed):
-        for stated in name.pronunciations:
-            try:
-                given.append(pronouncer.phone_ids(stated))
-                given_owner.append(item)
-            except OnomaError as error:
-                reason = f"pronunciation ignored: {error}"
-                unusable.append(Unusable(name.line, name.written, reason, name.source))
+    guessed = pronouncer.pronounce(forms, _PRONUNCIATIONS)
+    given_owner, given = [item for item, _ in stated], [ids for _, ids in stated]
     phones = Variants.from_rows(
         Ragged.concatenate([Ragged.from_rows(given), guessed.phones]),
         np.concatenate([np.zeros(len(given)), guessed.log_prob]),
