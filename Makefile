@@ -35,7 +35,7 @@ tools: .venv/.installed
 	scripts/install-tools.sh
 
 # The table of docs/peers.md. For some rows only: make bench ROWS="start-up keywords"
-DATA = ../shared/data
+DATA = data
 EXP = exp
 bench: setup tools
 	.venv-uv/bin/uv pip install --quiet --python .venv --no-deps --target $(EXP)/peers \

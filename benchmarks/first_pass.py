@@ -1,6 +1,6 @@
 """onoma's first pass beside a plain `k2.intersect_dense_pruned` decode, on one core.
 
-    python -m benchmarks.first_pass --data ../shared/data --model parakeet --lang-dir LANG
+    python -m benchmarks.first_pass --data data --model parakeet --lang-dir LANG
 
 Both search the same HLG at the same LM scale and lattice beam, and are timed from the posteriors to
 the best words. The plain decode stops at a lattice of frames; onoma also makes word lattices. Each

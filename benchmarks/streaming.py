@@ -1,35 +1,35 @@
 """Name F1 of a stream against that of whole stories, on voa/test.
 
-usage: streaming.py SHARED MODEL OUT [CONDITION...]
+usage: python -m benchmarks.streaming DATA MODEL
 
-SHARED holds data/ and tools/score_names.py. The stream gets a clock tick every half second, with
-Whisper's words that have ended or with the frames of Parakeet's posteriors. The delay is from a
-word's end to the tick that makes it final.
+The stream gets a clock tick every half second, with Whisper's words that have ended or with the
+frames of Parakeet's posteriors. The delay is from a word's end to the tick that makes it final.
 """
 
-import datetime
 import json
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+from tabulate import tabulate
 
 import onoma
-from onoma.batch.run import recover_all
-from onoma.batch.task import RecoveryTask
-from onoma.recovery.options import RecoveryOptions, Sources
-from onoma_kws.speech.sources import open_speech
+from onoma.recovery.labels import spoken_words
+from onoma.scoring.judging import judge
+from onoma.scoring.measures import totals
+from onoma.scoring.references import read_references
+from onoma.scoring.words import KnownWords
+from onoma.stages.dates import read_dates
+from onoma_kws.formats.symbols import read_vocabulary
 
 TICK, FRAME_SHIFT = 0.5, 0.08
-CONDITIONS = ("words+list", "words+model", "posteriors+list", "posteriors+model")
 
 
-def word_chunks(path: Path) -> Iterator[tuple[list[dict], float]]:
-    words = [word for each in json.loads(path.read_bytes())["segments"] for word in each["words"]]
-    now = 0.0
+def word_chunks(result: dict) -> Iterator[tuple[list[dict], float]]:
+    words, now = [word for each in result["segments"] for word in each["words"]], 0.0
     while words:
         now += TICK
         count = next((n for n, each in enumerate(words) if each["end"] > now), len(words))
@@ -37,74 +37,53 @@ def word_chunks(path: Path) -> Iterator[tuple[list[dict], float]]:
         del words[:count]
 
 
-def frame_chunks(path: Path) -> Iterator[tuple[np.ndarray, None]]:
-    with np.load(path) as arrays:
-        frames = np.concatenate([arrays[key] for key in sorted(arrays)])
+def frame_chunks(frames: np.ndarray) -> Iterator[tuple[np.ndarray, None]]:
     size = int(TICK / FRAME_SHIFT)
     return ((frames[at : at + size], None) for at in range(0, len(frames), size))
 
 
-def streamed(stream: onoma.Stream, chunks: Iterator, delays: list[float]) -> str:
-    words = []
-    for chunk, now in chunks:
-        final = stream.feed(chunk, now).words
-        delays += [stream.time - each.end for each in final]
-        words += final
-    return " ".join(each.word for each in [*words, *stream.flush().words])
+def compare(data: Path, recoverer: onoma.Recoverer, is_words: bool) -> dict:
+    """Return the figures of whole stories and of streams."""
+    test, known = data / "voa/test", KnownWords(read_vocabulary(data / "news-en/vocabulary.txt"))
+    dates, delays, seconds, cost = read_dates(test / "stories.jsonl"), [], 0.0, 0.0
+    counts, edits = {"whole": [], "stream": []}, {"whole": 0, "stream": 0}
+    for story in read_references(test / "stories.jsonl", known):
+        if is_words:
+            speech = json.loads((test / f"whisper-small/{story.id}.json").read_bytes())
+        else:
+            with np.load(test / f"parakeet/{story.id}.npz") as arrays:
+                speech = np.concatenate([arrays[key] for key in sorted(arrays)])
+        about, began = {"date": dates[story.id], "document": story.id}, time.process_time()
+        stream, parts = recoverer.stream(**about), []
+        for chunk, now in (word_chunks if is_words else frame_chunks)(speech):
+            parts.append(stream.feed(chunk, now))
+            delays += [stream.time - each.end for each in parts[-1].words]
+        parts.append(stream.flush())
+        seconds, cost = seconds + stream.time, cost + time.process_time() - began
+        for way, results in (("whole", [recoverer.recover(speech, **about)]), ("stream", parts)):
+            words = spoken_words([word.word for each in results for word in each.words], "en")
+            counts[way].append(judge(story, words, known).counts)
+            edits[way] += sum(len(each.edits) for each in results)
+    return {
+        **{f"F1, {way}": totals(each)["f1"] for way, each in counts.items()},
+        **{f"edits, {way}": each for way, each in edits.items()},
+        "longest delay": max(delays),
+        "CPU s an hour": 3600 * cost / seconds,
+    }
 
 
-def main(shared: Path, model: Path, out: Path, conditions: list[str]) -> None:
-    tokens, voa = shared / "data/voa/parakeet.tokens.txt", shared / "data/voa/test"
-    whisper = voa / "whisper-small"
-
-    def score(texts: dict[str, str], folder: Path) -> str:
-        folder.mkdir(parents=True, exist_ok=True)
-        for story, text in texts.items():
-            result = {"text": text, "segments": [{"text": text}]}
-            (folder / f"{story}.json").write_text(json.dumps(result))
-        command = [sys.executable, shared / "tools/score_names.py", "test", folder]
-        figures = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-        return f"{figures['f1']:.3f} | {figures['wer']}"
-
-    print("| input | batch F1 | WER | stream F1 | WER | mean delay | longest | CPU s an hour |")
-    print("|---|---|---|---|---|---|---|---|")
-    for condition in conditions:
-        is_words, is_list = condition.startswith("words"), condition.endswith("list")
-        stories = map(json.loads, (voa / "stories.jsonl").read_text("utf-8").splitlines())
-        dates = {each["id"]: datetime.date.fromisoformat(each["date"]) for each in stories}
-        sources = Sources(None, voa / "names.csv") if is_list else Sources(model)
-        posteriors = {
-            "posteriors": voa / "parakeet",
-            "segments": voa / "segments",
-            "tokens": tokens,
-        }
-        speech = open_speech(**{"transcript": whisper} if is_words else posteriors)
-        recover_all(RecoveryTask(speech, sources, RecoveryOptions(), dates), out / condition)
-        batch = dict.fromkeys(dates, "")
-        for line in (out / condition / "transcript.ctm").read_text("utf-8").splitlines():
-            batch[line.split()[0]] += " " + line.split()[4]
-
-        recoverer = onoma.Recoverer(
-            sources.model, sources.names, tokens=tokens, frame_shift=FRAME_SHIFT
-        )
-        texts, delays, seconds, began = {}, [], 0.0, time.process_time()
-        for story, date in dates.items():
-            stream = recoverer.stream(date=date, document=story)
-            chunks = (
-                word_chunks(whisper / f"{story}.json")
-                if is_words
-                else frame_chunks(voa / "parakeet" / f"{story}.npz")
-            )
-            texts[story] = streamed(stream, chunks, delays)
-            seconds += stream.time
-        cost = 3600 * (time.process_time() - began) / seconds
-        scores = (
-            score(batch, out / condition / "batch"),
-            score(texts, out / condition / "stream"),
-        )
-        timing = f"{np.mean(delays):.2f} s | {max(delays):.2f} s | {cost:.0f}"
-        print(f"| {condition} | {' | '.join(scores)} | {timing} |", flush=True)
+def main(data: Path, model: Path) -> None:
+    sources = {
+        "each story's list": {"names": data / "voa/test/names.csv"},
+        "the model": {"model": model},
+        "1,782 firms and terms": {"names": data / "earnings21/distractor_list.txt"},
+    }
+    tokens, rows = {"tokens": data / "voa/parakeet.tokens.txt", "frame_shift": FRAME_SHIFT}, []
+    for is_words, (label, source) in product((True, False), sources.items()):
+        figures = compare(data, onoma.Recoverer(**source, **tokens), is_words)
+        rows.append({"input": "words" if is_words else "posteriors", "names": label, **figures})
+    print(tabulate(rows, "keys", "github", floatfmt=".3f"))
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:4]), sys.argv[4:] or list(CONDITIONS))
+    main(*map(Path, sys.argv[1:]))

@@ -1,7 +1,7 @@
 """Name recovery on VOA test: onoma beside its peers, for accuracy and CPU time on one core.
 
     pip install --no-deps --target exp/peers -r benchmarks/requirements-recovery.txt
-    python -m benchmarks.recovery --data ../shared/data --exp-root exp --peers exp/peers
+    python -m benchmarks.recovery --data data --exp-root exp --peers exp/peers
 
 Kaldi's programs must be on PATH. The experiments that EXP_ROOT lacks are run first.
 Each row runs in a process of its own and is kept, so only missing rows are run unless --again is

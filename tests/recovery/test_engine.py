@@ -151,6 +151,21 @@ def test_a_listed_spelling_outranks_the_models(toy, tmp_path):
     assert texts(engine.recover("d", spoken(text.format("navalny")))) == [text.format("Navalnyi")]
 
 
+def test_a_listed_name_that_sounds_different_leaves_the_models_alone(toy, tmp_path):
+    (tmp_path / "names.txt").write_text("Navalnaya\n")
+    engine = Engine(Sources(toy / "model", tmp_path / "names.txt"))
+    text = "the prison said Navalny spoke about the court"
+    assert texts(engine.recover("d", spoken(text))) == [text]
+
+
+@pytest.mark.parametrize("said", ["K IY V AH", "KEE-vah", "/ˈkiːvə/"])
+def test_a_pronunciation_finds_a_name_that_is_spelt_far_from_its_sound(tmp_path, said):
+    engine = listing(tmp_path, f"name,pronunciations\nCaoimhe,{said}")
+    (edit,) = engine.recover("d", transcript("We thank Keeva for that.")).edits
+    assert edit.new == "Caoimhe"
+    assert edit.probability > 0.9
+
+
 def test_an_edit_holds_its_tokens_time_and_punctuation(tmp_path):
     (edit,) = listing(tmp_path, "Wuhan").recover("d", transcript("A market (in Woohan).")).edits
     assert (edit.first, edit.stop, edit.old, edit.new) == (3, 4, "Woohan).", "Wuhan).")

@@ -102,6 +102,17 @@ def test_a_likely_phrase_takes_the_place_of_its_words():
     assert selected((0, 2, "X Y", 0.4), *words) == ["X", "Y"]
 
 
+def test_a_name_is_written_twice_in_a_row_only_if_each_was_heard_whole():
+    def count(*heard):
+        name, found = ("covax",), []
+        for at, word in enumerate(heard):
+            difference = Difference(name, "", (word,), name, True)
+            found.append(candidate(at, at + 1, "Covax", 0.9)._replace(difference=difference))
+        return len(select(found, 0.5))
+
+    assert (count("co", "vacs"), count("covacx", "kovax")) == (1, 2)
+
+
 def test_a_likely_listed_name_comes_before_a_likelier_one_of_the_pool():
     assert selected((0, 1, "Kiev", 0.9), (0, 1, "Kyiv", 0.6, "list")) == ["Kyiv"]
     assert selected((0, 1, "Kiev", 0.9), (0, 1, "Kyiv", 0.4, "list")) == ["Kiev"]
