@@ -219,7 +219,7 @@ def test_posteriors_need_tokens_and_those_a_frame_shift():
 
 @pytest.mark.parametrize("has_model", [False, True])
 def test_threads_get_what_one_thread_gets(model, has_model):
-    names = ["Navalny", "Navalni", "Nawalny", "Navalney"]
+    names = ["Navalny", "Navalni", "Navalnie", "Navalney"]
     speeches = HEARD, whisper(HEARD), frames(HEARD)
     calls = [
         (speech, [name, f"Other{'x' * n}"])

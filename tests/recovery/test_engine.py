@@ -84,14 +84,14 @@ def test_a_rejected_spelling_gives_way_to_a_whole_word_and_never_to_a_fragment(t
     assert [(each.old, each.new) for each in document.edits] == [("vyrus", "virus")]
 
 
-def test_a_clear_mention_raises_a_doubtful_one(tmp_path):
-    engine = listing(tmp_path, "name,weight\nNowruz,0.001")
+def test_other_near_matches_raise_a_doubtful_one(tmp_path):
+    engine = listing(tmp_path, "name,weight\nNowruz,0.01")
 
     def confidence(later):
         hits = engine.recover("d", transcript(f"they went to the no rules market {later}")).hits
         return sum(hit.confidence for hit in hits if hit.start < 2.5 and hit.name == "Nowruz")
 
-    assert confidence("for nowruz and nowruz") > confidence("for lunch and dinner") + 0.05
+    assert confidence("for nowrooz and norouz") > confidence("for lunch and dinner") + 0.05
 
 
 def test_empty_and_silent_segments_pass_through(tmp_path):

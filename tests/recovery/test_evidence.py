@@ -61,7 +61,7 @@ def test_the_ranker_favours_a_name_in_its_own_topic(toy):
     engine = Engine(Sources(toy / "model"))
 
     def confidence(topic):
-        text = f"the {topic} spoke about the said navalnee"
+        text = f"the {topic} spoke about the said naval knee"
         hits = engine.recover("d", parse_transcript(text).utterances).hits
         return sum(each.confidence for each in hits if each.name == "Navalny")
 
