@@ -68,7 +68,7 @@ class Search(NamedTuple):
 @dataclass(frozen=True)
 class Data:
     data: Path
-    exp: Path  # with voa-parakeet, voa-wav2vec2 and earnings21
+    exp: Path  # with voa-parakeet, voa-small, voa-wav2vec2 and earnings21
 
     def sources(self, split: str) -> list[Source]:
         corpora = sorted(
@@ -78,7 +78,9 @@ class Data:
         voa = [(model, each) for model in acoustic for each in EVIDENCE] + [
             ("script", "right text")
         ]
-        voa += [("whisper-small", each) for each in ("text", "text+posteriors") if split == "train"]
+        if split == "train":
+            voa += [("whisper-small", each) for each in ("text", "text+posteriors")]
+            voa += [("small", each) for each in ("lattices+posteriors", "lattices")]
         return [
             *(Source(split, "news", evidence=each) for each in ("", "timed")),
             *(Source(split, "voa", *each) for each in voa),
@@ -90,7 +92,7 @@ class Data:
     def recordings(self, source: Source) -> Iterator[Recording]:
         split, pairs = source.split, self.data / "pairs" / source.split
         if source.corpus == "voa":
-            model = "wav2vec2" if source.recogniser == "wav2vec2" else "parakeet"
+            model = source.recogniser if source.recogniser in ("wav2vec2", "small") else "parakeet"
             decoded = self.exp / f"voa-{model}" / split / "decode"
             return documents.voa(self.data, split, source.recogniser, source.evidence, decoded)
         if source.corpus == "kaldi":
@@ -110,6 +112,10 @@ class Data:
     @cached_property
     def with_model(self) -> Engine:
         return Engine(Sources(model=self.exp / "voa-parakeet/model"))
+
+    @cached_property
+    def with_small_model(self) -> Engine:
+        return Engine(Sources(model=self.exp / "voa-small/model"))
 
     @cached_property
     def plain(self) -> Engine:
@@ -135,6 +141,8 @@ class Data:
         for whole in self.recordings(source):
             if source.evidence == "sentences":
                 yield Search(whole, "own names", self.drawer.own_names(whole.reference, draw))
+            elif source.recogniser == "small":
+                yield Search(whole, "model", engine=self.with_small_model)
             elif source.corpus == "voa":
                 yield Search(whole, "model", engine=self.with_model)
                 yield self._listed(whole, draw)
@@ -234,7 +242,7 @@ def _misheard_names(engine: Engine, drawn: DrawnList, read: Document, said: list
     log_prob, stems = engine.vocabulary.log_prob, list(map(stem, said))
     sought = {min(key_of(each).split(), key=log_prob) for each in drawn.said}
     if engine.pool:
-        counts = zip(stems, engine.pool.log_counts(stems), strict=True)
+        counts = zip(stems, engine.pool.statistics(stems)[0] > 0, strict=True)
         sought |= {word for word, count in counts if count and log_prob(word) < RARE + 2}
     steps = align(stems, [stem(fold(word)) for each in read.said for word in each])
     return sum(stems[n] in sought for n in steps.reference[~steps.correct & (steps.reference >= 0)])

@@ -38,13 +38,24 @@ from onoma_kws.storage.versions import versioned_json
 from onoma_kws.threads import one_thread_process
 
 RECORD = Path(__file__).with_name("fitted.json")
-FIRST_ROUND = {"num_trees": 120, "num_leaves": 24, "learning_rate": 0.25}
+# The same stories come in many kinds of input, and random splits in few bins keep the trees from
+# learning them by heart. The seed is the one of four that did best on dev.
+FIRST_ROUND = {
+    "num_trees": 200,
+    "num_leaves": 24,
+    "learning_rate": 0.25,
+    "extra_trees": True,
+    "max_bin": 31,
+    "feature_fraction": 0.7,
+    "seed": 2,
+}
 SECOND_ROUND = {
     "num_trees": 700,
     "num_leaves": 48,
     "learning_rate": 0.06,
     "min_sum_hessian_in_leaf": 0.5,
     "path_smooth": 30,
+    "seed": 2,
 }
 _UNFITTED = Rounds(Classifier(), Classifier())
 

@@ -18,8 +18,14 @@ if builds_data; then
 fi
 if runs_stage 1; then
     voa=(--data "$data" --set sets.test=null --set list_sizes=null)
-    onoma run "$root/conf/voa-parakeet.yaml" "${voa[@]}" --exp-dir "$exp/voa-parakeet" --stop-stage 6 \
-        --set sets.train.posteriors="$data/voa/train/parakeet" --set sets.train.segments="$data/voa/train/segments"
+    train=(--set sets.train.posteriors="$data/voa/train/parakeet" --set sets.train.segments="$data/voa/train/segments")
+    onoma run "$root/conf/voa-parakeet.yaml" "${voa[@]}" "${train[@]}" --exp-dir "$exp/voa-parakeet" --stop-stage 6
+    # A second system, with half the vocabulary and a few months of news, as a new user's may be.
+    python -c 'import sys, wordfreq
+print(*sorted(sys.stdin, key=lambda word: -wordfreq.word_frequency(word, "en"))[:15000], sep="", end="")' \
+        <"$data/news-en/vocabulary.txt" >"$exp/small-vocabulary.txt"
+    onoma run "$root/conf/voa-parakeet.yaml" "${voa[@]}" "${train[@]}" --exp-dir "$exp/voa-small" --stop-stage 6 \
+        --set sets.dev=null --set vocabulary="$exp/small-vocabulary.txt" --set model.text="$data"/news-en/recent-2021.jsonl.xz
     onoma run "$root/conf/voa-wav2vec2.yaml" "${voa[@]}" --exp-dir "$exp/voa-wav2vec2" --stop-stage 3
     python -m recipes.earnings21.prepare "$data/earnings21" "$exp/earnings21"
 fi

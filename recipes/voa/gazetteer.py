@@ -109,7 +109,9 @@ def letter_model(engine: Engine, read: Document) -> Mapping[str, float]:
 def keywords_of(engine: Engine, weights: Mapping[str, float]) -> Keywords | None:
     """Index the names that are new to the model, of which a story says one."""
     words = [w for w in weights if w.isalpha() and len(w) > 2 and w not in engine.vocabulary]
-    words = [w for w, count in zip(words, engine.pool.log_counts(words), strict=True) if not count]
+    words = [
+        w for w, count in zip(words, engine.pool.statistics(words)[0] > 0, strict=True) if not count
+    ]
     names = [ListedName(each.capitalize(), weights[each]) for each in words]
     return engine.keywords(names, 1 / sum(map(weights.get, words)), "pool") if names else None
 

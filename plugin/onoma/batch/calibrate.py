@@ -26,7 +26,7 @@ _GRIDS = {
     "threshold": (0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7),
     "new_lm": (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5),
     "first_pass_lm": (0.0, 0.25, 0.5, 0.75, 1.0, 1.5),
-    "word": (-4.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0),
+    "word": (-2.0, -1.0, 0.0, 1.0, 2.0, 3.0, 4.0),
 }
 _WER_PRICE = 10.0  # a point of WER, or of harm to other words, is worth ten of F1
 _LEAST_GAIN = 0.003  # below which a change is taken for noise

@@ -15,8 +15,7 @@ from onoma_kws.runtime.kernels import kernel
 
 NO_WORD = -1
 
-# Chosen on VOA dev with both recognisers. The beams are multiples of the LM scale.
-_SEARCH_BEAM, _LATTICE_BEAM = 16.0, 8.0
+_SEARCH_BEAM = 16.0  # a multiple of the LM scale, chosen on VOA dev with both recognisers
 _MOST_ACTIVE, _CAPACITY = 200, 1024  # hypotheses a frame: past the first, the beam narrows
 _SLOTS = 4 * _CAPACITY
 
@@ -97,12 +96,18 @@ class _Lattice(NamedTuple):
 
 
 def beam_search(
-    log_probs: Floats, tokens: TokenTable, tree: SpellingTree, greedy: GreedyPath, trigram: Trigram
+    log_probs: Floats,
+    tokens: TokenTable,
+    tree: SpellingTree,
+    greedy: GreedyPath,
+    trigram: Trigram,
+    lattice_beam: float,
 ) -> tuple[Ints, _Table]:
     """Return the frame of each lattice state, and the arcs. The last state is the final one.
 
     Args:
         log_probs: [frame, token] float32.
+        lattice_beam: a multiple of the LM scale.
     """
     room, is_whole = 4 * len(log_probs) + _CAPACITY, False
     while not is_whole:
@@ -115,7 +120,7 @@ def beam_search(
         )
     states, arcs = lattice.states[: lattice.sizes[0]], lattice.arcs[: lattice.sizes[1]]
     backward, kept = np.full(len(states), -np.inf), np.empty(len(arcs), np.bool_)
-    _prune(states, arcs, _LATTICE_BEAM * trigram.scale, backward, kept)
+    _prune(states, arcs, lattice_beam * trigram.scale, backward, kept)
     return states["frame"], arcs[kept]
 
 

@@ -1,5 +1,6 @@
 """Word lattices from CTC posteriors, with the recogniser's vocabulary and the model's trigram."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -31,11 +32,13 @@ from onoma_kws.search.trie import Trie
 # All were chosen on VOA dev. The costs are on the scale of the language model.
 _PIECE_SCALE, _LETTER_SCALE = 0.32, 1.0  # of the trigram: a model of pieces needs less help
 _LETTER_COST = 0.7  # of each letter of a word that the trigram lacks
-# What a word loses if the first pass's lattice gives it no probability there: where the model has
+# How far a word that is sure in the first pass leads one that it lacks: where the model has
 # no trigrams, and where it has enough.
-_AGREEMENT = (5.0, 1.5)
+_AGREEMENT = (8.0, 1.5)
+_LATTICE_BEAM = (14.0, 8.0)  # likewise: a weak model must leave the first pass's words in
 _MARKER = -8.0  # the log probability of a sentence's end, and of an OOV, where no model gives one
 _ENOUGH_TRIGRAMS = 50_000  # a model with fewer counts for less, down to a half
+_STRAY_APOSTROPHE = re.compile(r"(?<=\w[^s])'$")  # what is left of a half-heard 's
 
 
 class _Alphabet(dict[int, str]):
@@ -106,7 +109,8 @@ class PosteriorDecoder:
         greedy, model, known = greedy_words(posteriors), self._model, len(self._words)
         oovs: dict[str, int] = {}
         numbers = [
-            self._numbers.get(self._spelt(word)) or oovs.setdefault(word, known + len(oovs))
+            self._numbers.get(self._spelt(word))
+            or oovs.setdefault(_STRAY_APOSTROPHE.sub("", word), known + len(oovs))
             for word in greedy.words
         ]
         ids, lengths = model.ids(greedy.words), np.array(list(map(len, greedy.words)))
@@ -117,8 +121,9 @@ class PosteriorDecoder:
             np.array([0, *greedy.first.tolist(), len(posteriors.log_probs)]),
             np.array([0, *greedy.stop.tolist()]),
         )
+        beam = float(np.interp(self._share, (0, 1), _LATTICE_BEAM))
         frames, arcs = beam_search(
-            posteriors.log_probs, self._tokens, self._tree, path, self._trigram
+            posteriors.log_probs, self._tokens, self._tree, path, self._trigram, beam
         )
         own, spelt = {EPSILON: EPSILON}, list(oovs)
         word = np.array([own.setdefault(each, len(own)) for each in arcs["word"].tolist()])
@@ -140,7 +145,7 @@ class PosteriorDecoder:
         return replace(lattice, lm_scale=scale * (1 + self._share) / 2)
 
     def _led_by(self, lattice: Lattice, first_pass: Lattice) -> Lattice:
-        """Lower the scores of words that the first pass lacks, and write the rest as it does."""
+        """Favour the first pass's words over the others, and write them as it does."""
         spellings = ["", *map(self._spelt, lattice.words[1:])]
         numbers = dict(zip(spellings, range(len(spellings)), strict=True))
         shared = np.array([numbers.get(self._spelt(word), EPSILON) for word in first_pass.words])
@@ -148,7 +153,8 @@ class PosteriorDecoder:
         renumbered = replace(first_pass, word=shared[first_pass.word])
         support = posteriors_in(renumbered, lattice, np.arange(lattice.num_arcs))
         agreement = np.interp(self._share, (0, 1), _AGREEMENT)
-        loss = agreement * lattice.lm_scale * (1 - support) * (lattice.word != EPSILON)
+        # Centred, or the loss would also be a penalty on every word.
+        loss = agreement * lattice.lm_scale * (0.5 - support) * (lattice.word != EPSILON)
 
         said = best_words(first_pass)
         is_upper = "".join(each.word for each in said).isupper()

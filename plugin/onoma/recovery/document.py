@@ -1,6 +1,6 @@
 """A document as it is searched: its segments' one-bests, with their words end to end in arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -64,10 +64,14 @@ class Document:
         lift: what the words before it add to that.
         surprisal: minus the log of the recogniser's confidence.
         capitalised: 0, 1, or 2 if it is all in capitals, where case says something.
+        nearest: for each OOV that was decoded from posteriors, the known word that is written for
+            it unless a name is.
     """
 
-    def __init__(self, one_bests: Sequence[OneBest], model: SentenceModel) -> None:
-        self.one_bests, self.model = one_bests, model
+    def __init__(
+        self, one_bests: Sequence[OneBest], model: SentenceModel, nearest: Mapping[str, str]
+    ) -> None:
+        self.one_bests, self.model, self.nearest = one_bests, model, nearest
         by_segment = [split_words(each.tokens, model.language) for each in one_bests]
         self.words = list(chain.from_iterable(by_segment))
         self.first_word = offsets_of(list(map(len, by_segment)))

@@ -160,9 +160,14 @@ class Engine:
         """Return the one-bests in which names are sought. Posteriors are decoded first."""
         ngram = self._focusing.general if self._focusing else None
         model = SentenceModel(self.vocabulary, self.pronouncer.language, ngram)
-        return Document(
-            [OneBest.from_utterance(each, self._hypotheses(each)) for each in utterances], model
-        )
+        one_bests = [OneBest.from_utterance(each, self._hypotheses(each)) for each in utterances]
+        decoded = (each.hypotheses for each in one_bests if self._is_decoded(each))
+        words = {lower(word) for each in filter(None, decoded) for word in each.words[1:]}
+        oovs = sorted(word for word in words if word not in self.vocabulary)
+        return Document(one_bests, model, self.vocabulary.nearest(oovs, self._costs["letters"]))
+
+    def _is_decoded(self, one_best: OneBest) -> bool:
+        return bool(one_best.posteriors and self.vocabulary.words)
 
     def _hypotheses(self, utterance: Utterance) -> Lattice | None:
         lattice, posteriors = utterance.lattice, utterance.posteriors
@@ -241,19 +246,14 @@ class Engine:
 
     def _in_vocabulary(self, read: Document) -> Iterator[tuple[int, Lattice, bool]]:
         """Each OOV of a decoded lattice gives way to a known word: only a hit writes a new one."""
-        lattices = {n: each.hypotheses for n, each in enumerate(read.one_bests) if each.hypotheses}
-        decoded = {n for n in lattices if read.one_bests[n].posteriors and self.vocabulary.words}
-        oovs = {
-            w for n in decoded for w in lattices[n].words[1:] if lower(w) not in self.vocabulary
-        }
-        nearest = self.vocabulary.nearest(sorted(oovs), self._costs["letters"])
-        nearest = {word: each.upper() if word.isupper() else each for word, each in nearest.items()}
-        for number, lattice in lattices.items():
-            if number in decoded:
-                lattice = replace(
-                    lattice, words=[nearest.get(word, word) for word in lattice.words]
-                )
-            yield number, lattice, number in decoded
+        nearest = {word.upper(): each.upper() for word, each in read.nearest.items()}
+        nearest |= read.nearest
+        for number, one_best in enumerate(read.one_bests):
+            if (lattice := one_best.hypotheses) and self._is_decoded(one_best):
+                words = [nearest.get(word, word) for word in lattice.words]
+                yield number, replace(lattice, words=words), True
+            elif lattice:
+                yield number, lattice, False
 
 
 def _load(model: Path | None) -> tuple[RankedPool | None, "FocusingModel | None"]:

@@ -14,6 +14,8 @@ from onoma_kws.search.classifier import Classifier
 # Evidence that an install or a language may lack. It is hidden in a share of the cases.
 _OPTIONAL = (["lattice_ratio"], ["name_lift", "heard_lift"])
 _HIDDEN_SHARE = 0.1
+# The weights of a wrong edit that spoils a right word, and of one whose words were wrong anyway.
+_SPOILING, _HARMLESS = 1.5, 0.5
 
 
 def join(documents: Sequence[Candidates]) -> Candidates:
@@ -42,7 +44,7 @@ def fit_rounds(
     second: Mapping[str, Any],
     only: Collection[str] | None = None,
 ) -> Rounds:
-    """Add trees to both rounds. No case counts for more than another, so probabilities are true.
+    """Add trees to both rounds. A wrong edit counts for more where it would spoil a right word.
 
     Args:
         cases: what `join` makes of `labelled` documents.
@@ -68,4 +70,6 @@ def fit_rounds(
     sample = cases.take(kept)
     early = start.first.fit(quick, sample.features, sample["placed"] > 0, 1 / share[kept], **first)
     cases = second_round_cases(cases, early)
-    return Rounds(early, start.second.fit(every, cases.features, cases["right"] > 0, **second))
+    is_right = cases["right"] > 0
+    weights = np.select([is_right, cases["lost"] > 0], [1.0, _SPOILING], _HARMLESS)
+    return Rounds(early, start.second.fit(every, cases.features, is_right, weights, **second))

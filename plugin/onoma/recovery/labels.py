@@ -41,7 +41,9 @@ def labelled(shortlist: Shortlist, found: Candidates, reference: Sequence[str]) 
         reference: as `spoken_words` gives it.
     """
     differences, spans = differences_of(shortlist, found), shortlist.paths.spans.take(found.span)
-    heard, ours, theirs = _pins(shortlist.document, reference)
+    spelt, nearest = _heard(shortlist.document), shortlist.document.nearest
+    heard = [fold(nearest.get(word, word)) for word in spelt]  # what is written if no name is
+    ours, theirs = _pins(heard, reference)
     of_word = offsets_of([len(each.split()) for each in shortlist.document.spoken])
     firsts, stops = of_word[spans.first], of_word[spans.stop]
     bounds = np.stack(
@@ -50,7 +52,7 @@ def labelled(shortlist: Shortlist, found: Candidates, reference: Sequence[str]) 
     gain, lost = np.full(len(found), -np.inf), np.zeros(len(found))
     for row, (before, first, stop, after) in enumerate(bounds.T.tolist()):
         said = " ".join(reference[theirs[before] + 1 : theirs[after]])
-        words = _as_said(differences[row], said, " ".join(heard[first:stop]))
+        words = _as_said(differences[row], said, " ".join(spelt[first:stop]))
         kept = words or differences[row].spoken
         lost[row] = sum(stem(heard[pin]) not in map(stem, kept) for pin in ours[before + 1 : after])
         if words and not lost[row]:
@@ -60,7 +62,10 @@ def labelled(shortlist: Shortlist, found: Candidates, reference: Sequence[str]) 
     other_span = best_overlapping(found.keyword, *spans.extent, found.span, gain)
     columns = {
         "allowed": [each.is_allowed for each in differences],
-        "changes": [bool(each.new) for each in differences],
+        "changes": [
+            bool(each.new) or heard[first:stop] != spelt[first:stop]
+            for each, first, stop in zip(differences, firsts, stops, strict=True)
+        ],
         "lost": lost,
         "right": gain >= 0,
         "placed": gain >= np.maximum(other_span, 0),
@@ -83,7 +88,7 @@ def _as_said(difference: Difference, said: str, heard: str) -> list[str]:
 
 def mistakes(document: Document, reference: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Yield what was said and what was written wherever a rare word was misheard."""
-    heard, *pins = _pins(document, reference)
+    pins = _pins(heard := _heard(document), reference)
     for (low, first), (high, stop) in pairwise(zip(*pins, strict=True)):
         said, written = reference[first + 1 : stop], heard[low + 1 : high]
         if said and written and max(len(said), len(written)) <= _MOST_WORDS:
@@ -93,12 +98,14 @@ def mistakes(document: Document, reference: Sequence[str]) -> Iterator[tuple[str
                 yield pair
 
 
-def _pins(document: Document, reference: Sequence[str]) -> tuple[list[str], Ints, Ints]:
-    """The words heard; and where the right ones are on each side, between one before and after."""
-    heard = [fold(part) for each in document.spoken for part in each.split()]
+def _heard(document: Document) -> list[str]:
+    return [fold(part) for each in document.spoken for part in each.split()]
+
+
+def _pins(heard: Sequence[str], reference: Sequence[str]) -> tuple[Ints, Ints]:
+    """Where the right words are on each side, between one place before and one after."""
     pairs = align(reference, heard)
     return (
-        heard,
         np.concatenate([[-1], pairs.hypothesis[pairs.correct], [len(heard)]]),
         np.concatenate([[-1], pairs.reference[pairs.correct], [len(reference)]]),
     )

@@ -27,7 +27,8 @@ def quick_features(shortlist: Shortlist, pool: RankedPool | None) -> Candidates:
     """Return the shortlist's candidates with their features.
 
     The second round also reads `begin` and `finish`, the span's extent; `rarest_word` and
-    `heard_text`, which are equal where those are; and `expected_names`.
+    `heard_text`, which are equal where those are; and `expected_names`. Fitting reads
+    `match_per_phone`.
     """
     found, document, paths = shortlist.candidates, shortlist.document, shortlist.paths
     spans, (used, item) = paths.spans.take(found.span), np.unique(found.span, return_inverse=True)
@@ -49,10 +50,10 @@ def quick_features(shortlist: Shortlist, pool: RankedPool | None) -> Candidates:
     other_span = best_overlapping(found.keyword, *spans.extent, found.span, chance)
     values["span_margin"] = np.minimum(chance - other_span, 20)
     if document.posteriors is not None:
-        name = _ctc(
-            document, spans, _with_possessives(shortlist.sounds.spellings.take(found.keyword))
+        name = spans.ctc(
+            document, _with_possessives(shortlist.sounds.spellings.take(found.keyword))
         )
-        best = _ctc(document, paths.spans.take(used), heard.spellings)[item]
+        best = values["ctc_best"] = paths.spans.take(used).ctc(document, heard.spellings)[item]
         values |= {"ctc": np.minimum(name - best, 0), "ctc_odds": rate + name - best - words}
     return found.with_features(values)
 
@@ -67,9 +68,12 @@ def _of_names(shortlist: Shortlist, pool: RankedPool | None) -> dict[str, Floats
         "source": [sources.get(each.origin, GIVEN_WHOLE - each.is_part) for each in names],
         "name_log_prob": known.log_probs(rarest),
         "count": [counts[word] for word in rarest],
-        "corpus_count": pool.log_counts(rarest) if pool else [np.nan] * len(names),
         "rarest_word": np.unique(rarest, return_inverse=True)[1],
     }
+    if pool:
+        count, articles, capitalised = pool.statistics(rarest)
+        values["corpus_count"] = np.log1p(np.nan_to_num(count))
+        values |= {"burstiness": np.log(count / articles), "corpus_capitals": capitalised}
     return {name: np.array(each, float) for name, each in values.items()}
 
 
@@ -128,15 +132,3 @@ def _with_possessives(spellings: Variants) -> Variants:
     pairs = np.stack([rows.repeat(2), len(rows) + np.tile([0, 1], len(rows))], axis=1)
     strings = join(pieces, Ragged(pairs.ravel(), 2 * np.arange(len(pairs) + 1)))
     return Variants(strings, spellings.log_prob.repeat(2), 2 * spellings.first_row)
-
-
-def _ctc(document: Document, spans: Spans, spellings: Variants) -> Floats:
-    """[span] the CTC log probability of the best of its spellings."""
-    assert document.posteriors
-    start, end = document.room(spans.segment, spans.first, spans.stop)
-    rows, best = spellings.item, np.full(len(spellings), np.nan)
-    scores = document.posteriors.scores(
-        spellings.strings, spans.segment[rows], start[rows], end[rows]
-    )
-    np.fmax.at(best, rows, scores)
-    return best

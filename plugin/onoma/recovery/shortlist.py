@@ -6,7 +6,7 @@ what it costs.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +28,9 @@ _SHARE = 0.5  # of the words' log probability, and of the log of their number, t
 _FURTHER_WORD = 2.5  # that each word after the first adds: the recogniser has chosen them all
 _UNSURE = 4.0  # off a word's log probability, for each nat of its surprisal or acoustic cost
 _LIMITS = Limits(most_cost=13.0, keep=4, beam=5.0)
+# A closed vocabulary covers a long name with a short word that fits the audio badly. Unless
+# posteriors tell what was lost, such words are also matched with deletions at a share of their cost.
+_BAD_FIT, _DELETION_SHARE, _BAD_FIT_LIMITS = 1.0, 0.3, Limits(most_cost=13.0, keep=6, beam=4.0)
 _UNLISTED_PRIOR = -12.0
 _USUAL_LIFT = 2.0  # what context adds to a word, for a path whose context is not looked up
 
@@ -93,6 +96,9 @@ def _matches(
     costs: SoundCosts,
 ) -> Iterator[_Matches]:
     bar, segment = _bars(document, paths), paths.spans.segment[paths.span]
+    fits_badly = (paths.spans.total(document.acoustic_cost) > _BAD_FIT) & (paths.spans.words <= 2)
+    fits_badly = fits_badly[paths.span] & (document.posteriors is None)
+    lenient = {name: replace(c, delete=c.delete * _DELETION_SHARE) for name, c in costs.items()}
     for keywords, among in sought:
         words = document.first_word[among.stop] - document.first_word[among.start]
         least = bar + _SHARE * np.log1p(min(words, STORY_WORDS))
@@ -101,8 +107,11 @@ def _matches(
             paths.letters <= 1.5 * keywords.most_letters + 3
         )
         asked = np.flatnonzero(is_near & (segment >= among.start) & (segment < among.stop))
-        path, item, _ = keywords.index.shortlist(paths.sounds(asked), least[asked], _LIMITS, costs)
-        yield keywords, asked[path], item, words
+        path, item = _near(keywords, paths, asked, least, _LIMITS, costs)
+        if len(asked := asked[fits_badly[asked]]):
+            more = _near(keywords, paths, asked, least, _BAD_FIT_LIMITS, lenient)
+            path, item = np.concatenate([(path, item), more], axis=1)
+        yield keywords, path, item, words
 
     known, first = document.model.vocabulary, paths.words.values[paths.words.offsets[:-1]]
     is_new = [len(w) > 1 and " " not in w and w == stem(w) and w not in known for w in paths.texts]
@@ -117,6 +126,13 @@ def _matches(
         item,
         len(document),
     )
+
+
+def _near(
+    keywords: Keywords, paths: Paths, asked: Ints, least: Floats, limits: Limits, costs: SoundCosts
+) -> tuple[Ints, Ints]:
+    path, item, _ = keywords.index.shortlist(paths.sounds(asked), least[asked], limits, costs)
+    return asked[path], item
 
 
 def _bars(document: Document, paths: Paths) -> Floats:

@@ -16,6 +16,7 @@ from onoma_kws.runtime.arrays import Floats, offsets_of
 from onoma_kws.search.candidates import Candidates
 from onoma_kws.search.composition import k2_imports, lattice_scores
 from onoma_kws.search.composition_graphs import PhoneLattices
+from onoma_kws.search.sounds import Sounds
 
 
 def slow_features(
@@ -26,6 +27,8 @@ def slow_features(
     values = _of_words(shortlist, differences) | {
         "name_lift": _name_lifts(document, spans, differences)
     }
+    if document.nearest:
+        values["known_ctc"] = _nearest_ctc(shortlist, spans) - found["ctc_best"]
     used, lattice = np.unique(spans.segment, return_inverse=True)
     lattices = [document.one_bests[each].lattice for each in used.tolist()]
     if any(lattices) and k2_imports():
@@ -69,6 +72,17 @@ def _of_words(shortlist: Shortlist, differences: Sequence[Difference]) -> dict[s
     table = np.array(list(map(describe, numbers)), float)[rows]
     values = {each.name: column for each, column in zip(WORD_FEATURES, table.T, strict=True)}
     return values | {"heard_spelling": spelling[rows]}
+
+
+def _nearest_ctc(shortlist: Shortlist, spans: Spans) -> Floats:
+    """[span] the CTC log probability of the nearest known word, where the span is an OOV."""
+    document, values = shortlist.document, np.full(len(spans.first), np.nan)
+    is_oov = np.array([*(word in document.nearest for word in document.spoken), False])
+    if len(rows := np.flatnonzero(is_oov[spans.first] & (spans.words == 1))):
+        words = [document.nearest[document.spoken[each]] for each in spans.first[rows]]
+        spellings = Sounds.from_texts(words, shortlist.pronouncer, 1).spellings
+        values[rows] = spans.take(rows).ctc(document, spellings)
+    return values
 
 
 def _name_lifts(document: Document, spans: Spans, differences: Sequence[Difference]) -> Floats:

@@ -13,6 +13,7 @@ from onoma_kws.pronounce import Pronouncer
 from onoma_kws.runtime.arrays import Bools, Floats, Ints, Ragged, runs
 from onoma_kws.search.sounds import Sounds
 from onoma_kws.search.stretches import stretches
+from onoma_kws.search.variants import Variants
 from onoma_kws.utterance import one_path
 
 _PATH_WORDS, _LEAST_POSTERIOR = 4, 0.05  # of a path that is taken from a lattice
@@ -50,6 +51,17 @@ class Spans:
         sums, counts = (np.append(0, np.cumsum(each)) for each in (np.nan_to_num(by_word), known))
         total = sums[self.stop] - sums[self.first]
         return np.where(counts[self.stop] > counts[self.first], total, np.nan)
+
+    def ctc(self, document: Document, spellings: Variants) -> Floats:
+        """Return the CTC log probability of the best of each span's spellings."""
+        assert document.posteriors
+        start, end = document.room(self.segment, self.first, self.stop)
+        rows, best = spellings.item, np.full(len(spellings), np.nan)
+        scores = document.posteriors.scores(
+            spellings.strings, self.segment[rows], start[rows], end[rows]
+        )
+        np.fmax.at(best, rows, scores)
+        return best
 
 
 @dataclass(frozen=True)

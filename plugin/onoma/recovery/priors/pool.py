@@ -46,7 +46,12 @@ class RankedPool:
         priors = priors[sounds.pool_word[kept]] + sounds.log_share[kept]
         return Keywords("pool", written, WeightedIndex(index, priors))
 
-    def log_counts(self, words: Sequence[str]) -> Floats:
-        """Return the log of one more than each folded word's count in the corpus."""
-        ids = np.array([self._ids.get(word, -1) for word in words], np.int64)
-        return np.log1p(np.append(self.pool.count, 0)[ids])
+    def statistics(self, words: Sequence[str]) -> Floats:
+        """Return [3, word] each folded word's mentions in the corpus, its articles, and the share
+        of its mentions that are capitalised. They are NaN for a word that the pool lacks.
+        """
+        ids, pool = np.array([self._ids.get(word, -1) for word in words], np.int64), self.pool
+        values = np.full((3, len(ids)), np.nan)
+        columns = pool.count, pool.article_count, pool.capitalised
+        values[:, ids >= 0] = [each[ids[ids >= 0]] for each in columns]
+        return values
