@@ -134,7 +134,7 @@ def test_the_shipped_classifier_has_the_engines_features():
     assert len(FEATURES) <= 45
 
 
-@pytest.mark.parametrize("name", ["log_prior", "letters", "ctc", "lattice_ratio", "other_mentions"])
+@pytest.mark.parametrize("name", ["log_prior", "phones", "ctc", "lattice_ratio", "other_mentions"])
 def test_better_evidence_never_lowers_the_odds(name):
     classifier, draw = Calibration.shipped().rounds.second, np.random.default_rng(0)
     features = {each.name: draw.normal(-2, 4, 500) for each in FEATURES}

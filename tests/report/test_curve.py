@@ -38,9 +38,9 @@ def test_the_curve_of_one_run_gives_the_figures_of_others(tmp_path):
         files = {"baseline": out / "first-pass.ctm", "hits": out / "hits.jsonl"}
         return score_files(tmp_path / "said", out / "transcript.ctm", words.split(), **files)
 
-    runs = {threshold: scores(threshold) for threshold in (0.05, 0.35, 0.8, 0.95)}
+    runs = {threshold: scores(threshold) for threshold in (0.05, 0.35, 0.8, 0.9)}
     real = {t: {key: run[key] for key in ("precision", "recall", "f1")} for t, run in runs.items()}
-    assert real[0.05]["recall"] > real[0.95]["recall"]
+    assert real[0.05]["recall"] > real[0.9]["recall"]
     for run in runs.values():
         curve = {row.pop("threshold"): row for row in run["thresholds"]}
         assert {threshold: curve[threshold] for threshold in real} == real

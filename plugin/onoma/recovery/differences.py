@@ -80,7 +80,8 @@ def _ending(name: Name, forms: Sequence[_Words], heard: _Words, model: SentenceM
     if last.endswith(POSSESSIVE):
         is_own = own.endswith("s") and not last.removesuffix(POSSESSIVE).endswith(_SIBILANTS)
         return "" if is_own or own.endswith(POSSESSIVE) else POSSESSIVE
-    if last.startswith(own) and (rest := last.removeprefix(own)) in ("s", "es"):
+    plurals = ("es",) if own.endswith("s") else ("s", "es")
+    if last.startswith(own) and (rest := last.removeprefix(own)) in plurals:
         return rest
     is_plural = last.endswith("s") and not own.endswith(_SIBILANTS) and name.origin in GIVEN
     return "s" if is_plural and model.vocabulary.log_prob(last) < VERY_RARE else ""
