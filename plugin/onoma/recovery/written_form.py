@@ -41,7 +41,7 @@ def written_form(hit: Classified, document: Document) -> Written | None:
     outranks = (name.origin, name.case) == ("list", "own") if is_cased else name.case != "none"
     text = _in_style(name, old, document) + (old[-len(ending) :] if ending else "")
     text = text.upper() if document.is_upper else text
-    parts = split_words([Token(text, 0.0, 0.0)], document.model.language)
+    parts = _words_of(text, document.model.language)
 
     def stays(word: Word, part: Word) -> bool:
         loses_accents = part.text.isascii() and not lower(word.text).isascii()
@@ -57,6 +57,13 @@ def written_form(hit: Classified, document: Document) -> Written | None:
     end = parts[-tail - 1].offset + len(parts[-tail - 1].text) if tail else len(text)
     begin = parts[head].offset if head else 0
     return Written(hit, hit.first + head, hit.stop - tail, text[begin:end])
+
+
+def _words_of(text: str, language: str) -> list[Word]:
+    """A name's words, cut as a transcript's tokens would be, with their offsets in the name."""
+    tokens = list(re.finditer(r"\S+", text))
+    words = split_words([Token(each[0], 0.0, 0.0) for each in tokens], language)
+    return [each._replace(offset=tokens[each.token].start() + each.offset) for each in words]
 
 
 def _is_ordinary(hit: Classified, old: str, document: Document) -> bool:
