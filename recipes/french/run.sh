@@ -6,7 +6,7 @@
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 PATH=$here/../../.venv/bin:$PATH
-data=${DATA:-$here/../../../shared/data/news-fr} set=${2:-test}
+data=${DATA:-data/news-fr} set=${2:-test}
 exp=${EXP:-exp/french/$set}
 model=${1:?give the folder of a faster-whisper model}
 
