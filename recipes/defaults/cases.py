@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from time import process_time
 from typing import NamedTuple
@@ -74,10 +75,7 @@ class Data:
         corpora = sorted(
             each.name.partition(".")[0] for each in (self.data / "pairs" / split).iterdir()
         )
-        acoustic = ("parakeet",) if split == "train" else ("parakeet", "wav2vec2")
-        voa = [(model, each) for model in acoustic for each in EVIDENCE] + [
-            ("script", "right text")
-        ]
+        voa = [*product(("parakeet", "wav2vec2"), EVIDENCE), ("script", "right text")]
         if split == "train":
             voa += [("whisper-small", each) for each in ("text", "text+posteriors")]
             voa += [("small", each) for each in ("lattices+posteriors", "lattices")]
@@ -127,7 +125,9 @@ class Data:
 
     @cached_property
     def drawer(self) -> ListDrawer:
-        return ListDrawer(self.plain, self.with_model.pool.sounds.written)
+        stories = documents.right_text(self.data / "news-en/recent.jsonl.xz", 3000, 0)
+        names = self.with_model.pool.sounds.written
+        return ListDrawer(self.plain, names, (each.reference for each in stories))
 
     @cached_property
     def entities(self) -> DrawnList:

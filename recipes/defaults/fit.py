@@ -136,7 +136,7 @@ def ablation(data: Data, groups: tuple[str, ...]) -> None:
 def _cases(data: Data, split: str) -> tuple[Any, np.ndarray]:
     sources = data.sources(split)
     paths = map_jobs(partial(cases.searched, data), sources, Jobs(2))
-    return cases.load(list(tqdm(paths, f"searching {split}", len(sources), disable=None)))
+    return cases.load(sorted(tqdm(paths, f"searching {split}", len(sources), disable=None)))
 
 
 # Each part is fitted on the output of those before it.

@@ -3,7 +3,7 @@
 import random
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby, product
@@ -41,6 +41,7 @@ _UNSAID = {
     100_000: 0.5,
 }
 _SHARED = 1000  # from this length, all documents share the unsaid names, which take time to index
+_REAL_SHARE = 0.6  # of the lists, whose unsaid names are those of other stories
 _LISTED_SHARE = {1.0: 8, 0.6: 2, 0.15: 1, 0.0: 1}  # of the document's names
 _SET_PHRASE = 5.0  # the lift in nats from which two words are a set phrase
 _LONGEST_WITH_NEAR_NAMES = 30  # a longer list has them by chance
@@ -54,9 +55,16 @@ class DrawnList:
 
 
 class ListDrawer:
-    """Its unsaid names are those of a model's pool, and the rarer words of the language."""
+    """Draws lists for the training documents.
 
-    def __init__(self, engine: Engine, pool: Sequence[str]) -> None:
+    Args:
+        pool: a model's names. With the language's rarer words, they fill a biasing list.
+        stories: other news. Their names fill a newsroom's list, and are as well known as the said.
+    """
+
+    def __init__(
+        self, engine: Engine, pool: Sequence[str], stories: Iterable[Sequence[Word]]
+    ) -> None:
         self._engine, self._log_prob = engine, engine.vocabulary.log_prob
         words = (
             w
@@ -97,6 +105,13 @@ class ListDrawer:
         self._costs = engine.calibration.confusions.costs(engine.pronouncer.phones)
         self._model = SentenceModel(engine.vocabulary, "en")
         self._shared = cache(self._new_shared)
+        draw = random.Random(0)
+        self._of_stories = [
+            name
+            for each in stories
+            for name in self.proper_names(each, draw)
+            if min(map(self._log_prob, fold(name).split())) < COMMON
+        ]
 
     def draw(self, reference: Sequence[Word], draw: random.Random) -> DrawnList:
         """Return a list of which most, few or none are said, with some near names that are not."""
@@ -111,7 +126,8 @@ class ListDrawer:
             near = self._near_names(
                 reference, count, {fold(w) for n in said for w in n.split()}, respelt, draw
             )
-        return DrawnList(self.keywords([*said, *near], unsaid, draw), said, respelt)
+        is_real = draw.random() < _REAL_SHARE and unsaid < len(self._of_stories)
+        return DrawnList(self.keywords([*said, *near], unsaid, draw, is_real), said, respelt)
 
     def near_names(self, sentence: str, draw: random.Random) -> tuple[str, DrawnList]:
         """Return a right sentence, and a few names that were meant for other recordings.
@@ -176,15 +192,18 @@ class ListDrawer:
         said = self.rare_words(reference, draw)
         return DrawnList(self.keywords(said, unsaid, draw), said, {})
 
-    def keywords(self, names: Sequence[str], unsaid: int, draw: random.Random) -> list[Keywords]:
-        """Index some names as one list, with `unsaid` others."""
+    def keywords(
+        self, names: Sequence[str], unsaid: int, draw: random.Random, is_real: bool = False
+    ) -> list[Keywords]:
+        """Index some names as one list, with `unsaid` others: other stories', if `is_real`."""
         odds = NAMES_A_STORY / max(len(names) + unsaid, 1)
-        own = [*names, *draw.sample(self._unsaid, unsaid if unsaid < _SHARED else 0)]
+        others = self._of_stories if is_real else self._unsaid
+        own = [*names, *draw.sample(others, unsaid if unsaid < _SHARED else 0)]
         lists = [self._engine.keywords(list(map(ListedName, own)), odds)] if own else []
-        return lists + ([self._shared(unsaid)] if unsaid >= _SHARED else [])
+        return lists + ([self._shared(unsaid, is_real)] if unsaid >= _SHARED else [])
 
-    def _new_shared(self, count: int) -> Keywords:
-        names = random.Random(count).sample(self._unsaid, count)
+    def _new_shared(self, count: int, is_real: bool) -> Keywords:
+        names = random.Random(count).sample(self._of_stories if is_real else self._unsaid, count)
         return self._engine.keywords(list(map(ListedName, names)), NAMES_A_STORY / count)
 
     def rare_words(self, reference: Sequence[Word], draw: random.Random) -> list[str]:

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# From the download to the weights that onoma ships, and their tables on dev. It needs k2.
+# From the download to the weights that onoma ships, and their tables on dev. It needs k2
+# and the `demo` extra.
 # Usage: recipes/defaults/run.sh [--stage S] [--stop-stage S] [options of fit.py, such as --only recovery]
 #   stage 0  downloads to DOWNLOAD (download/) and builds data/, unless DATA is set
 #   stage 1  trains the VOA model, decodes VOA's train and dev, and unpacks Earnings-21, in EXP (exp)
@@ -26,7 +27,9 @@ print(*sorted(sys.stdin, key=lambda word: -wordfreq.word_frequency(word, "en"))[
         <"$data/news-en/vocabulary.txt" >"$exp/small-vocabulary.txt"
     onoma run "$root/conf/voa-parakeet.yaml" "${voa[@]}" "${train[@]}" --exp-dir "$exp/voa-small" --stop-stage 6 \
         --set sets.dev=null --set vocabulary="$exp/small-vocabulary.txt" --set model.text="$data"/news-en/recent-2021.jsonl.xz
-    onoma run "$root/conf/voa-wav2vec2.yaml" "${voa[@]}" --exp-dir "$exp/voa-wav2vec2" --stop-stage 3
+    python -m recipes.defaults.read_aloud "$data/voa/train/stories.jsonl" "$exp/read-aloud"
+    onoma run "$root/conf/voa-wav2vec2.yaml" "${voa[@]}" --exp-dir "$exp/voa-wav2vec2" --stop-stage 3 \
+        --set sets.train.audio="$exp/read-aloud"
     python -m recipes.earnings21.prepare "$data/earnings21" "$exp/earnings21"
 fi
 if runs_stage 2; then

@@ -15,7 +15,7 @@ from onoma_kws.search.classifier import Classifier
 _OPTIONAL = (["lattice_ratio"], ["name_lift", "heard_lift"])
 _HIDDEN_SHARE = 0.1
 # The weights of a wrong edit that spoils a right word, and of one whose words were wrong anyway.
-_SPOILING, _HARMLESS = 1.5, 0.5
+_SPOILING, _HARMLESS = 2.0, 0.5
 
 
 def join(documents: Sequence[Candidates]) -> Candidates:
