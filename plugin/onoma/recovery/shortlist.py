@@ -29,7 +29,7 @@ _FURTHER_WORD = 2.5  # that each word after the first adds: the recogniser has c
 _UNSURE = 4.0  # off a word's log probability, for each nat of its surprisal or acoustic cost
 _LIMITS = Limits(most_cost=13.0, keep=4, beam=5.0)
 # A closed vocabulary covers a long name with a short word that fits the audio badly. Unless
-# posteriors tell what was lost, such words are also matched with deletions at a share of their cost.
+# posteriors tell what was lost, such words are also matched with cheaper deletions.
 _BAD_FIT, _DELETION_SHARE, _BAD_FIT_LIMITS = 1.0, 0.3, Limits(most_cost=13.0, keep=6, beam=4.0)
 _UNLISTED_PRIOR = -12.0
 _USUAL_LIFT = 2.0  # what context adds to a word, for a path whose context is not looked up
