@@ -98,7 +98,7 @@ def with_document_features(found: Candidates) -> Candidates:
     return found.with_features(values | {"names_written": written})
 
 
-def _numbered(one: Ints, other: Floats) -> Ints:
+def _numbered(one: Ints, other: Floats | Ints) -> Ints:
     """Give each distinct pair of whole numbers a number."""
     return np.unique(one * (int(other.max()) + 1) + other.astype(np.int64), return_inverse=True)[1]
 
