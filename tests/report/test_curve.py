@@ -34,7 +34,7 @@ def test_the_curve_of_one_run_gives_the_figures_of_others(tmp_path):
         options = "--names", tmp_path / "names.txt", "--threshold", threshold
         assert onoma("recover", *inputs, *options, "--out", out).exit_code == 0
         hits = list(map(json.loads, (out / "hits.jsonl").read_text().splitlines()))
-        assert min(each["confidence"] for each in hits if each["accepted"]) >= threshold
+        assert all(each["confidence"] >= threshold for each in hits if each["accepted"])
         files = {"baseline": out / "first-pass.ctm", "hits": out / "hits.jsonl"}
         return score_files(tmp_path / "said", out / "transcript.ctm", words.split(), **files)
 

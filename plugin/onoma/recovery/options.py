@@ -42,7 +42,7 @@ class RecoveryOptions:
 class Weights:
     """The threshold, and the weights of a hypothesis's scores as multiples of the LM scale."""
 
-    threshold: float = 0.35  # the probability from which a name is written
+    threshold: float = 0.36  # the probability from which a name is written
     first_pass_lm: float = 0.25
     new_lm: float = 1.25
     word: float = 3.0  # for each word
