@@ -27,16 +27,14 @@ class Usage(NamedTuple):
     megabytes: float  # the peak resident size of its largest process, mapped files included
 
 
-def measure(command: Sequence[object], runs: int = 1, **environment: object) -> Usage:
-    """Run a command, and return the least of each figure over the runs."""
+def measure(command: Sequence[object], **environment: object) -> Usage:
+    """Run a command, and return what it used."""
     settings = os.environ | {name: str(value) for name, value in environment.items()}
-    launch, results = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)], []
-    for _ in range(runs):
-        done = subprocess.run(launch, env=settings, capture_output=True, text=True)
-        if done.returncode:
-            raise RuntimeError(f"{' '.join(launch[4:])} failed:\n{done.stderr[-2000:]}")
-        results.append([float(each) for each in done.stdout.split()])
-    return Usage(*map(min, zip(*results, strict=True)))
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    done = subprocess.run(launch, env=settings, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(launch[4:])} failed:\n{done.stderr[-2000:]}")
+    return Usage(*map(float, done.stdout.split()))
 
 
 def race(

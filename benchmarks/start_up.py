@@ -16,7 +16,7 @@ def starts(experiment: Experiment, work: Path) -> list[dict]:
     sentence, hour = Inputs(experiment, 0, work), Inputs(experiment, 1, work)
     with TemporaryDirectory() as empty:
         caches = {"NUMBA_CACHE_DIR": empty, "XDG_CACHE_HOME": empty}
-        first, later = (sentence.run("text", runs=runs, **caches) for runs in (1, 5))
+        first, later = (sentence.run("text", **caches) for _ in range(2))
     rows = [
         figure("first `recover` after installing", first.cpu, "s", "a sentence, 10 names"),
         figure("later starts, list only", later.cpu, "s", "the same"),
