@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from onoma_kws.errors import InputError
-from onoma_kws.formats.binary import open_window
+from onoma_kws.files import open_binary
 from onoma_kws.formats.manifests import is_manifest
 from onoma_kws.transcripts import ctm, kaldi_text, plain, recogs, subtitles, ttml
 from onoma_kws.transcripts.edits import Replacement
@@ -58,13 +58,15 @@ class TranscriptFile:
         """
         if is_ctm and is_manifest(path):
             return TranscriptFile(path, ctm.ctm_of_manifest(path), "utf-8", ctm)
-        with open_window(path) as window:
-            data = window.peek(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise InputError(path, f"a transcript of over {MAX_BYTES:,} bytes; split it")
+        data = bytearray()
+        with open_binary(path) as file:
+            while block := file.read(1 << 20):
+                data += block
+                if len(data) > MAX_BYTES:
+                    raise InputError(path, f"a transcript of over {MAX_BYTES:,} bytes; split it")
         try:
             stated = _XML_ENCODING.match(data)
-            used = _BYTE_ORDERS.get(data[:2], stated[1].decode() if stated else "utf-8")
+            used = _BYTE_ORDERS.get(bytes(data[:2]), stated[1].decode() if stated else "utf-8")
             source = data.decode(used, "surrogateescape")
             format = ctm if is_ctm else _format_of(path, source, ids)
             # whisper.cpp cuts its tokens inside a character, so there only the texts are checked.
