@@ -192,8 +192,8 @@ def voa(
     for story in read_rows(folder / "stories.jsonl"):
         if recogniser == "script":
             utterances = list(parse_transcript(story["script"], story["id"]).utterances)
-        elif story["id"] not in speech.documents:  # only some of train is read aloud
-            continue
+        elif (recogniser, split) == ("wav2vec2", "train") and story["id"] not in speech.documents:
+            continue  # only some of train is read aloud
         else:
             utterances = [
                 _given_as(speech.load(each), evidence) for each in speech.documents[story["id"]]

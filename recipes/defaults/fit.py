@@ -136,6 +136,7 @@ def ablation(data: Data, groups: tuple[str, ...]) -> None:
 def _cases(data: Data, split: str) -> tuple[Any, np.ndarray]:
     sources = data.sources(split)
     paths = map_jobs(partial(cases.searched, data), sources, Jobs(2))
+    # The fit samples the cases in order, so the shipped weights depend on it.
     return cases.load(sorted(tqdm(paths, f"searching {split}", len(sources), disable=None)))
 
 
